@@ -1,0 +1,92 @@
+"""An nbgrader course on disk, with the configuration that nbgrader's own commands would see."""
+
+import glob
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from jupyter_core.paths import jupyter_config_path
+from nbgrader.api import Gradebook
+from nbgrader.coursedir import CourseDirectory
+from traitlets.config import Config, PyFileConfigLoader
+
+from holdout.errors import HoldoutError
+from holdout.settings import Holdout
+
+CONFIG_FILE = "nbgrader_config.py"
+
+
+@dataclass(frozen=True)
+class Course:
+    directory: CourseDirectory
+
+    @classmethod
+    def load(cls, root: Path | str = ".") -> "Course":
+        root = Path(root).resolve()
+        if not (root / CONFIG_FILE).exists():
+            raise HoldoutError(
+                f"{root} has no {CONFIG_FILE}. Run this at the top of a course, "
+                "or start one with `holdout init DIR`."
+            )
+        config = Config({"CourseDirectory": {"root": str(root)}})
+        for folder in [*reversed(jupyter_config_path()), str(root)]:
+            if (path := Path(folder, CONFIG_FILE)).exists():
+                try:
+                    config.merge(PyFileConfigLoader(CONFIG_FILE, path=folder).load_config())
+                except Exception as error:
+                    raise HoldoutError(f"{path} failed: {type(error).__name__}: {error}") from error
+        return cls(CourseDirectory(config=config))
+
+    @property
+    def root(self) -> Path:
+        return Path(self.directory.root)
+
+    @property
+    def config(self) -> Config:
+        return self.directory.config
+
+    @property
+    def settings(self) -> Holdout:
+        return Holdout(config=self.config)
+
+    @property
+    def state(self) -> Path:
+        """An ignored folder for locks, backups and other things that only Holdout reads."""
+        path = self.root / ".holdout"
+        path.mkdir(exist_ok=True)
+        return path
+
+    def folder(self, step: str, lab: str, student: str = ".") -> Path:
+        """`step` is one of source, release, submitted, autograded and feedback."""
+        name = getattr(self.directory, f"{step}_directory")
+        return Path(os.path.normpath(self.directory.format_path(name, student, lab)))
+
+    def students(self, step: str, lab: str) -> list[str]:
+        """Those who have a folder for `lab` at `step`."""
+        return sorted({student for _, student in self.find(step, lab, "*")})
+
+    def labs(self) -> list[str]:
+        return sorted({lab for lab, _ in self.find("source", "*", ".")})
+
+    def find(self, step: str, labs: str, students: str) -> list[tuple[str, str]]:
+        """The (lab, student) of each folder at `step` that the two glob patterns match."""
+        layout = re.escape(str(self.folder(step, "LAB\0", "." if students == "." else "WHO\0")))
+        layout = layout.replace("LAB\0", "(?P<lab>.+)").replace("WHO\0", "(?P<student>.+)")
+        found = []
+        pattern = os.path.relpath(self.folder(step, labs, students), self.root)
+        for name in sorted(glob.glob(pattern, root_dir=self.root)):
+            path = os.path.normpath(self.root / name)
+            if os.path.isdir(path) and (match := re.fullmatch(layout, path)):
+                found.append((match["lab"], match.groupdict().get("student", ".")))
+        return found
+
+    def require_lab(self, lab: str) -> str:
+        """The lab's id, also when it was typed as a folder, as tab completion leaves it."""
+        name, labs = Path(lab).name, self.labs()
+        if name not in labs:
+            raise HoldoutError(f"There is no lab {lab!r}. The labs are: {', '.join(labs)}.")
+        return name
+
+    def gradebook(self) -> Gradebook:
+        return Gradebook(self.directory.db_url, self.directory.course_id)

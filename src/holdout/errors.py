@@ -1,0 +1,9 @@
+"""Failures that are the user's to fix."""
+
+
+class HoldoutError(Exception):
+    """Shown as one message, with no traceback. It names the cause and the way on."""
+
+
+class Unreadable(HoldoutError):
+    """A submission that cannot be graded. The message completes "Not graded: ..."."""

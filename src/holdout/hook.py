@@ -1,0 +1,28 @@
+"""The one place that reaches into nbgrader.
+
+nbgrader has no setting for replacing a converter, and its own loop gives up on a misnamed
+hand-in before any hook runs. So `start` is replaced, for courses whose config asks for it.
+"""
+
+from collections.abc import Callable
+from importlib import import_module
+
+from nbgrader.converters.base import BaseConverter
+from traitlets.config import Config
+
+from holdout.settings import Holdout
+
+
+def install(config: Config) -> None:
+    config.Holdout.enabled = True
+
+
+def _start_with(module: str, function: str) -> Callable[[BaseConverter], None]:
+    def start(converter: BaseConverter) -> None:
+        # One Formgrader can serve several courses, and only some may have Holdout on.
+        if Holdout(parent=converter).enabled:
+            getattr(import_module(module), function)(converter)
+        else:
+            BaseConverter.start(converter)
+
+    return start
