@@ -4,6 +4,8 @@ nbgrader has no setting for replacing a converter, and its own loop gives up on 
 hand-in before any hook runs. So `start` is replaced, for courses whose config asks for it.
 """
 
+import os
+import sysconfig
 from collections.abc import Callable
 from importlib import import_module
 
@@ -15,6 +17,10 @@ from holdout.settings import Holdout
 
 def install(config: Config) -> None:
     config.Holdout.enabled = True
+    # nbgrader runs `alembic` to make a gradebook, also when this environment is not activated.
+    scripts = sysconfig.get_path("scripts")
+    if scripts not in os.get_exec_path():
+        os.environ["PATH"] = os.pathsep.join([scripts, *os.get_exec_path()])
 
 
 def _start_with(module: str, function: str) -> Callable[[BaseConverter], None]:
