@@ -1,0 +1,40 @@
+"""Jinja templates, named by their path in this package, such as "report/page.html"."""
+
+import base64
+import functools
+import hashlib
+from importlib.resources import files
+from typing import Any
+
+import jinja2
+from markupsafe import Markup
+
+
+def render(template: str, **values: Any) -> str:
+    return ENVIRONMENT.get_template(template).render(values)
+
+
+def points(value: float) -> str:
+    """A mark as people write it: 2, 1.5 or 0.33."""
+    return f"{round(value, 2) + 0:.10g}"
+
+
+@functools.cache
+def _asset(name: str) -> Markup:
+    return Markup(files("holdout").joinpath(name).read_text("utf-8"))
+
+
+def _script_hash(name: str) -> str:
+    return "sha256-" + base64.b64encode(hashlib.sha256(_asset(name).encode()).digest()).decode()
+
+
+ENVIRONMENT = jinja2.Environment(
+    loader=jinja2.PackageLoader("holdout", ""),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+ENVIRONMENT.globals.update(asset=_asset, script_hash=_script_hash)
+ENVIRONMENT.filters.update(points=points)
