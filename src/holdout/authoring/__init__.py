@@ -1,0 +1,1 @@
+"""Commands for whoever writes the labs: check, release, demo, data and init."""

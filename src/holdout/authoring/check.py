@@ -1,0 +1,122 @@
+"""`holdout check`: everything that must be true of a lab before students get it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from nbformat import NotebookNode
+
+from holdout.authoring.bank import Answer, read_bank
+from holdout.authoring.drift import drift
+from holdout.authoring.lab import Fault, Lab, grade_id, is_test, label, with_answers
+from holdout.authoring.leaks import leaks
+from holdout.authoring.regions import Regions
+from holdout.authoring.running import complaint, failure, run_notebooks, scores
+from holdout.authoring.trials import tests_of, with_trials
+from holdout.course import Course
+from holdout.errors import HoldoutError
+
+
+@dataclass
+class Findings:
+    faults: list[Fault] = field(default_factory=list)
+    points: float = 0  # What the solution earned.
+    answers: list[Answer] = field(default_factory=list)  # Those of the bank that were tried.
+
+
+def check_lab(
+    course: Course, name: str, cells: tuple[str, ...] = (), thorough: bool = False
+) -> Findings:
+    """`cells` narrows the bank to the answers for those cells."""
+    found = Findings()
+    try:
+        with Lab.drafted(course, name) as lab:
+            found.faults += [*drift(lab), *leaks(lab)]
+            bank = read_bank(course, name)
+            if unknown := set(cells) - {answer.cell for answer in bank}:
+                raise HoldoutError(f"The bank has no answers for {', '.join(sorted(unknown))}.")
+            bank = [answer for answer in bank if not cells or answer.cell in cells]
+            for notebook, master in lab.masters.items():
+                answers = [answer for answer in bank if _fits(answer, master)]
+                _check_notebook(lab, notebook, answers, thorough, found)
+            found.faults += [
+                Fault(answer.cell, f"{answer} {_MISFIT}")
+                for answer in bank
+                if answer not in found.answers
+            ]
+    except HoldoutError as error:
+        found.faults.append(Fault("", str(error)))
+    return found
+
+
+_MISFIT = (
+    "fits no cell. It needs the grade_id of a code answer with a test below it, "
+    "and `given` may name only answers above that."
+)
+
+
+def _fits(answer: Answer, master: NotebookNode) -> bool:
+    code = [cell for cell in master.cells if cell.cell_type == "code"]
+    ids = [grade_id(cell) for cell in code if cell.metadata.get("nbgrader", {}).get("solution")]
+    return (
+        answer.cell in ids
+        and answer.given.keys() <= set(ids[: ids.index(answer.cell)])
+        and bool(tests_of(master, answer.cell))
+    )
+
+
+def _check_notebook(
+    lab: Lab, name: str, answers: list[Answer], thorough: bool, found: Findings
+) -> None:
+    solved = lab.solved(name)
+    long, trials = with_trials(solved, answers, Regions.of(lab.course.config).hidden)
+    whole = [with_answers(solved, answer.cells) for answer in answers if thorough]
+    tried, solution, untouched, *submissions = run_notebooks(
+        lab, name, [long, solved, lab.masters[name], *whole]
+    )
+    found.points += sum(scores(solution).values())
+    found.answers += answers
+    found.faults += _solution_faults(solution)
+    found.faults += [
+        Fault(cell, f"The untouched release earns {points:g}.")
+        for cell, points in scores(untouched).items()
+        if points
+    ]
+    for trial in trials:
+        found.faults += trial.faults(tried)
+    for answer, submission in zip(answers, submissions, strict=False):
+        found.faults += _submission_faults(lab, answer, submission)
+
+
+def _solution_faults(solution: NotebookNode) -> Iterator[Fault]:
+    for index, cell in enumerate(solution.cells):
+        if is_test(cell) and (text := failure(cell)):
+            yield Fault(label(cell, index), f"The solution loses points:\n{text}")
+        elif text := complaint(cell):
+            yield Fault(label(cell, index), f"The solution raises or warns:\n{text}")
+
+
+def _submission_faults(lab: Lab, answer: Answer, submission: NotebookNode) -> Iterator[Fault]:
+    earned = scores(submission)
+    tests = {grade_id(cell): cell for cell in submission.cells if is_test(cell)}
+    losses = {name: test.metadata.nbgrader.points - earned[name] for name, test in tests.items()}
+    excused = {
+        grade_id(submission.cells[index])
+        for cell in answer.given
+        for index in tests_of(submission, cell)
+    }
+    charged = [name for name, loss in losses.items() if loss and name not in excused]
+    total = sum(
+        cell.metadata.nbgrader.points
+        for master in lab.masters.values()
+        for cell in master.cells
+        if is_test(cell)
+    )
+    if answer.right and charged:
+        problem = f"loses points in {', '.join(charged)}:\n{failure(tests[charged[0]])}"
+    elif not answer.right and not charged:
+        problem = "keeps every point."
+    elif not answer.given and 3 * (lost := sum(losses.values())) >= total > 0:
+        problem = f"loses {lost:g} of {total:g} points, a third or more, in {', '.join(charged)}."
+    else:
+        return
+    yield Fault(answer.cell, f"{answer}, graded as a whole submission, {problem}")

@@ -1,0 +1,118 @@
+"""Tries a whole answer bank in one run of the solved notebook.
+
+Each answer and its tests go just before the solution's own cell, so that they see what a student
+would have at that point. A sandbox around them keeps one answer from helping or harming the next.
+"""
+
+import ast
+import copy
+import inspect
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from IPython.core.inputtransformer2 import TransformerManager
+from nbformat import NotebookNode
+from nbformat.v4 import new_code_cell
+from nbgrader.utils import is_solution
+
+from holdout.authoring import sandbox
+from holdout.authoring.bank import Answer
+from holdout.authoring.lab import Fault, grade_id, is_test
+from holdout.authoring.regions import Region
+from holdout.authoring.running import complaint, failure
+
+_DEFINE_SANDBOX = f"_holdout = {{}}\nexec({inspect.getsource(sandbox)!r}, _holdout)"
+
+
+@dataclass
+class Trial:
+    """Where one answer's cells are in the long notebook."""
+
+    answer: Answer
+    self_checks: list[int] = field(default_factory=list)  # Run as the student would run them.
+    graded: list[int] = field(default_factory=list)  # For a wrong answer, the hidden part alone.
+
+    def faults(self, notebook: NotebookNode) -> Iterator[Fault]:
+        said = [text for at in self.self_checks if (text := complaint(notebook.cells[at]))]
+        lost = [text for at in self.graded if (text := failure(notebook.cells[at]))]
+        for problem in self._problems("\n".join(said), "\n".join(lost)):
+            yield Fault(self.answer.cell, f"{self.answer} {problem}")
+
+    def _problems(self, said: str, lost: str) -> Iterator[str]:
+        hint, hidden = self.answer.hint, self.answer.hidden
+        if hint is None:
+            if said or lost:
+                yield f"fails {'the self-check' if said else 'in grading'}:\n{said or lost}"
+            return
+        if not said and not hidden:
+            yield "passes the self-check."
+        if not lost and (self.graded or hidden):
+            yield "passes the hidden tests."
+        message = lost if hidden else said
+        if message and hint not in message:
+            yield f'should be told "{hint}", but is told:\n{message}'
+
+
+def tests_of(notebook: NotebookNode, answer_cell: str) -> list[int]:
+    """The test cells between an answer cell and the next one that holds code."""
+    found = []
+    start = [grade_id(cell) for cell in notebook.cells].index(answer_cell) + 1
+    for index, cell in enumerate(notebook.cells[start:], start):
+        if is_solution(cell) and cell.cell_type == "code" and found:
+            break
+        if is_test(cell):
+            found.append(index)
+    return found
+
+
+def with_trials(
+    solved: NotebookNode, answers: list[Answer], hidden: Region
+) -> tuple[NotebookNode, list[Trial]]:
+    ids = [grade_id(cell) for cell in solved.cells]
+    starting_at = defaultdict(list)
+    for answer in answers:
+        starting_at[min(map(ids.index, answer.cells))].append(answer)
+    notebook = copy.deepcopy(solved)
+    notebook.cells = [new_code_cell(_DEFINE_SANDBOX)]
+    trials = []
+    for index, cell in enumerate(solved.cells[: max(starting_at, default=-1) + 1]):
+        for answer in starting_at[index]:
+            trials.append(_add_trial(notebook.cells, solved, index, answer, hidden))
+        if cell.cell_type == "code" and not is_test(cell):
+            notebook.cells.append(new_code_cell(cell.source))
+    return notebook, trials
+
+
+def _add_trial(
+    cells: list[NotebookNode], solved: NotebookNode, start: int, answer: Answer, hidden: Region
+) -> Trial:
+    trial, tests, opening = Trial(answer), tests_of(solved, answer.cell), len(cells)
+    cells.append(new_code_cell())
+    for index, cell in enumerate(solved.cells[start : tests[-1] + 1], start):
+        if index in tests:
+            visible, blocks = hidden.split(cell.source)
+            trial.self_checks.append(len(cells))
+            cells.append(new_code_cell(visible))
+            if answer.right or blocks:
+                source = cell.source if answer.right else "\n".join([*_imports(visible), *blocks])
+                test = new_code_cell(source, metadata=copy.deepcopy(cell.metadata))
+                test.metadata.nbgrader.grade_id = f"trial-{len(cells)}"
+                trial.graded.append(len(cells))
+                cells.append(test)
+        elif cell.cell_type == "code" and not is_test(cell):
+            cells.append(new_code_cell(answer.cells.get(grade_id(cell), cell.source)))
+    code = " ".join(cell.source for cell in cells[opening:])
+    names = sorted(set(re.findall(r"\b[^\W\d_]\w*", code)))
+    cells[opening].source = f"_holdout_trial = _holdout['Sandbox'](globals(), {names})"
+    cells.append(new_code_cell("_holdout_trial.undo()"))
+    return trial
+
+
+def _imports(source: str) -> list[str]:
+    try:
+        statements = ast.parse(TransformerManager().transform_cell(source)).body
+    except SyntaxError:  # The solution's run reports it.
+        return []
+    return [ast.unparse(s) for s in statements if isinstance(s, ast.Import | ast.ImportFrom)]
