@@ -19,6 +19,8 @@ _ENTRY = {
         "hint": _TEXT,
         "hidden": {"type": "boolean"},
         "typical": {"type": "boolean"},
+        "slow": {"type": "boolean"},
+        "points": {"type": "number"},
         "given": {"type": "object", "additionalProperties": {"type": "string"}},
     },
     "required": ["name", "code"],
@@ -35,7 +37,9 @@ class Answer:
     code: str
     hint: str | None = None  # Part of the message that a wrong answer must get.
     hidden: bool = False  # Only the hidden tests can catch it.
-    typical: bool = False
+    typical: bool = False  # A student of the demo class hands it in.
+    slow: bool = False  # Only a thorough check tries it.
+    points: float | None = None  # What the notebook earns with it.
     given: dict[str, str] = field(default_factory=dict)  # Other code for earlier answer cells.
 
     @property

@@ -35,6 +35,7 @@ def check_lab(
             if unknown := set(cells) - {answer.cell for answer in bank}:
                 raise HoldoutError(f"The bank has no answers for {', '.join(sorted(unknown))}.")
             bank = [answer for answer in bank if not cells or answer.cell in cells]
+            bank = [answer for answer in bank if thorough or not answer.slow]
             for notebook, master in lab.masters.items():
                 answers = [answer for answer in bank if _fits(answer, master)]
                 _check_notebook(lab, notebook, answers, thorough, found)
@@ -96,27 +97,26 @@ def _solution_faults(solution: NotebookNode) -> Iterator[Fault]:
 
 
 def _submission_faults(lab: Lab, answer: Answer, submission: NotebookNode) -> Iterator[Fault]:
-    earned = scores(submission)
-    tests = {grade_id(cell): cell for cell in submission.cells if is_test(cell)}
-    losses = {name: test.metadata.nbgrader.points - earned[name] for name, test in tests.items()}
-    excused = {
-        grade_id(submission.cells[index])
-        for cell in answer.given
-        for index in tests_of(submission, cell)
+    excused = {index for cell in answer.given for index in tests_of(submission, cell)}
+    failed = {
+        grade_id(cell): text
+        for index, cell in enumerate(submission.cells)
+        if is_test(cell) and index not in excused and (text := failure(cell))
     }
-    charged = [name for name, loss in losses.items() if loss and name not in excused]
-    total = sum(
-        cell.metadata.nbgrader.points
-        for master in lab.masters.values()
-        for cell in master.cells
-        if is_test(cell)
-    )
-    if answer.right and charged:
-        problem = f"loses points in {', '.join(charged)}:\n{failure(tests[charged[0]])}"
-    elif not answer.right and not charged:
+    earned = sum(scores(submission).values())
+    lost, total = _worth(submission) - earned, sum(map(_worth, lab.masters.values()))
+    if answer.right and failed:
+        problem = f"fails {', '.join(failed)}:\n{next(iter(failed.values()))}"
+    elif not answer.right and not failed:
         problem = "keeps every point."
-    elif not answer.given and 3 * (lost := sum(losses.values())) >= total > 0:
-        problem = f"loses {lost:g} of {total:g} points, a third or more, in {', '.join(charged)}."
+    elif answer.points is not None and earned != answer.points:
+        problem = f"earns {earned:g} points, not {answer.points:g}."
+    elif answer.points is None and not answer.given and 3 * lost >= total > 0:
+        problem = f"loses {lost:g} of {total:g} points, a third or more, in {', '.join(failed)}."
     else:
         return
     yield Fault(answer.cell, f"{answer}, graded as a whole submission, {problem}")
+
+
+def _worth(notebook: NotebookNode) -> float:
+    return sum(cell.metadata.nbgrader.points for cell in notebook.cells if is_test(cell))
