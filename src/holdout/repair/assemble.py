@@ -1,0 +1,57 @@
+"""Writes the repaired notebook. Of the student's cells only text and pictures go into it."""
+
+import json
+from itertools import count
+from typing import Any
+
+import nbformat
+from nbformat import NotebookNode
+from nbformat.v4.rwbase import rejoin_lines
+from nbformat.validator import iter_validate
+
+from holdout.repair.draft import is_stub
+from holdout.repair.parse import Piece
+
+
+def assemble(master: NotebookNode, row: list[Piece], keep_outputs: bool) -> NotebookNode:
+    reserved = {cell.get("id") for cell in master.cells}
+    fresh = (name for number in count(1) if (name := f"added-{number}") not in reserved)
+    cells: dict[str, dict[str, Any]] = {}
+    for piece in row:
+        cell = _cell(piece, keep_outputs)
+        if "id" not in cell or cell["id"] in cells:
+            cell["id"] = next(fresh)
+        cells[cell["id"]] = cell
+    notebook = nbformat.from_dict(
+        {
+            "cells": [*cells.values()],
+            "metadata": master.metadata,
+            "nbformat": 4,
+            "nbformat_minor": 5,
+        }
+    )
+    return rejoin_lines(notebook) if keep_outputs else notebook
+
+
+def _cell(piece: Piece, keep_outputs: bool) -> dict[str, Any]:
+    slot = piece.slot
+    cell = dict(slot.cell) if slot else {"cell_type": piece.kind, "metadata": {}}
+    if not slot or not (slot.is_locked or (slot.is_answer and is_stub(piece, slot))):
+        cell["source"] = piece.text
+        if piece.attachments and cell["cell_type"] != "code":
+            cell["attachments"] = {**cell.get("attachments", {}), **piece.attachments}
+    if cell["cell_type"] == "code":
+        outputs = piece.outputs if keep_outputs and isinstance(piece.outputs, list) else []
+        cell["outputs"] = list(filter(_is_valid, outputs))
+        cell["execution_count"] = piece.execution_count if keep_outputs else None
+    return cell
+
+
+def _is_valid(output: Any) -> bool:
+    try:
+        json.dumps(nbformat.from_dict(output), ensure_ascii=False).encode()
+    except (RecursionError, UnicodeError):
+        return False
+    return isinstance(output, dict) and not any(
+        True for _ in iter_validate(output, ref="output", version=4, version_minor=5)
+    )
