@@ -9,6 +9,7 @@ import sysconfig
 from collections.abc import Callable
 from importlib import import_module
 
+from nbgrader.converters import GenerateFeedback
 from nbgrader.converters.base import BaseConverter
 from traitlets.config import Config
 
@@ -17,6 +18,7 @@ from holdout.settings import Holdout
 
 def install(config: Config) -> None:
     config.Holdout.enabled = True
+    GenerateFeedback.start = _start_with("holdout.feedback.batch", "generate_feedback")
     # nbgrader runs `alembic` to make a gradebook, also when this environment is not activated.
     scripts = sysconfig.get_path("scripts")
     if scripts not in os.get_exec_path():

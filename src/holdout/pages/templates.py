@@ -7,7 +7,7 @@ from importlib.resources import files
 from typing import Any
 
 import jinja2
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 
 def render(template: str, **values: Any) -> str:
@@ -17,6 +17,19 @@ def render(template: str, **values: Any) -> str:
 def points(value: float) -> str:
     """A mark as people write it: 2, 1.5 or 0.33."""
     return f"{round(value, 2) + 0:.10g}"
+
+
+def message(text: str) -> Markup:
+    """A check's message or a TA's comment: plain text, in which `backticks` mark code."""
+    parts = text.split("`")
+    if len(parts) % 2 == 0:
+        return escape(text)
+    code = Markup("<code>{}</code>")
+    return Markup().join(code.format(part) if n % 2 else part for n, part in enumerate(parts))
+
+
+def counted(number: float, noun: str) -> str:
+    return f"{points(number)} {noun}{'' if number == 1 else 's'}"
 
 
 @functools.cache
@@ -37,4 +50,4 @@ ENVIRONMENT = jinja2.Environment(
     auto_reload=False,
 )
 ENVIRONMENT.globals.update(asset=_asset, script_hash=_script_hash)
-ENVIRONMENT.filters.update(points=points)
+ENVIRONMENT.filters.update(points=points, counted=counted, message=message)

@@ -1,3 +1,21 @@
 import click
 
-COMMANDS: list[click.Command] = []
+
+@click.command()
+@click.argument("lab")
+@click.option("--port", type=click.IntRange(0, 65535), default=0, help="Default: any free port.")
+@click.option("--browser/--no-browser", default=True, help="Open the page.")
+def review(lab: str, port: int, browser: bool) -> None:
+    """Mark LAB in your browser, one question at a time."""
+    import asyncio
+    import contextlib
+
+    from holdout.course import Course
+    from holdout.review.server import serve
+
+    course = Course.load()
+    with contextlib.suppress(KeyboardInterrupt):
+        asyncio.run(serve(course, course.require_lab(lab), port, browser))
+
+
+COMMANDS: list[click.Command] = [review]

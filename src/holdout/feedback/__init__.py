@@ -1,0 +1,1 @@
+"""The page that tells a student what they scored, and why."""

@@ -1,0 +1,157 @@
+"""`nbgrader generate_feedback` and Formgrader's button: nbgrader's converter, with our page."""
+
+import contextlib
+import shutil
+from collections import defaultdict
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from nbgrader.converters import BaseConverter, GenerateFeedback, NbGraderException
+from nbgrader.utils import rmtree
+from sqlalchemy.exc import DatabaseError
+
+from holdout.course import Course
+from holdout.engine.problems import read_problems
+from holdout.errors import HoldoutError
+from holdout.feedback.page import LabPages, has_stamp, model_answers_due, write_page
+from holdout.feedback.settings import FeedbackPage
+from holdout.lms.late import refresh_penalties
+from holdout.pages.marks import Sheet, read_sheets
+
+# What `release_feedback` reads. Stock copies every file, also those meant for hidden tests.
+_EXCHANGE_FILES = ("timestamp.txt", "submission_secret.txt")
+
+
+def generate_feedback(converter: GenerateFeedback) -> None:
+    if not FeedbackPage(parent=converter).enabled:
+        BaseConverter.start(converter)
+        return
+    course = Course(converter.coursedir)
+    chosen = _chosen(course)
+    if not chosen:
+        converter.init_notebooks()  # It fails with nbgrader's own "Did you mean".
+    try:
+        # Hooks and a relative `db_url` expect the course's folder, as under stock.
+        with contextlib.chdir(course.root):
+            failed = [
+                f"{student} ({lab})"
+                for lab, students in chosen.items()
+                for student in _Batch(converter, lab).write(students)
+            ]
+    except DatabaseError as error:
+        _stop(converter, f"The gradebook cannot be used: {error.orig}.")
+    except HoldoutError as error:
+        _stop(converter, str(error))
+    if failed:
+        _stop(converter, f"No feedback was written for {', '.join(failed)}. See above for why.")
+
+
+def _stop(converter: GenerateFeedback, problem: str) -> None:
+    converter.log.error(problem)
+    raise NbGraderException(problem)
+
+
+def _chosen(course: Course) -> dict[str, dict[str, list[Path]]]:
+    """For each lab and student that the command names, the notebooks that need a page."""
+    asked = course.directory
+    pattern = f"{asked.notebook_id}.ipynb"
+    chosen: dict[str, dict[str, list[Path]]] = defaultdict(dict)
+    for lab, student in course.find("autograded", asked.assignment_id, asked.student_id):
+        if notebooks := _notebooks(course.folder("autograded", lab, student), pattern):
+            chosen[lab][student] = notebooks
+    for lab in course.labs():
+        if fnmatchcase(lab, Path(asked.assignment_id).name):
+            notebooks = _notebooks(course.folder("source", lab), pattern)
+            for student in read_problems(course, lab):
+                if notebooks and fnmatchcase(student, asked.student_id):
+                    chosen[lab][student] = notebooks
+    return chosen
+
+
+def _notebooks(folder: Path, pattern: str) -> list[Path]:
+    return sorted(path for path in folder.glob(pattern) if not path.name.startswith("."))
+
+
+class _Batch:
+    def __init__(self, converter: GenerateFeedback, lab: str) -> None:
+        self.converter, self.lab, self.course = converter, lab, Course(converter.coursedir)
+        self.problems = read_problems(self.course, lab)
+        refresh_penalties(self.course, lab)
+        self.sheets = self._read_sheets()
+        settings = FeedbackPage(parent=converter)
+        model_answers = model_answers_due(settings, list(self.sheets.values()))
+        if model_answers != settings.model_answers:
+            converter.log.warning(
+                "Model answers are left out until %s has a due date and it has passed for all.", lab
+            )
+        self.pages = LabPages(self.course, lab, model_answers)
+
+    def write(self, students: dict[str, list[Path]]) -> list[str]:
+        """Returns those whose feedback failed."""
+        log, failed, written, current = self.converter.log, [], 0, 0
+        excluded = self.course.directory.student_id_exclude.split(",")
+        for student in sorted(students.keys() - excluded):
+            notebooks = students[student]
+            try:
+                if self.converter.force or not all(self._is_current(student, n) for n in notebooks):
+                    self._write_student(student, notebooks)
+                    written += 1
+                else:
+                    current += 1
+            except Exception as error:  # One student's trouble must not cost the others theirs.
+                expected = isinstance(error, HoldoutError | OSError)
+                log.error("No feedback for %s: %s", student, error, exc_info=not expected)
+                failed.append(student)
+                for notebook in notebooks:
+                    with contextlib.suppress(OSError):
+                        self._page(student, notebook).unlink()
+        log.info("Feedback on %s: %d written, %d already up to date.", self.lab, written, current)
+        return failed
+
+    def _read_sheets(self, student: str | None = None) -> dict[tuple[str, str], Sheet]:
+        with self.course.gradebook() as gradebook:
+            sheets = read_sheets(gradebook, self.lab, student)
+        return {(sheet.student, sheet.notebook): sheet for sheet in sheets}
+
+    def _sheet(self, student: str, notebook: Path) -> Sheet:
+        if (student, notebook.stem) not in self.sheets:
+            raise HoldoutError(
+                f"the gradebook has no marks for {notebook}. "
+                f"Run `nbgrader autograde {self.lab} --student {student} --force`."
+            )
+        return self.sheets[student, notebook.stem]
+
+    def _page(self, student: str, notebook: Path) -> Path:
+        return self.course.folder("feedback", self.lab, student) / f"{notebook.stem}.html"
+
+    def _is_current(self, student: str, notebook: Path) -> bool:
+        page = self._page(student, notebook)
+        if student in self.problems:
+            return page.exists() and page.read_text("utf-8") == self._html(student, notebook)
+        return has_stamp(page, self.pages.stamp(self._sheet(student, notebook)))
+
+    def _html(self, student: str, notebook: Path) -> str:
+        if student in self.problems:
+            return self.pages.not_graded(student, notebook.stem, self.problems[student])
+        sheet = self._sheet(student, notebook)
+        stamp = self.pages.stamp(sheet)
+        return self.pages.graded(self.pages.work(sheet), stamp)
+
+    def _write_student(self, student: str, notebooks: list[Path]) -> None:
+        converter, folder = self.converter, self.course.folder("feedback", self.lab, student)
+        converter.notebooks = [str(path) for path in notebooks]
+        if converter.pre_convert_hook:
+            converter.run_pre_convert_hook()
+            self.sheets |= self._read_sheets(student)  # The hook may have changed a mark.
+        if converter.force and self.course.directory.notebook_id == "*" and folder.exists():
+            rmtree(str(folder))
+        for notebook in notebooks:
+            write_page(self._page(student, notebook), self._html(student, notebook))
+        step = "submitted" if student in self.problems else "autograded"
+        for name in _EXCHANGE_FILES:
+            original = self.course.folder(step, self.lab, student) / name
+            (folder / name).unlink(missing_ok=True)
+            if original.is_file() and not original.is_symlink():
+                shutil.copyfile(original, folder / name)
+        converter.set_permissions(self.lab, student)
+        converter.run_post_convert_hook()

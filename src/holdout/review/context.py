@@ -1,0 +1,37 @@
+"""An answer as the TA sees it, with the student's code and plot that it is about."""
+
+from nbgrader import utils
+
+from holdout.feedback.cells import Cell, Cells
+from holdout.feedback.work import Work
+from holdout.pages.templates import render
+from holdout.review.answers import added_after
+
+_REACH = 12  # How many cells above an answer may still belong to it.
+
+
+def show_answer(work: Work, question_id: str) -> str:
+    exercise, cells = work.exercise(question_id), Cells(work)
+    index = exercise.answer_cell
+    answer, nearby = [], []
+    if index is not None:
+        answer = [cells[n] for n in [index, *added_after(work.notebook.cells, index, work.master)]]
+        nearby = [] if exercise.question.is_test else _nearby(work, cells, index)
+    return render("review/answer.html", work=work, exercise=exercise, answer=answer, nearby=nearby)
+
+
+def _nearby(work: Work, cells: Cells, index: int) -> list[Cell]:
+    """The last answer in code, the last plot and the last output, nearest first."""
+    above = [
+        cells[n]
+        for n in reversed(range(max(0, index - _REACH), index))
+        if work.notebook.cells[n].cell_type == "code"
+        and (
+            utils.is_solution(work.notebook.cells[n]) or not utils.is_grade(work.notebook.cells[n])
+        )
+    ]
+    answers = [cell for cell in above if cell.is_answer]
+    plots = [cell for cell in above if any(output.picture for output in cell.outputs)]
+    results = [cell for cell in above if cell.outputs]
+    chosen = answers[:1] + plots[:1] + results[:1] or above[:1]
+    return [cell for cell in above if cell in chosen]
