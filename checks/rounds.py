@@ -62,3 +62,40 @@ def snapshot(folder):
     """Every file under `folder`, with its time of change."""
     paths = (path for path in folder.rglob("*") if path.is_file())
     return {path: (path.read_bytes(), path.stat().st_mtime_ns) for path in paths}
+
+
+def write(course, name, text):
+    (course.root / name).write_text(text, encoding="utf-8", newline="")
+    return course.root / name
+
+
+def handed_in(course, lab=LAB):
+    """The text of every file in `submitted/`, by student and name."""
+    found = {}
+    for student in course.students("submitted", lab):
+        folder = course.folder("submitted", lab, student)
+        files = (path for path in folder.rglob("*") if path.is_file())
+        found[student] = {str(path.relative_to(folder)): path.read_text() for path in files}
+    return found
+
+
+CANVAS_SHEET = """\
+Student,ID,SIS User ID,SIS Login ID,Section,Lab quiz (88230),Lab (88231),Current Score
+,,,,,Manual Posting,,
+    Points Possible,,,,,5.00,20.00,(read only)
+"Right, Allé",101,S01,all-right,"Section A",4.50,,87.50
+"Late, Student",102,S02,late,Section A,EX,,
+"Unmarked, Answer",103,S03,007,Section A,,3.00,
+"Work, No",104,S04,no-work,Section A,,1.25,
+"""
+
+MOODLE_SHEET = (
+    '\ufeffIdentifier;"Full name";"Email address";Status;Grade;"Maximum Grade";'
+    '"Grade can be changed";"Last modified (submission)";"Last modified (grade)";'
+    '"Feedback comments"\r\n'
+    '"Participant 5521";"Allé Right";all-right@example.edu;"Submitted for grading";;10,00;Yes;'
+    '"Wednesday, 3 March 2027, 4:05 PM";-;"Line one;\nline ""two"""\r\n'
+    '"Participant 5522";"Student Late";late@example.edu;"Submitted for grading - 2 hours late";;'
+    '10,00;Yes;"Wednesday, 3 March 2027, 7:00 PM";-;\r\n'
+    '"Participant 5523";"No Work";no-work@example.edu;"No submission";1,25;10,00;Yes;-;-;\r\n'
+)

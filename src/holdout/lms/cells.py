@@ -57,7 +57,7 @@ def stored_cells(assignment: api.Assignment | None) -> Cells:
 
 
 def describe(old: Cells, new: Cells) -> list[str]:
-    changes = {}
+    changes: dict[tuple[str, str], str] = {}
     for key in {**old, **new}:
         if key.table is api.SourceCell and old.get(key) != new.get(key):
             verb = "added" if key not in old else "removed" if key not in new else "changed"

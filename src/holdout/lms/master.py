@@ -10,7 +10,6 @@ from pathlib import Path
 from nbformat import NotebookNode
 from nbgrader.api import Assignment, Gradebook
 from nbgrader.converters import GenerateAssignment
-from nbgrader.coursedir import CourseDirectory
 from nbgrader.utils import find_all_files
 
 from holdout.course import CONFIG_FILE, Course
@@ -33,8 +32,7 @@ def update_master(course: Course, lab: str) -> MasterUpdate | None:
     update = None
     if masters := _changed_masters(course, lab):
         update = _make_room(course, lab, masters)
-        directory = CourseDirectory(config=course.config, assignment_id=lab)
-        GenerateAssignment(coursedir=directory, config=course.config, force=True).start()
+        course.convert(GenerateAssignment, lab, force=True)
     _stamp_file(course, lab).write_text(_stamp(course, lab))
     return update
 
@@ -42,6 +40,11 @@ def update_master(course: Course, lab: str) -> MasterUpdate | None:
 def master_changed(course: Course, lab: str) -> bool:
     """Whether `update_master` has work to do."""
     return _self_checks_differ(course, lab) or bool(_changed_masters(course, lab))
+
+
+def regrade_note(course: Course, lab: str) -> Path:
+    """Exists from a change of master until the regrade, and names the backup from before it."""
+    return course.state / f"regrade-{lab}.txt"
 
 
 def _changed_masters(course: Course, lab: str) -> dict[str, NotebookNode]:
@@ -73,6 +76,8 @@ def _make_room(course: Course, lab: str, masters: dict[str, NotebookNode]) -> Ma
                 "Change or clear these marks, or undo the edit."
             )
         backup = _back_up(course, lab, gradebook)
+        if not regrade_note(course, lab).exists():
+            regrade_note(course, lab).write_text(str(backup.relative_to(course.root)))
         cells.reshape(gradebook.db, assignment, masters)
         return MasterUpdate(changes, backup)
 

@@ -1,0 +1,224 @@
+import io
+import shutil
+import zipfile
+
+import pytest
+from courses import LAB
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from rounds import (
+    CANVAS_SHEET,
+    MOODLE_SHEET,
+    configure,
+    handed_in,
+    holdout,
+    make_zip,
+    snapshot,
+    write,
+)
+
+from holdout.lms.archive import stays_inside
+from holdout.lms.late import flagged_late
+from holdout.lms.people import usable_id
+
+UUID = "0a1b2c3d-0a1b-0a1b-0a1b-0a1b2c3d4e5f"
+LIST = "login,name\nall-right,Allé Right\na_late,Student Late\n"
+
+
+def run_import(course, files, *options, roster=None, lab=LAB, status=0):
+    if roster:
+        options = (*options, "--roster", write(course, "roster.csv", roster))
+    archive = make_zip(course.root.parent / "in.zip", files)
+    return holdout(course, "import", lab, archive, *options, status=status)
+
+
+def notebooks(course, lab=LAB):
+    return {student: files.get("lab.ipynb") for student, files in handed_in(course, lab).items()}
+
+
+@pytest.mark.parametrize(
+    ("name", "roster", "student", "late"),
+    [
+        ("rightallé_101_9_lab.ipynb", CANVAS_SHEET, "all-right", False),
+        ("submissions/rightallé_101_9_lab-1.ipynb", None, "101", False),
+        (f"rightallé_101_9_lab-{UUID}.ipynb", LIST, "all-right", False),
+        ("latestudent_LATE_102_9_lab.ipynb", CANVAS_SHEET, "late", True),
+        ("late_student_late_102_9_lab.ipynb", None, "102", True),
+        ("late_102_9_lab.ipynb", None, "102", True),
+        ("101_9_lab.ipynb", None, "101", False),
+        ("LATE_anon_x7Kq2_9_lab.ipynb", CANVAS_SHEET, "lab-anon-x7Kq2", True),
+        ("Allé Right_5521_assignsubmission_file_/lab.ipynb", LIST, "all-right", False),
+        ("Alle\u0301 Right_5521_assignsubmission_file_lab.ipynb", LIST, "all-right", False),
+        (
+            "Participant_5522_assignsubmission_file/lab.ipynb",
+            MOODLE_SHEET,
+            "late@example.edu",
+            True,
+        ),
+        ("Lab_1_a_late_attempt_2027-03-03-16-05-44_lab.ipynb", LIST, "a_late", False),
+        ("Lab 1_a@b.edu_attempt_2027-03-03-16-05-44_lab.ipynb", None, "a@b.edu", False),
+        ("Lab Download/7-8 - Allé Right - Mar 3, 2027 105 PM/lab.ipynb", LIST, "all-right", False),
+        ("class\\007.ipynb", CANVAS_SHEET, "007", False),
+        ("ALL-RIGHT.IPYNB", LIST, "all-right", False),
+        ("Right, Alle.ipynb", LIST, "all-right", False),
+    ],
+)
+def test_names_lead_to_the_student(course, name, roster, student, late):
+    run_import(course, {name: "work", "__MACOSX/._x.ipynb": ""}, roster=roster)
+    assert handed_in(course) == {student: {"lab.ipynb": "work"}}
+    assert flagged_late(course, LAB, student) == late
+
+
+def test_other_files_keep_their_names(course):
+    names = ["lab.ipynb", "data-1.csv", "a_1_2_b - c.py"]
+    run_import(course, {f"x_101_{i}_{name}": "" for i, name in enumerate(names, 1)})
+    assert sorted(handed_in(course)["101"]) == sorted(names)
+
+
+def test_a_custom_pattern(course):
+    run_import(course, {"r#all-right#lab.ipynb": "x"}, "--pattern", "r#(?P<login>.+)#(?P<file>.+)")
+    assert notebooks(course) == {"all-right": "x"}
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["x_101_9_lab.ipynb", "x_101_10_lab-1.ipynb"],
+        [f"101-8 - A B - Mar 3, 2027 {time} - lab.ipynb" for time in ("1005 AM", "105 PM")],
+        [f"Lab_101_attempt_2027-03-0{day}-16-05-44_lab.ipynb" for day in (3, 4)],
+    ],
+)
+@pytest.mark.parametrize("imports", [[[0], [1], [0]], [[1], [0]], [[1, 0]], [[0], [0, 1]]])
+def test_the_latest_attempt_wins_and_the_earlier_is_kept(course, names, imports):
+    for chosen in imports:
+        files = {names[i]: f"attempt {i}" for i in chosen}
+        run_import(course, files)
+        before = snapshot(course.root / "submitted"), (course.root / "gradebook.db").read_bytes()
+        run_import(course, files)
+        assert snapshot(course.root / "submitted") == before[0]
+        assert (course.root / "gradebook.db").read_bytes() == before[1]
+    assert notebooks(course) == {"101": "attempt 1"}
+    kept = (course.root / "submitted" / ".imports").rglob("*.ipynb")
+    assert [path.read_text() for path in kept] == ["attempt 0"]
+
+
+def test_without_an_order_an_earlier_download_is_recognised(course):
+    for text in ("first", "second", "first"):
+        said = run_import(course, {"a.ipynb": text})
+    assert notebooks(course) == {"a": "second"} and "Older than the work already here" in said
+
+
+def test_a_later_attempt_without_a_notebook_does_not_displace_one(course):
+    start = "Lab_a_attempt_2027-03-0"
+    said = run_import(course, {f"{start}3-10-00-00_lab.ipynb": "x", f"{start}4-10-00-00_a.pdf": ""})
+    assert notebooks(course) == {"a": "x"} and "an earlier one counts (1): a" in said
+
+
+def test_a_students_own_zip_is_unpacked(course):
+    inner = make_zip(io.BytesIO(), {"my/lab.ipynb": "x", "my/timestamp.txt": "2000-01-01"})
+    unsafe = make_zip(io.BytesIO(), {"../lab.ipynb": "x"})
+    files = {"a_1_9_my.zip": inner.getvalue(), "b_2_8_my.zip": unsafe.getvalue()}
+    assert "Handed in no notebook (1): 2" in run_import(course, files)
+    assert [path.name for path in course.folder("submitted", LAB, "1").iterdir()] == ["lab.ipynb"]
+
+
+@pytest.mark.parametrize("rosters", [(CANVAS_SHEET, None), (None, CANVAS_SHEET), (LIST, None)])
+def test_an_id_stays_the_same_across_labs(course, rosters):
+    shutil.copytree(course.folder("source", LAB), course.folder("source", "next"))
+    for lab, roster in zip((LAB, "next"), rosters, strict=True):
+        run_import(course, {"rightallé_101_9_lab.ipynb": lab}, roster=roster, lab=lab)
+    student = "all-right" if rosters[0] else "101"
+    assert (notebooks(course), notebooks(course, "next")) == ({student: LAB}, {student: "next"})
+
+
+@pytest.mark.parametrize(
+    ("names", "roster", "cause"),
+    [
+        (
+            ["1-8 - Same Name - Mar 3, 2027 105 PM - lab.ipynb"],
+            "login,name\na,Same Name\nb,Same Name",
+            "from a or b",
+        ),
+        (
+            ["namesame_1_8_lab.ipynb", "namesame_2_9_lab.ipynb"],
+            "login,name\na,Same Name",
+            "2 different senders",
+        ),
+        (["rightallé_999_9_lab.ipynb"], CANVAS_SHEET, "nobody on the roster"),
+        (
+            ["Team Red_5521_assignsubmission_file/lab.ipynb"],
+            MOODLE_SHEET,
+            "nobody in the worksheet",
+        ),
+        (["A B_1_assignsubmission_file/lab.ipynb"], None, "no lasting id"),
+        (["Lab_a_b_attempt_2027-03-03-16-05-44_lab.ipynb"], None, "could be a_b or b"),
+        (["Lab_a_b_attempt_2027-03-03-16-05-44_lab.ipynb"], "login\na_b\nb", "from a_b or b"),
+        ([f"1-8 - A B - {day} Mrz 2027 1305 - lab.ipynb" for day in (3, 4)], None, "dates cannot"),
+        (["007.ipynb"], "id\n7", "leading zeros"),
+        (["a.ipynb"], "login,name\na,One Person\nA2,x\na,Another Person", "rows 2 and 4 differ"),
+    ],
+)
+def test_it_never_guesses(course, names, roster, cause):
+    assert cause in run_import(course, {name: name for name in names}, roster=roster, status=1)
+    assert not (course.root / "submitted").exists()
+
+
+def test_a_dry_run_shows_the_plan_and_changes_nothing(course):
+    write(course, "roster.csv", CANVAS_SHEET)
+    before = snapshot(course.root)
+    files = {"x_101_9_lab.ipynb": "", "notes\x1b.txt": ""}
+    said = run_import(course, files, "--dry-run", "--roster", "roster.csv")
+    assert "all-right <- x_101_9_lab.ipynb (new)" in said and "notes\\x1b.txt" in said
+    assert "No work (3): 007, late, no-work" in said
+    assert snapshot(course.root) == before
+
+
+def test_times_need_a_zone(course):
+    files = {"Lab_a_attempt_2027-03-03-16-05-44_lab.ipynb": ""}
+    assert "set c.Deadlines.timezone" in run_import(course, files)
+    assert "timestamp.txt" not in handed_in(course)["a"]
+    configure(course, "c.Deadlines.due = {'lab': '2027-03-03 17:00 UTC'}")
+    assert "times without a zone" in run_import(course, files, status=1)
+    configure(course, "c.Deadlines.timezone = 'America/New_York'")
+    run_import(course, files)
+    assert handed_in(course)["a"]["timestamp.txt"] == "2027-03-03 21:05:44.000000 UTC"
+
+
+def test_nothing_leads_outside_submitted(course):
+    link = zipfile.ZipInfo("x_101_5_link.ipynb")
+    link.external_attr = 0o120777 << 16
+    bad = ["../x_101_1_a.ipynb", "/x_101_2_a.ipynb", "x_101_3_..", "x_101_4_a\\..\\..\\..\\b", link]
+    bad += ["x_101_6_timestamp.txt", "x_101_7_" + "n" * 300, "x_102_8_lab.ipynb"]
+    roster = CANVAS_SHEET.replace(",late,", ",../late,")
+    said = run_import(course, dict.fromkeys([*bad, "x_101_9_lab.ipynb"], "mine"), roster=roster)
+    assert f"Files not imported ({len(bad)})" in said
+    written = [path for path, (text, _) in snapshot(course.root.parent).items() if text == b"mine"]
+    assert written == [course.folder("submitted", LAB, "all-right") / "lab.ipynb"]
+
+
+@settings(derandomize=True, database=None)
+@given(st.text("a./:*\0 ", max_size=8))
+def test_accepted_names_stay_below_their_folder(tmp_path_factory, name):
+    folder = tmp_path_factory.getbasetemp().resolve()
+    if stays_inside(name):
+        assert folder in (folder / name).resolve().parents
+    if usable_id(name):
+        assert list((folder / name).resolve().relative_to(folder).parts) == [name]
+
+
+@pytest.mark.parametrize("limit", ["files = 2", "total_mb = 1"])
+def test_an_archive_past_a_limit_is_refused_whole(course, limit):
+    configure(course, f"c.ImportLimits.{limit}")
+    said = run_import(course, {f"{name}.ipynb": "x" * 500_000 for name in "abc"}, status=1)
+    assert f"c.ImportLimits.{limit.split()[0]}" in said
+    assert not (course.root / "submitted").exists()
+
+
+def test_a_damaged_archive_is_refused_whole(course):
+    path = course.root / "in.zip"
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr("a.ipynb", "sound")
+        archive.writestr("b.ipynb", "intact")
+    path.write_bytes(path.read_bytes().replace(b"intact", b"broken"))
+    assert "Cannot unpack b.ipynb" in holdout(course, "import", LAB, path, status=1)
+    assert not (course.root / "submitted").exists()

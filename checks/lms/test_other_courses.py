@@ -1,0 +1,41 @@
+"""The course that `nbgrader quickstart` makes, graded by stock nbgrader and by Holdout."""
+
+import shutil
+import subprocess
+from pathlib import Path
+
+import nbgrader
+from courses import autograde, command, convert
+from nbgrader.converters import GenerateAssignment
+from rounds import configure, holdout
+
+from holdout.course import Course
+from holdout.pages.marks import read_sheets
+
+GUIDE = Path(nbgrader.__file__).parent / "docs" / "source" / "user_guide"
+
+
+def results(course):
+    with course.gradebook() as gradebook:
+        return read_sheets(gradebook, "ps1")
+
+
+def test_the_quickstart_course_gets_stocks_marks(tmp_path):
+    subprocess.run(command("nbgrader", "quickstart", "stock"), cwd=tmp_path, check=True)
+    stock = Course.load(tmp_path / "stock")
+    convert(GenerateAssignment, stock, "ps1")
+    for student in ("bitdiddle", "hacker"):
+        shutil.copytree(
+            GUIDE / "submitted" / student / "ps1", stock.folder("submitted", "ps1", student)
+        )
+    shutil.copytree(stock.folder("release", "ps1"), stock.folder("submitted", "ps1", "untouched"))
+    ours = Course.load(shutil.copytree(stock.root, tmp_path / "ours"))
+    ours = configure(ours, "", "import holdout", "holdout.switch_on(c)")
+
+    autograde(stock, lab="ps1")
+    said = holdout(ours, "grade", "ps1")
+
+    assert "source has changed" not in said
+    assert results(ours) == results(stock)
+    assert len({sheet.earned for sheet in results(ours)}) > 1
+    assert (ours.folder("feedback", "ps1", "hacker") / "problem2.html").exists()

@@ -1,0 +1,155 @@
+"""The files in a zip or folder, within limits, under names that cannot lead anywhere else."""
+
+import hashlib
+import io
+import os
+import re
+import stat
+import unicodedata
+import zipfile
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass
+from functools import cached_property, lru_cache, partial
+from pathlib import Path
+from typing import IO
+
+from bs4 import UnicodeDammit
+from traitlets import Int
+from traitlets.config import Configurable
+
+from holdout.errors import HoldoutError
+
+_CLUTTER = re.compile(
+    r"(^|/)(__MACOSX/|\.ipynb_checkpoints/|__pycache__/|\.git/|\._|\.DS_Store$|Thumbs\.db$)"
+)
+_UTF8_FLAG = 0x800
+_FILES_IN_STUDENT_ZIP = 200
+# RuntimeError is how `zipfile` refuses a password or an unknown compression.
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError)
+
+
+class ImportLimits(Configurable):
+    files = Int(50_000, min=1, help="Limit on the files in one import.").tag(config=True)
+    total_mb = Int(5_000, min=1, help="Limit on an import's unpacked size.").tag(config=True)
+    _files = _bytes = 0
+
+    def count(self, entry: "Entry") -> None:
+        self._files += 1
+        self._bytes += entry.size
+        if self._files > self.files or self._bytes > self.total_mb << 20:
+            raise HoldoutError(
+                f"Nothing was imported: the limit is {self.files:,} files and "
+                f"{self.total_mb:,} MB unpacked. Import it in parts, or raise "
+                f"c.ImportLimits.{'files' if self._files > self.files else 'total_mb'}."
+            )
+
+
+@dataclass(eq=False)
+class Entry:
+    name: str  # With forward slashes.
+    size: int
+    open: Callable[[], IO[bytes]]
+    regular: bool = True  # Not a link or a device.
+
+    @cached_property
+    def digest(self) -> str:
+        try:
+            with self.open() as file:
+                return hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]
+        except _DAMAGE as error:
+            raise HoldoutError(
+                f"Cannot unpack {self.name}: {error}. Nothing was imported; download it again."
+            ) from error
+
+
+def read_entries(sources: Iterable[Path], limits: ImportLimits, stack: ExitStack) -> list[Entry]:
+    """Sizes are as declared, and `zipfile` never unpacks more than an entry declares."""
+    return _tidy((entry for path in sources for entry in _entries(path, stack)), limits)
+
+
+def unzip(entry: Entry, limits: ImportLimits, max_bytes: int) -> list[Entry]:
+    """The files in a student's own zip, or none if it is too big, broken or unsafe."""
+    if entry.size > max_bytes:
+        return []
+    try:
+        infos = _student_zip(entry).infolist()
+        if len(infos) > _FILES_IN_STUDENT_ZIP or sum(i.file_size for i in infos) > max_bytes:
+            return []
+    except _DAMAGE:
+        return []
+    inner = _tidy(_members(infos, lambda info: _student_zip(entry).open(info)), limits)
+    try:
+        sound = all(each.regular and stays_inside(each.name) and each.digest for each in inner)
+    except HoldoutError:
+        return []
+    return inner if sound else []
+
+
+@lru_cache(maxsize=1)  # A class's worth of zips must not be open at once.
+def _student_zip(entry: Entry) -> zipfile.ZipFile:
+    with entry.open() as file:
+        return zipfile.ZipFile(io.BytesIO(file.read()))
+
+
+def _tidy(found: Iterable[Entry], limits: ImportLimits) -> list[Entry]:
+    entries = []
+    for entry in found:
+        limits.count(entry)
+        entry.name = unicodedata.normalize("NFC", entry.name.replace("\\", "/")).removeprefix("./")
+        if not _CLUTTER.search(entry.name):
+            entries.append(entry)
+    return entries
+
+
+def stays_inside(name: str) -> bool:
+    """Whether `name` is a usable path below whichever folder it is joined to."""
+    parts = name.split("/")
+    return (
+        len(parts) <= 16
+        and not re.search(r"^[A-Za-z]:|[\x00-\x1f\ud800-\udfff]", name)
+        and all(part not in ("", ".", "..") and len(part.encode()) <= 255 for part in parts)
+        and len(name.encode()) <= 1000
+    )
+
+
+def _entries(source: Path, stack: ExitStack) -> Iterator[Entry]:
+    if source.is_dir():
+        for folder, subfolders, names in os.walk(source):
+            subfolders.sort()
+            for path in (Path(folder, name) for name in sorted(names)):
+                yield _file(path.relative_to(source).as_posix(), path)
+    elif source.suffix.lower() == ".ipynb":
+        yield _file(source.name, source.resolve())
+    else:
+        try:
+            archive = stack.enter_context(zipfile.ZipFile(source))
+        except _DAMAGE as error:
+            raise HoldoutError(
+                f"{source} is not a zip, a folder or a notebook. "
+                "If it is a download that was cut short, download it again."
+            ) from error
+        yield from _members(archive.infolist(), archive.open)
+
+
+def _members(
+    infos: list[zipfile.ZipInfo], open_member: Callable[[zipfile.ZipInfo], IO[bytes]]
+) -> Iterator[Entry]:
+    for info in infos:
+        if not info.filename.endswith(("/", "\\")):
+            regular = not stat.S_ISLNK(info.external_attr >> 16)
+            yield Entry(_name(info), info.file_size, partial(open_member, info), regular)
+
+
+def _file(name: str, path: Path) -> Entry:
+    status = path.lstat()
+    return Entry(name, status.st_size, lambda: path.open("rb"), stat.S_ISREG(status.st_mode))
+
+
+def _name(info: zipfile.ZipInfo) -> str:
+    """Many zip tools write UTF-8 names without saying so."""
+    if info.flag_bits & _UTF8_FLAG or info.filename.isascii():
+        return info.filename
+    raw = info.filename.encode("cp437", "replace")
+    return UnicodeDammit(raw, user_encodings=["utf-8", "cp437"]).unicode_markup or info.filename

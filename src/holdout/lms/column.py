@@ -1,0 +1,92 @@
+"""The lab's column in an LMS's sheet: which it is, what it is out of, and how it writes numbers."""
+
+import re
+from dataclasses import dataclass
+from decimal import ROUND_HALF_UP, Decimal
+
+from holdout.errors import HoldoutError
+from holdout.lms.roster import Roster
+from holdout.lms.sheet import squash
+
+_CANVAS_ID = re.compile(r"\s*\((\d+)\)$")
+_NUMBER = re.compile(r"(\d+|\d{1,3}(?:[,. ']\d{3})+)(?:([.,])(\d\d?))?")
+_CLOSED = {"EX": "excused", "N/A": "not assigned to them"}
+
+
+@dataclass(frozen=True)
+class Column:
+    roster: Roster
+    index: int
+    out_of: float | None  # Given by the user, and then the same for every row.
+
+    @property
+    def heading(self) -> str:
+        return self.roster.sheet.headings[self.index]
+
+    def closed(self, row: int) -> str | None:
+        """Why the LMS takes no mark in this row."""
+        sheet = self.roster.sheet
+        if squash(sheet.text(row, sheet.column("gradecanbechanged"))) == "no":
+            return "locked in Moodle"
+        return _CLOSED.get(sheet.text(row, self.index).upper())
+
+    def maximum(self, row: int) -> float:
+        if self.out_of:
+            return self.out_of
+        text = self._maximum_text(row)
+        match = _NUMBER.fullmatch(text)
+        # "1,000" and "20.000" could be read in two ways.
+        if match and (match[1].isdigit() or match[2]) and re.search("[1-9]", text):
+            return float(re.sub(r"\D", "", match[1]) + "." + (match[3] or "0"))
+        raise HoldoutError(
+            f"{self.roster.sheet.path} does not tell what {self.heading!r} is out of"
+            + (f": it says {text!r}" if text else "")
+            + ". Pass --out-of POINTS."
+        )
+
+    def decimal_mark(self) -> str:
+        """As in this column's maximum, or else in the first number with decimals anywhere."""
+        sheet = self.roster.sheet
+        cells = (text.strip() for row in sheet.body for text in sheet.rows[row])
+        for text in [self._maximum_text(self.roster.people[0].row), *cells]:
+            if (match := _NUMBER.fullmatch(text)) and match[2]:
+                return match[2]
+        return "," if sheet.separator == ";" else "."
+
+    def _maximum_text(self, row: int) -> str:
+        sheet = self.roster.sheet
+        if self.roster.points_row is not None:
+            return sheet.text(self.roster.points_row, self.index)
+        return sheet.text(row, sheet.column("maximumgrade"))
+
+
+def find_column(roster: Roster, lab: str, wanted: str | None, out_of: float | None) -> Column:
+    """Only the lab's very name counts: "Lab 1 quiz" is not lab1."""
+    sheet = roster.sheet
+    if roster.kind == "Moodle" and not wanted:
+        wanted = "Grade"
+    choices = {index: heading for index, heading in enumerate(sheet.headings) if heading}
+    if roster.points_row is not None:
+        points = {index: sheet.text(roster.points_row, index) for index in choices}
+        choices = {
+            index: heading
+            for index, heading in choices.items()
+            if points[index][:1].isdigit() or (not points[index] and _CANVAS_ID.search(heading))
+        }
+    names = {squash(wanted)} if wanted else {squash(lab), squash(f"lab {lab}")}
+    found = [index for index, heading in choices.items() if heading == wanted] or [
+        index
+        for index, heading in choices.items()
+        if names & {squash(part) for part in [heading, *_CANVAS_ID.split(heading)] if part}
+    ]
+    if len(found) == 1:
+        return Column(roster, found[0], out_of)
+    raise HoldoutError(
+        f"{sheet.path} has {'several columns' if found else 'no column'} named {wanted or lab!r}. "
+        "Choose one with --column:\n" + "\n".join(f"  {choices[i]}" for i in found or choices)
+    )
+
+
+def two_decimals(value: float) -> str:
+    """Halves go up, also where binary fractions put them a hair below."""
+    return str(Decimal(f"{value:.9f}").quantize(Decimal("0.01"), ROUND_HALF_UP))

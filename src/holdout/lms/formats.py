@@ -1,0 +1,185 @@
+"""How each LMS names the files in its download, and which LMS a download is from."""
+
+import os
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+
+from holdout.errors import HoldoutError
+from holdout.lms.archive import Entry
+
+
+@dataclass(frozen=True)
+class Sender:
+    """Who a file is from, as far as its name tells."""
+
+    name: str = field(default="", compare=False)
+    lms_id: str = ""
+    participant: str = ""
+    anonymous: str = ""
+    logins: tuple[str, ...] = ()  # Several where the name can be cut in several places.
+
+    @property
+    def key(self) -> str:
+        return self.lms_id or self.participant or self.anonymous or "|".join(self.logins)
+
+
+@dataclass(frozen=True)
+class Upload:
+    entry: Entry
+    sender: Sender
+    file: str  # The student's own name for it; empty for what the LMS adds.
+    feedback_prefix: str = ""
+    serial: int = 0  # Canvas numbers uploads in the order they came.
+    time: datetime | None = None  # On the LMS's clock, whose zone it does not tell.
+    late: bool = False
+
+
+Reader = Callable[[Entry], Upload | None]
+
+_FOLDERS = r"(?:[^/]*/)*?"
+_CANVAS = re.compile(
+    _FOLDERS + r"(?P<prefix>(?:(?P<anon_late>LATE_)?anon_(?P<anonymous>[A-Za-z0-9]{5})"
+    r"|(?:(?P<name>[^/ ]*?)_)??(?P<late>LATE_|late_)?(?P<id>\d+))"
+    r"_(?:(?P<serial>\d{1,20})_|(?=(?:text|link)\.html$)))(?P<file>.+)"
+)
+_MOODLE = re.compile(
+    _FOLDERS + r"(?P<name>[^/]*?)_(?P<id>\d+)_assignsubmission_[a-z]+(?:_?/|_)(?P<file>.+)"
+)
+_BLACKBOARD = re.compile(
+    _FOLDERS + r"(?P<prefix>(?P<head>[^/]+?_[^/]+?)_[^\W\d_]+_(?P<time>\d{4}(?:-\d\d){5}))"
+    r"(?:\.txt|_(?P<file>.+))"
+)
+_BRIGHTSPACE = re.compile(
+    _FOLDERS + r"(?P<prefix>(?P<id>\d+)-\d+ - (?P<name>[^/]+?) - (?P<time>[^/]*?\d{4}[^/]*?))"
+    r"(?: - |/)(?P<file>.+)"
+)
+
+
+def _canvas(entry: Entry) -> Upload | None:
+    if not (match := _CANVAS.fullmatch(entry.name)):
+        return None
+    parts = match.groupdict("")
+    sender = Sender(parts["name"], lms_id=parts["id"], anonymous=parts["anonymous"])
+    serial, late = int(parts["serial"] or 0), bool(parts["late"] or parts["anon_late"])
+    return Upload(entry, sender, parts["file"], parts["prefix"], serial, late=late)
+
+
+def moodle_prefix(name: str, participant: str) -> str:
+    """With the last underscore, which Moodle before 4.1 writes and later versions accept."""
+    name = re.sub(r"[_/\\]", " ", name) or "Participant"
+    return f"{name}_{participant}_assignsubmission_file_/"
+
+
+def _moodle(entry: Entry) -> Upload | None:
+    if not (match := _MOODLE.fullmatch(entry.name)):
+        return None
+    sender = Sender(match["name"], participant=match["id"])
+    return Upload(entry, sender, match["file"], moodle_prefix(match["name"], match["id"]))
+
+
+def _blackboard(entry: Entry) -> Upload | None:
+    """The sender is "<title>_<login>" for now, since both may hold underscores."""
+    match = _BLACKBOARD.fullmatch(entry.name)
+    if not match or not (time := parse_time(match["time"], "%Y-%m-%d-%H-%M-%S")):
+        return None
+    sender = Sender(logins=(match["head"],))
+    return Upload(entry, sender, match["file"] or "", match["prefix"] + "_", time=time)
+
+
+def _with_blackboard_logins(uploads: list[Upload]) -> list[Upload]:
+    """Each attempt's .txt starts "Name: First Last (login)", which also gives the title away."""
+    names, titles = {}, set()
+    for upload in uploads:
+        if not upload.file and upload.entry.digest:  # The digest reports a damaged file.
+            with upload.entry.open() as file:
+                line = file.readline(1000).decode("utf-8-sig", "replace").strip()
+            head, match = upload.sender.key, re.fullmatch(r"[^:]*: *(.*?) *\(([^()]+)\)", line)
+            if match and head.endswith(f"_{match[2]}"):
+                names[head] = match[1]
+                titles.add(head.removesuffix(f"_{match[2]}"))
+
+    def sender(head: str) -> Sender:
+        cuts = [(head[:i], head[i + 1 :]) for i, letter in enumerate(head) if letter == "_"]
+        logins = [login for title, login in cuts if title in titles] or [cut[1] for cut in cuts]
+        return Sender(names.get(head, ""), logins=tuple(logins))
+
+    return [replace(upload, sender=sender(upload.sender.key)) for upload in uploads]
+
+
+def _brightspace(entry: Entry) -> Upload | None:
+    if not (match := _BRIGHTSPACE.fullmatch(entry.name)):
+        return None
+    # Give "105 PM" its colon, or strptime reads five past ten.
+    text = re.sub(r"(?<=\d)[_.]?(\d\d)(\s[AP]M)?$", r":\1\2", match["time"])
+    time = parse_time(text, "%b %d, %Y %I:%M %p", "%b %d, %Y %H:%M", "%d %B %Y %I:%M %p")
+    sender = Sender(match["name"], lms_id=match["id"])
+    return Upload(entry, sender, match["file"], match["prefix"] + " - ", time=time)
+
+
+def _plain(entries: list[Entry]) -> Reader:
+    top = os.path.commonpath([os.path.dirname(e.name) for e in entries if is_notebook(e.name)])
+
+    def read(entry: Entry) -> Upload | None:
+        folder, file = os.path.split(entry.name)
+        if folder != top or not is_notebook(file):
+            return None
+        stem = os.path.splitext(file)[0]
+        return Upload(entry, Sender(stem, logins=(stem,)), file)
+
+    return read
+
+
+def _custom(pattern: str) -> Reader:
+    try:
+        compiled = re.compile(pattern)
+    except re.error as error:
+        raise HoldoutError(f"--pattern is no regular expression: {error}.") from error
+    if not {"login", "lms_id"} & compiled.groupindex.keys():
+        raise HoldoutError("--pattern needs a group (?P<login>...) or (?P<lms_id>...).")
+
+    def read(entry: Entry) -> Upload | None:
+        parts = match.groupdict("") if (match := compiled.fullmatch(entry.name)) else {}
+        logins = (parts["login"],) if parts.get("login") else ()
+        sender = Sender(parts.get("name", ""), parts.get("lms_id", ""), logins=logins)
+        file = parts.get("file") or os.path.basename(entry.name)
+        return Upload(entry, sender, file, late=bool(parts.get("late"))) if sender.key else None
+
+    return read
+
+
+# Canvas's pattern is the loosest, so it comes last and loses a tie.
+_READERS = {
+    "Moodle": _moodle,
+    "Blackboard": _blackboard,
+    "Brightspace": _brightspace,
+    "Canvas": _canvas,
+}
+PLAIN = "plain notebooks"
+
+
+def read_uploads(entries: list[Entry], pattern: str | None = None) -> tuple[str, list[Upload]]:
+    """The format whose names most files have, and those files."""
+    readers = {"your pattern": _custom(pattern)} if pattern else _READERS
+    found = {lms: list(filter(None, map(read, entries))) for lms, read in readers.items()}
+    lms = max(found, key=lambda lms: len(found[lms]))
+    notebooks = sum(is_notebook(entry.name) for entry in entries)
+    if not pattern and len(found[lms]) <= notebooks / 2 and notebooks:
+        plain = list(filter(None, map(_plain(entries), entries)))
+        if len(plain) > 2 * len(found[lms]) or not found[lms]:
+            return PLAIN, plain
+    return lms, _with_blackboard_logins(found[lms]) if lms == "Blackboard" else found[lms]
+
+
+def is_notebook(name: str) -> bool:
+    return name.lower().endswith(".ipynb")
+
+
+def parse_time(text: str, *layouts: str) -> datetime | None:
+    for layout in layouts:
+        try:
+            return datetime.strptime(text, layout)
+        except ValueError:
+            continue
+    return None

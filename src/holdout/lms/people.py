@@ -1,0 +1,146 @@
+"""Which student a file or a roster's row stands for. Between two people it never guesses."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+
+from nbgrader.api import Student
+
+from holdout.course import Course
+from holdout.errors import HoldoutError
+from holdout.lms.formats import Sender
+from holdout.lms.receipts import read_receipts
+from holdout.lms.roster import Person, Roster, split_name
+from holdout.lms.sheet import squash
+
+# An id becomes a folder's name and part of nbgrader's glob patterns.
+_USABLE_ID = re.compile(r"\w[\w.@+' -]{0,99}(?<![. ])")
+
+Index = dict[str, list[str]]  # Students by one of their keys.
+
+
+class Unmatched(Exception):
+    """Why a file was given to nobody."""
+
+
+def usable_id(student: str) -> bool:
+    return bool(_USABLE_ID.fullmatch(student)) and len(student.encode()) < 250
+
+
+class People:
+    """The class by student id: the roster's people, or without one the gradebook's."""
+
+    def __init__(self, course: Course, lab: str, roster: Roster | None) -> None:
+        self.lab, self.roster = lab, roster
+        with course.gradebook() as gradebook:
+            known = {student.id: _as_person(student) for student in gradebook.db.query(Student)}
+        self._has_work = set(course.students("submitted", lab))
+        known = {student: Person(login=student) for student in self._has_work} | known
+        self._known_ids = _index(known, lambda person: [person.login])
+        self._known_lms_ids = _index(known, lambda person: [person.lms_id])
+        self._known_emails = _index(known, lambda person: [person.email])
+        receipts = read_receipts(course, lab).items()
+        self.participants = {r.sender: student for student, r in receipts if r.lms == "Moodle"}
+
+        self.by_id = {} if roster else known
+        self.rows: dict[int, str] = {}  # The student in each row of the roster.
+        for person in roster.people if roster else []:
+            student = self.rows[person.row] = self._id_of(person)
+            learnt = known.get(student, person).lms_id
+            self._add(student, replace(person, lms_id=person.lms_id or learnt))
+        self._lms_ids = _index(self.by_id, lambda person: [person.lms_id])
+        self._participants = _index(self.by_id, lambda person: [person.participant])
+        self._logins = _index(self.by_id, lambda person: [person.login])
+        self._other_ids = _index(self.by_id, lambda p: [p.number, p.lms_id, p.email])
+        self._names = _index(self.by_id, lambda person: person.spellings)
+
+    def find(self, sender: Sender) -> tuple[str, Person]:
+        found = self._candidates(sender)
+        if len(found) > 1:
+            raise Unmatched(f"it could be from {' or '.join(found)}")
+        if found:
+            student, person = found[0], self.by_id[found[0]]
+        elif sender.anonymous:
+            student, person = f"{self.lab}-anon-{sender.anonymous}", Person()
+        elif self.roster:
+            raise Unmatched(self._why_not_on_roster(sender))
+        elif len(sender.logins) > 1:
+            raise Unmatched(f"its login could be {' or '.join(sender.logins)}; pass --roster")
+        else:
+            student = sender.logins[0] if sender.logins else sender.lms_id
+            first, last = split_name(sender.name if " " in sender.name else "")
+            person = Person(first=first, last=last)
+        if not usable_id(student):
+            raise Unmatched(f"{student!r} cannot be a student's id")
+        return student, replace(person, lms_id=person.lms_id or sender.lms_id)
+
+    def _candidates(self, sender: Sender) -> list[str]:
+        named = self._names.get(squash(sender.name), []) if self.roster else []
+        if sender.participant and self._participants:
+            # A group's folder carries the group's number, which may also be a participant's.
+            blind = sender.name == "Participant"
+            numbered = self._participants.get(sender.participant, [])
+            return [s for s in numbered if blind or s in named or not self.by_id[s].name]
+        for index in (self._logins, self._other_ids):
+            if found := {s for login in sender.logins for s in index.get(login.casefold(), [])}:
+                return sorted(found)
+        if sender.lms_id:
+            if sender.lms_id in self._lms_ids:
+                return self._lms_ids[sender.lms_id]
+            # A simple list's "id" may or may not be the LMS's number, so the name must agree.
+            listed = self._other_ids.get(sender.lms_id) or self._logins.get(sender.lms_id, [])
+            agreeing = [s for s in listed if s in named or not self.by_id[s].name]
+            return [s for s in agreeing or named if not self.by_id[s].lms_id]
+        # Blackboard's login is certain, so a namesake on the roster is someone else.
+        return named if not sender.logins or sender.logins == (sender.name,) else []
+
+    def _why_not_on_roster(self, sender: Sender) -> str:
+        if sender.key.isdigit():
+            for login in self._logins:
+                if login != sender.key and login.lstrip("0") == sender.key.lstrip("0"):
+                    return f"the roster has {login}, not {sender.key}; were leading zeros lost?"
+        if sender.participant and self._participants:
+            return "nobody in the worksheet has its name and number; is it this lab's worksheet?"
+        return "nobody on the roster has its name or id"
+
+    def _id_of(self, person: Person) -> str:
+        """The id that this person already has in the course, or else their most lasting one."""
+        emails = [] if person.login else self._known_emails.get(person.email, [])
+        for_this_lab = person.participant and f"{self.lab}-participant-{person.participant}"
+        new = [person.login, person.email, person.lms_id, person.number, for_this_lab]
+        earlier = [
+            *self._known_ids.get(person.login.casefold(), []),
+            *self._known_lms_ids.get(person.lms_id, []),
+            *(emails if len(emails) == 1 else []),
+            *self._known_ids.get(person.email, []),
+            *filter(None, [self.participants.get(person.participant)]),
+        ]
+        earlier.sort(key=lambda student: student not in self._has_work)
+        return next(filter(None, [*earlier, *new]), "")
+
+    def _add(self, student: str, person: Person) -> None:
+        other = self.by_id.setdefault(student, person)
+        if self.roster and replace(other, row=person.row) != person:
+            raise HoldoutError(
+                f"{self.roster.sheet.path}: rows {other.row + 1} and {person.row + 1} differ, "
+                f"but both stand for {student!r}. Give each student one row and their own login."
+            )
+
+
+def _as_person(student: Student) -> Person:
+    return Person(
+        login=student.id,
+        lms_id=student.lms_user_id or "",
+        email=student.email or "",
+        first=student.first_name or "",
+        last=student.last_name or "",
+    )
+
+
+def _index(people: dict[str, Person], keys: Callable[[Person], Iterable[str]]) -> Index:
+    index = defaultdict(list)
+    for student, person in people.items():
+        for key in {key.casefold() for key in keys(person) if key}:
+            index[key].append(student)
+    return dict(index)

@@ -1,0 +1,145 @@
+"""The people in an LMS's own sheet or in a simple list."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from holdout.errors import HoldoutError
+from holdout.lms.sheet import Sheet, read_sheet, squash
+
+# For each field, its headings as `squash` leaves them, best first.
+_HEADINGS = {
+    "login": ("sisloginid", "login", "loginid", "username", "netid", "user"),
+    "number": ("id", "studentid", "userid", "idnumber", "studentnumber", "orgdefinedid"),
+    "lms_id": ("lmsuserid", "lmsid", "canvasid", "canvasuserid"),
+    "participant": ("identifier",),
+    "email": ("email", "emailaddress", "mail"),
+    "name": ("fullname", "name", "studentname", "student"),
+    "first": ("firstname", "givenname", "first"),
+    "last": ("lastname", "surname", "familyname", "last"),
+    "status": ("status",),
+    "handed_in": ("lastmodifiedsubmission",),
+}
+_KNOWN = {"section", "grade", *(heading for each in _HEADINGS.values() for heading in each)}
+
+
+@dataclass(frozen=True)
+class Person:
+    login: str = ""
+    number: str = ""  # Some other id, such as the university's.
+    lms_id: str = ""  # The lasting number in Canvas's and Brightspace's file names.
+    participant: str = ""  # Moodle's number, which holds for one assignment only.
+    email: str = ""
+    first: str = ""
+    last: str = ""
+    status: str = ""
+    handed_in: str = ""
+    row: int = -1
+
+    @property
+    def name(self) -> str:
+        return f"{self.first} {self.last}".strip()
+
+    @property
+    def spellings(self) -> set[str]:
+        """The name, squashed, starting from each of its words: LMSs differ in the order."""
+        words = self.name.split()
+        return {squash("".join(words[i:] + words[:i])) for i in range(len(words))} - {""}
+
+
+@dataclass(frozen=True)
+class Roster:
+    sheet: Sheet
+    kind: Literal["Canvas", "Moodle", "list"]
+    people: list[Person]
+    points_row: int | None  # Canvas's "Points Possible".
+
+
+def read_roster(path: Path) -> Roster:
+    sheet = read_sheet(path, _KNOWN)
+    columns = {field: sheet.column(*headings) for field, headings in _HEADINGS.items()}
+    if sheet.header is None and not any(re.search(r"\S[\s,;|]+\S", r) for r in _lines(sheet)):
+        columns["login"] = 0  # A bare list of logins.
+    ids = ("login", "number", "lms_id", "participant", "email")
+    if sheet.column("student") is not None and all(columns[field] is None for field in ids):
+        columns["login"], columns["name"] = sheet.column("student"), sheet.column("name")
+    if all(columns[field] is None for field in ids):
+        raise HoldoutError(
+            f"{path} has no column of ids. Head one 'login', 'id' or 'email'; "
+            "download an LMS's sheet with its language set to English."
+        )
+
+    points_row = next(
+        (row for row in sheet.body if "pointspossible" in map(squash, sheet.rows[row])), None
+    )
+    kind: Literal["Canvas", "Moodle", "list"] = "list"
+    if columns["participant"] is not None and sheet.column("grade") is not None:
+        kind = "Moodle"
+    elif sheet.column("id") is not None and (points_row or _has_canvas_headings(sheet)):
+        kind = "Canvas"
+        columns["lms_id"], columns["number"] = sheet.column("id"), sheet.column("sisuserid")
+    elif columns["participant"] is not None and columns["number"] is None:
+        columns["number"] = columns["participant"]
+    if kind != "Moodle":
+        columns["participant"] = None
+
+    people = []
+    for row in sheet.body:
+        if sheet.header is None or sheet.rows[row] != sheet.rows[sheet.header]:
+            _check_width(sheet, row)
+            fields = {field: sheet.text(row, column) for field, column in columns.items()}
+            if row != points_row and any(fields[field] for field in ids):
+                people.append(_person(row, kind, fields))
+    if not people:
+        raise HoldoutError(f"{path} lists no students.")
+    return Roster(sheet, kind, people, points_row)
+
+
+def _person(row: int, kind: str, fields: dict[str, str]) -> Person:
+    name = fields.pop("name")
+    if not (fields["first"] or fields["last"]):
+        fields["first"], fields["last"] = split_name(name)
+    for field in ("login", "number", "lms_id"):
+        # Brightspace puts # before an id, and a spreadsheet's guards and decimals stick to one.
+        text = re.sub(r'^[#\']|^="(.*)"$', r"\1", fields[field])
+        fields[field] = re.sub(r"^(\d+)\.0+$", r"\1", text)
+    fields["participant"] = re.sub(r"\D", "", fields["participant"])
+    fields["email"] = fields["email"].lower()
+    if kind == "list":
+        fields["login"] = fields["login"] or fields["number"]
+    return Person(row=row, **fields)
+
+
+def split_name(name: str) -> tuple[str, str]:
+    """First and last name, from "Last, First" or "First Last"."""
+    last, comma, first = name.partition(",")
+    if not comma:
+        first, _, last = name.rpartition(" ")
+    return first.strip(), last.strip()
+
+
+def _has_canvas_headings(sheet: Sheet) -> bool:
+    headings = [squash(heading) for heading in sheet.headings]
+    assignment = any(re.search(r"\(\d+\)$", heading) for heading in sheet.headings)
+    return "sisloginid" in headings or ("section" in headings and assignment)
+
+
+def _lines(sheet: Sheet) -> list[str]:
+    return [",".join(row).strip(",") for row in sheet.rows]
+
+
+def _check_width(sheet: Sheet, row: int) -> None:
+    """A separator or quote too many shifts cells, and would give one student another's id."""
+    where = f"{sheet.path}, row {row + 1}"
+    if sheet.saved_as and sheet.saved_as[row].count('"') % 2 and "\n" in "".join(sheet.rows[row]):
+        raise HoldoutError(f"{where}: a quote is opened and never closed.")
+    if (
+        sheet.saved_as
+        and sheet.headings
+        and "".join(sheet.rows[row][len(sheet.headings) :]).strip()
+    ):
+        raise HoldoutError(
+            f"{where} has more cells than the header. "
+            f"Put quotes around a cell that holds {sheet.separator!r}."
+        )
