@@ -1,7 +1,11 @@
+import shlex
 import textwrap
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
+
+from holdout.errors import HoldoutError
 
 if TYPE_CHECKING:
     from holdout.course import Course
@@ -9,7 +13,6 @@ if TYPE_CHECKING:
 
 def _chosen(lab: str | None) -> tuple["Course", list[str]]:
     from holdout.course import Course
-    from holdout.errors import HoldoutError
 
     course = Course.load()
     if not course.labs():
@@ -63,4 +66,56 @@ def check(lab: str | None, cells: tuple[str, ...], thorough: bool) -> None:
         raise click.ClickException(f"{faults} fault{'s' * (faults > 1)}.")
 
 
-COMMANDS: list[click.Command] = [check, release]
+@click.command()
+@click.argument("lab", required=False)
+@click.option("--bundled", is_flag=True, help="Go back to the data that came with the course.")
+def data(lab: str | None, bundled: bool) -> None:
+    """Download the original data sets and switch the labs to them."""
+    from holdout.authoring.data import MANIFEST, read_manifest, use_bundled, use_originals
+
+    course, labs = _chosen(lab)
+    manifest = read_manifest(course)
+    switch, version = (use_bundled, "bundled") if bundled else (use_originals, "original")
+    changed = failed = False
+    for name in labs:
+        try:
+            if name not in manifest:
+                click.echo(f"{name}: nothing to switch, since {MANIFEST} lists no files for it")
+            elif switch(course, name, manifest[name]):
+                click.echo(f"{name}: switched to the {version} data, and released again")
+                changed = True
+            else:
+                click.echo(f"{name}: has the {version} data already")
+        except HoldoutError as error:
+            click.echo(f"{name}: not switched. {error}", err=True)
+            failed = True
+    if changed:
+        click.echo(
+            "Run `holdout check`, then commit source/ and release/ so that TAs get this too."
+        )
+    if failed:
+        raise SystemExit(1)
+
+
+@click.command()
+@click.argument("lab", required=False)
+def demo(lab: str | None) -> None:
+    """Grade a sample class in demo/, apart from all real work and marks."""
+    from holdout.authoring.demo import run_demo
+
+    for line in run_demo(*_chosen(lab)):
+        click.echo(line)
+
+
+@click.command()
+@click.argument("folder", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
+def init(folder: Path) -> None:
+    """Start a new course with one example lab."""
+    from holdout.authoring.scaffold import start_course
+
+    course = start_course(folder)
+    click.echo(f"Started a course in {course.root}, with the lab source/{course.labs()[0]}.")
+    click.echo(f"Next: cd {shlex.quote(str(folder))} && holdout demo")
+
+
+COMMANDS: list[click.Command] = [check, data, demo, init, release]

@@ -1,0 +1,68 @@
+import re
+import subprocess
+from pathlib import Path
+from urllib.request import url2pathname
+
+import pytest
+from courses import HOLDOUT_ON, LAB, answered, autograde, make_course, submit
+
+
+def git(folder, *words):
+    return subprocess.check_output(["git", "-C", folder, *words], text=True)
+
+
+def test_a_new_course_passes_its_check_and_its_demo(tmp_path, holdout):
+    root = tmp_path / "my course (é)"
+    git(tmp_path, "init", "-q", root)
+    (root / ".gitignore").write_text("/mine")
+    assert holdout(tmp_path, "init", root).exit_code == 0
+    assert (root / ".gitignore").read_text().startswith("/mine\n")
+    git(root, "add", "-A")
+    tracked = git(root, "ls-files")
+    assert "gradebook.db" not in tracked
+
+    assert "✓ temperatures" in holdout(root, "check", "--thorough").output
+    output = holdout(root, "demo").output
+
+    scores = dict(re.findall(r"^  (\S+) +(\d+) / 8", output, re.MULTILINE))
+    assert scores == {"all-right": "8", "untouched": "0"} | {f"mistake-{n}": "6" for n in (1, 2, 3)}
+    assert "all-right" in Path(url2pathname(output.split("file://")[-1].strip())).read_text()
+    [feedback] = (root / "demo" / "feedback" / "mistake-1").rglob("*.html")
+    assert "subtract before you scale" in feedback.read_text()
+    assert "Mark scheme" not in feedback.read_text()
+    git(root, "add", "-A")
+    assert git(root, "ls-files") == tracked
+
+
+def test_the_demo_keeps_away_from_all_that_the_config_points_at(tmp_path, holdout, contents):
+    config = f"""{HOLDOUT_ON}
+c.CourseDirectory.root = {str(tmp_path)!r}
+c.CourseDirectory.db_url = "sqlite:///{tmp_path}/marks.db"
+c.CourseDirectory.submitted_directory = "handed-in"
+c.GenerateFeedback.post_convert_hook = lambda **_: open("{tmp_path}/mailed", "w").close()
+"""
+    course = make_course(tmp_path, config=config)
+    submit(course, "all-right", answered(course, {}))
+    autograde(course)
+    before = contents(tmp_path)
+
+    assert re.search(r"all-right +5 / 5", holdout(tmp_path, "demo", LAB).output)
+
+    assert contents(tmp_path) == before
+
+
+def test_a_demo_folder_of_the_users_own_is_not_replaced(tmp_path, holdout):
+    make_course(tmp_path)
+    (tmp_path / "demo").mkdir()
+    (tmp_path / "demo" / "slides.txt").write_text("mine")
+    assert "was not made by `holdout demo`" in holdout(tmp_path, "demo").output
+    assert (tmp_path / "demo" / "slides.txt").read_text() == "mine"
+
+
+@pytest.mark.parametrize(
+    ("name", "message"), [("nbgrader_config.py", "switch_on"), ("source", "already has source")]
+)
+def test_init_overwrites_nothing(tmp_path, holdout, contents, name, message):
+    (tmp_path / name).write_text("mine")
+    assert message in holdout(tmp_path, "init", ".").output
+    assert contents(tmp_path) == {tmp_path / name: b"mine"}

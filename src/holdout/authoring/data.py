@@ -1,0 +1,152 @@
+"""`holdout data`: swaps a lab's bundled data for the originals that `staff/data.toml` lists."""
+
+import os
+import zipfile
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+import pooch
+from nbgrader.api import Assignment, SubmittedAssignment
+
+from holdout.authoring.bank import read_toml
+from holdout.course import Course
+from holdout.errors import HoldoutError
+from holdout.lms.master import update_master
+
+MANIFEST = Path("staff", "data.toml")
+NOTE = "ORIGINAL.md"  # Stands in a lab's data folder while that holds the originals.
+_ENTRY = {
+    "type": "object",
+    "properties": {
+        "file": {"type": "string", "pattern": r"^\w[\w .-]*$"},
+        "url": {"type": "string", "pattern": "^https?://"},
+        "sha256": {"type": "string", "pattern": "^[0-9a-fA-F]{64}$"},
+        "member": {"type": "string"},
+    },
+    "required": ["file", "url", "sha256"],
+    "additionalProperties": False,
+}
+
+Files = dict[str, bytes | None]  # By name in the data folder. None: there is no such file.
+
+
+@dataclass(frozen=True)
+class Original:
+    file: str
+    url: str
+    sha256: str  # Of the download.
+    member: str | None = None  # The file's name inside the download, if that is a zip.
+
+
+def read_manifest(course: Course) -> dict[str, list[Original]]:
+    path = course.root / MANIFEST
+    if not path.exists():
+        raise HoldoutError(f"This course lists no data to download: there is no {MANIFEST}.")
+    tables = read_toml(path, {"additionalProperties": {"type": "array", "items": _ENTRY}})
+    return {course.require_lab(lab): [Original(**each) for each in tables[lab]] for lab in tables}
+
+
+def use_originals(course: Course, lab: str, originals: list[Original]) -> bool:
+    """Whether anything changed."""
+    files: Files = {each.file: _download(course, each) for each in originals}
+    current = _read(_data(course, lab), files)
+    if current == files:
+        return False
+    _refuse_if_submitted(course, lab)
+    if not (_data(course, lab) / NOTE).exists():
+        _write(_kept(course, lab), current)
+    rows = "".join(f"- `{each.file}`: <{each.url}>\n" for each in originals)
+    files[NOTE] = f"This folder holds the original data, not the bundled.\n\n{rows}".encode()
+    _switch(course, lab, files)
+    return True
+
+
+def use_bundled(course: Course, lab: str, originals: list[Original]) -> bool:
+    if not (_data(course, lab) / NOTE).exists():
+        return False
+    _refuse_if_submitted(course, lab)
+    if not _kept(course, lab).exists():
+        raise HoldoutError(
+            "The data was switched in another copy of the course, so the bundled files were not "
+            "kept here. Restore them from git."
+        )
+    _switch(course, lab, _read(_kept(course, lab), [NOTE, *(each.file for each in originals)]))
+    return True
+
+
+def _download(course: Course, original: Original) -> bytes:
+    pooch.get_logger().setLevel("WARNING")
+    sha256 = original.sha256.lower()
+    try:
+        path = pooch.retrieve(
+            original.url,
+            known_hash=sha256,
+            fname=sha256,
+            path=course.state / "data" / "downloads",
+            downloader=pooch.HTTPDownloader(progressbar=True, timeout=30),
+        )
+    except ValueError as error:
+        raise HoldoutError(
+            f"{original.url} does not have the checksum in {MANIFEST}. The file has changed, "
+            "or something else answered, such as a network's login page. The data is as it was."
+        ) from error
+    except OSError as error:  # All of the requests library's errors are.
+        response = getattr(error, "response", None)
+        cause = "Are you offline?" if response is None else f"It answers {response.status_code}."
+        raise HoldoutError(
+            f"{original.url} could not be downloaded. {cause} The data is as it was."
+        ) from error
+    if original.member is None:
+        return Path(path).read_bytes()
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return archive.read(original.member)
+    except (KeyError, zipfile.BadZipFile) as error:
+        raise HoldoutError(f"{original.url} is not a zip that holds {original.member}.") from error
+
+
+def _refuse_if_submitted(course: Course, lab: str) -> None:
+    with course.gradebook() as gradebook:
+        graded = (
+            gradebook.db.query(SubmittedAssignment).join(Assignment).filter_by(name=lab).count()
+        )
+    if graded or course.students("submitted", lab):
+        raise HoldoutError(
+            "It has submissions, so its data stays as it is: "
+            "they must be graded on the data that the students had."
+        )
+
+
+def _switch(course: Course, lab: str, files: Files) -> None:
+    folder = _data(course, lab)
+    before = _read(folder, files)
+    try:
+        _write(folder, files)
+        update_master(course, lab)
+    except BaseException:
+        _write(folder, before)
+        raise
+
+
+def _read(folder: Path, names: Iterable[str]) -> Files:
+    return {n: (folder / n).read_bytes() if (folder / n).exists() else None for n in names}
+
+
+def _write(folder: Path, files: Files) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, content in files.items():
+        if content is None:
+            (folder / name).unlink(missing_ok=True)
+        else:
+            partial = folder / f".{name}.part"
+            partial.write_bytes(content)
+            os.replace(partial, folder / name)
+
+
+def _data(course: Course, lab: str) -> Path:
+    return course.folder("source", lab) / "data"
+
+
+def _kept(course: Course, lab: str) -> Path:
+    return course.state / "data" / "bundled" / lab
