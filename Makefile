@@ -1,0 +1,40 @@
+PYTHON ?= python3
+BIN := .venv/bin
+export PATH := $(CURDIR)/$(BIN):$(PATH)
+
+.PHONY: help demo release check test lint bench
+
+help:
+	@sed -n 's/^\([a-z]*\):.*## \(.*\)/make \1	\2/p' Makefile | expand -t 15
+
+demo: .venv/installed ## Grade a sample class and print the page to open
+	$(BIN)/holdout demo $(LAB)
+
+release: .venv/installed ## Update release/ and the gradebook from source/ and tests.py
+	$(BIN)/holdout release $(LAB)
+
+check: .venv/installed ## Test the labs, or one with LAB=name
+	$(BIN)/holdout check $(LAB) $(ARGS)
+
+test: .venv/installed-dev ## Test the grader and the labs
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n auto --dist loadfile $(ARGS)
+
+lint: .venv/installed-dev ## Run ruff and mypy
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+
+bench: .venv/installed-dev ## Time the grader
+	$(BIN)/python bench/run.py $(ARGS)
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Holdout needs Python 3.11 or later. Name one: make PYTHON=python3.12 $(MAKECMDGOALS)")'
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable .
+	@touch $@
+
+.venv/installed-dev: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[dev]'
+	@touch $@ .venv/installed
