@@ -1,6 +1,7 @@
 """Simulated news articles, with the columns and file layout of the Online News Popularity subset.
 
-`python staff/simulator.py DIR` writes lab 4's four data files into DIR.
+`python staff/simulator.py DIR` writes lab 4's four data files into DIR, and with `--challenge`
+lab 5's three.
 """
 
 from pathlib import Path
@@ -11,6 +12,9 @@ import pandas as pd
 from numpy.random import MT19937, RandomState
 
 LAB_SEED = 4
+# These 5,000 rows are about as hard to predict as the average article. With an unusually easy
+# sample, every student's cross-validation would flatter through no fault of theirs.
+CHALLENGE_SEED = 50
 TRAIN_IDS, TEST_IDS = range(2000, 7000), range(2000)
 MOST_SHARES = 843_300
 
@@ -220,10 +224,13 @@ def write_training_files(folder: Path, seed: int) -> None:
 
 @click.command()
 @click.argument("folder", type=click.Path(file_okay=False, path_type=Path))
-def main(folder: Path) -> None:
-    """Write train.csv, train-targets.csv, test-val.csv and features.txt into FOLDER."""
-    write_training_files(folder, LAB_SEED)
-    write_articles(folder / "test-val.csv", simulate(len(TEST_IDS), LAB_SEED + 1)[0], TEST_IDS)
+@click.option("--challenge", is_flag=True, help="Write lab 5's rows, which have no test-val.csv.")
+def main(folder: Path, challenge: bool) -> None:
+    """Write train.csv, train-targets.csv, features.txt and test-val.csv into FOLDER."""
+    write_training_files(folder, CHALLENGE_SEED if challenge else LAB_SEED)
+    if not challenge:
+        unlabelled, _ = simulate(len(TEST_IDS), LAB_SEED + 1)
+        write_articles(folder / "test-val.csv", unlabelled, TEST_IDS)
 
 
 if __name__ == "__main__":

@@ -1,0 +1,90 @@
+"""The private rows of `5-challenge`. `nbgrader_config.py` gives them to that lab's judge alone."""
+
+import io
+import runpy
+import secrets
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from filelock import FileLock
+from sklearn.compose import TransformedTargetRegressor
+from sklearn.dummy import DummyRegressor
+from sklearn.linear_model import LinearRegression
+from threadpoolctl import threadpool_limits
+
+from holdout.errors import HoldoutError
+from holdout.pages.notebooks import grade_id, read_notebook
+
+LAB = "5-challenge"
+PUBLIC_ROWS, FINAL_ROWS = 2_000, 40_000
+
+# nbgrader does not put this folder on sys.path.
+simulator = runpy.run_path(str(Path(__file__).with_name("simulator.py")))
+
+
+def judge_files(root: Path) -> dict[str, bytes]:
+    return {"data/private.npz": private_rows(fitted_baselines(root), kept_seed(root))}
+
+
+def private_rows(baselines: dict[str, Any], seed: int) -> bytes:
+    """The articles, their shares and the baselines' predictions, as tests.py reads them."""
+    articles, shares = simulator["simulate"](PUBLIC_ROWS + FINAL_ROWS, seed)
+    with threadpool_limits(1):
+        predictions = {name: model.predict(articles) for name, model in baselines.items()}
+    buffer = io.BytesIO()
+    np.savez_compressed(
+        buffer,
+        shares=shares,
+        public=np.arange(len(shares)) < PUBLIC_ROWS,
+        **predictions,
+        **articles,
+    )
+    return buffer.getvalue()
+
+
+def fitted_baselines(root: Path) -> dict[str, Any]:
+    articles, shares = simulator["simulate"](
+        len(simulator["TRAIN_IDS"]), simulator["CHALLENGE_SEED"]
+    )
+    with threadpool_limits(1):
+        return {name: model.fit(articles, shares) for name, model in baselines(root).items()}
+
+
+def baselines(root: Path) -> dict[str, Any]:
+    """The reference is the lab's own solution, so that it is written once."""
+    names: dict[str, Any] = {}
+    exec(source_cells(root)["model"], names)
+    return {
+        "constant": _on_log_scale(DummyRegressor()),
+        "linear": _on_log_scale(LinearRegression()),
+        "reference": names["build_model"](),
+    }
+
+
+def source_cells(root: Path) -> dict[str | None, str]:
+    notebook = read_notebook(root / "source" / LAB / f"{LAB}.ipynb")
+    return {grade_id(cell): cell.source for cell in notebook.cells}
+
+
+def _on_log_scale(regressor: Any) -> TransformedTargetRegressor:
+    return TransformedTargetRegressor(regressor, func=np.log1p, inverse_func=np.expm1)
+
+
+def kept_seed(root: Path) -> int:
+    """Made on first use. Graders that start together get the same one."""
+    path = root / ".holdout" / f"{LAB}.seed"
+    path.parent.mkdir(exist_ok=True)
+    with FileLock(path.with_suffix(".seed-lock")):
+        if not path.exists():
+            draft = path.with_suffix(".seed-draft")
+            draft.touch(mode=0o660)
+            draft.write_text(f"{secrets.randbits(128)}\n")
+            draft.replace(path)
+    digits = path.read_bytes().strip()
+    if not digits.isdigit():
+        raise HoldoutError(
+            f"{path} should hold one whole number, the seed of the private rows. Restore it from "
+            f"a backup, or delete it and regrade everyone with `nbgrader autograde {LAB} --force`."
+        )
+    return int(digits)
