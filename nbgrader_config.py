@@ -1,3 +1,5 @@
+import runpy
+
 import holdout
 
 c = get_config()
@@ -5,3 +7,10 @@ holdout.switch_on(c)
 
 c.CourseDirectory.course_id = "holdout"
 c.ClearSolutions.code_stub = {"python": "# TODO: your code here"}
+
+
+def challenge_rows(root):
+    return runpy.run_path(str(root / "staff" / "challenge.py"))["judge_files"](root)
+
+
+c.Holdout.judge_files = {"5-challenge": challenge_rows}

@@ -101,10 +101,8 @@ def make_course(root, cells=None, config=HOLDOUT_ON, **notes):
 
 
 def convert(converter, course, lab=LAB, student="*", **options):
-    """Run one of nbgrader's converters in this process, as Formgrader does."""
-    directory = Course.load(course.root).directory
-    directory.assignment_id, directory.student_id = lab, student
-    converter(coursedir=directory, config=directory.config, **options).start()
+    """With the config as it now stands on disk."""
+    Course.load(course.root).convert(converter, lab, student, **options)
 
 
 def autograde(course, **options):
@@ -140,3 +138,8 @@ def command(*words):
 
 def run(course, *words):
     return subprocess.run(command(*words), cwd=course.root, capture_output=True, text=True)
+
+
+def printed(ran):
+    """What a cell that has run printed, and its errors."""
+    return "".join(o.get("text") or o.get("ename", "") for o in ran.outputs)

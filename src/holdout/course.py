@@ -1,13 +1,16 @@
 """An nbgrader course on disk, with the configuration that nbgrader's own commands would see."""
 
+import copy
 import glob
 import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from jupyter_core.paths import jupyter_config_path
 from nbgrader.api import Gradebook
+from nbgrader.converters.base import BaseConverter
 from nbgrader.coursedir import CourseDirectory
 from traitlets.config import Config, PyFileConfigLoader
 
@@ -20,6 +23,7 @@ CONFIG_FILE = "nbgrader_config.py"
 @dataclass(frozen=True)
 class Course:
     directory: CourseDirectory
+    config: Config
 
     @classmethod
     def load(cls, root: Path | str = ".") -> "Course":
@@ -36,15 +40,16 @@ class Course:
                     config.merge(PyFileConfigLoader(CONFIG_FILE, path=folder).load_config())
                 except Exception as error:
                     raise HoldoutError(f"{path} failed: {type(error).__name__}: {error}") from error
-        return cls(CourseDirectory(config=config))
+        return cls(CourseDirectory(config=config), config)
+
+    @classmethod
+    def of(cls, converter: BaseConverter) -> "Course":
+        """Not `coursedir.config`: on the command line, that is from before the files were read."""
+        return cls(converter.coursedir, converter.config)
 
     @property
     def root(self) -> Path:
         return Path(self.directory.root)
-
-    @property
-    def config(self) -> Config:
-        return self.directory.config
 
     @property
     def settings(self) -> Holdout:
@@ -87,6 +92,16 @@ class Course:
         if name not in labs:
             raise HoldoutError(f"There is no lab {lab!r}. The labs are: {', '.join(labs)}.")
         return name
+
+    def convert(
+        self, converter: type[BaseConverter], lab: str, student: str = "*", **options: Any
+    ) -> None:
+        """Run one of nbgrader's converters in this process, as Formgrader does."""
+        config = copy.deepcopy(self.config)
+        directory = CourseDirectory(
+            config=config, root=self.directory.root, assignment_id=lab, student_id=student
+        )
+        converter(coursedir=directory, config=config, **options).start()
 
     def gradebook(self) -> Gradebook:
         return Gradebook(self.directory.db_url, self.directory.course_id)

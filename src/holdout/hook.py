@@ -4,15 +4,20 @@ nbgrader has no setting for replacing a converter, and its own loop gives up on 
 hand-in before any hook runs. So `start` is replaced, for courses whose config asks for it.
 """
 
+import functools
 import os
 import sysconfig
 from collections.abc import Callable
 from importlib import import_module
 
-from nbgrader.converters import GenerateFeedback
+from nbgrader.api import Student
+from nbgrader.converters import Autograde, GenerateFeedback
 from nbgrader.converters.base import BaseConverter
+from sqlalchemy import event
+from sqlalchemy.engine import Connection
 from traitlets.config import Config
 
+from holdout.gitguard import guard_database
 from holdout.settings import Holdout
 
 
@@ -34,3 +39,14 @@ def _start_with(module: str, function: str) -> Callable[[BaseConverter], None]:
             BaseConverter.start(converter)
 
     return start
+
+
+Autograde.start = _start_with("holdout.engine.batch", "autograde")
+
+_guard_once = functools.cache(guard_database)
+
+
+@event.listens_for(Student, "before_insert")
+def _keep_students_out_of_git(mapper: object, connection: Connection, student: Student) -> None:
+    """Covers `nbgrader db student add`, Formgrader and whatever else adds a student."""
+    _guard_once(connection.engine.url)

@@ -1,0 +1,1 @@
+"""What `nbgrader autograde` runs: submissions in, gradebook and autograded notebooks out."""

@@ -1,0 +1,57 @@
+"""Turns a course's configuration into the task that every job of a batch shares."""
+
+import dataclasses
+from fnmatch import fnmatch
+from pathlib import Path
+
+import nbformat
+
+from holdout.course import Course
+from holdout.engine.execute import steps_of
+from holdout.engine.job import Task
+from holdout.engine.lab import Lab
+from holdout.engine.server import Server
+from holdout.judge.plan import Plan
+from holdout.record import notes
+from holdout.sandbox.limits import Limits
+
+
+def make_task(course: Course, lab: Lab) -> Task:
+    settings, config = course.settings, course.config
+    limits = {field.name: getattr(settings, field.name) for field in dataclasses.fields(Limits)}
+    if "cell_seconds" not in config.Holdout:
+        for stock in (config.ExecutePreprocessor, config.Execute):
+            if seconds := stock.get("timeout"):
+                limits["cell_seconds"] = seconds if seconds > 0 else settings.notebook_seconds
+    staff_files = settings.judge_files.get(lab.name)
+    plan = Plan(
+        steps=[],
+        student_files=lab.files,
+        judge_files=lab.files | (staff_files(course.root) if staff_files else {}),
+        limits=Limits(**limits),
+        confine=settings.confine,
+        secrets=(str(course.root), config.Exchange.get("root", str(course.root)), str(Path.home())),
+    )
+    return Task(
+        lab,
+        plan,
+        lab.libraries(),
+        notebooks=tuple(n for n in lab.masters if fnmatch(n, course.directory.notebook_id)),
+        own_files=frozenset(config.Autograde.get("exclude_overwriting", {}).get(lab.name, [])),
+        execute=config.Execute.get("enabled", True),
+    )
+
+
+def with_recorded_fits(course: Course, task: Task, server: Server) -> Task:
+    """Run the solutions of notebooks that ask for it, and keep their seeded fits."""
+    fits: dict[str, bytes] = {}
+    classes: list[str] = []
+    for name in task.notebooks:
+        source = course.folder("source", task.lab.name) / f"{name}.ipynb"
+        if (listed := notes(task.lab.masters[name]).get("reuse_fits")) and source.exists():
+            steps = [step for step in steps_of(nbformat.read(source, 4), {}) if not step.judged]
+            record = dataclasses.replace(task.plan, steps=steps, reused_classes=listed, fits=None)
+            fits |= server.run(record).fits
+            classes += listed
+    plan = dataclasses.replace(task.plan, reused_classes=tuple(dict.fromkeys(classes)), fits=fits)
+    return dataclasses.replace(task, plan=plan)

@@ -1,0 +1,1 @@
+"""Runs students' code: warm, forked and confined. Nothing here sees a solution or a hidden test."""

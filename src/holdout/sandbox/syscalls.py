@@ -1,0 +1,110 @@
+"""The system calls that a student's process may make. Landlock guards paths; this, the rest."""
+
+import ctypes
+import errno
+import fcntl
+import functools
+import os
+import socket
+import struct
+import tempfile
+import termios
+
+import pyseccomp
+from pyseccomp import ALLOW, EQ, ERRNO, MASKED_EQ, NE, NOTIFY, Arg
+
+_HARMLESS = """
+    access alarm arch_prctl brk capget chdir clock_getres clock_gettime clock_nanosleep close
+    close_range copy_file_range creat dup dup2 dup3 epoll_create epoll_create1 epoll_ctl
+    epoll_pwait epoll_pwait2 epoll_wait eventfd eventfd2 execve exit exit_group faccessat
+    faccessat2 fadvise64 fchdir fdatasync fstat fstatfs fsync ftruncate futex get_mempolicy getcpu
+    getcwd getdents getdents64 getegid geteuid getgid getgroups getitimer getpeername getpgid
+    getpgrp getpid getppid getpriority getrandom getresgid getresuid getrlimit getrusage getsid
+    getsockname getsockopt gettid gettimeofday getuid link linkat lseek lstat madvise mbind
+    membarrier mkdir mkdirat mmap mprotect mremap msync munmap nanosleep newfstatat pause pipe
+    pipe2 poll ppoll pread64 preadv preadv2 pselect6 pwrite64 pwritev pwritev2 read readlink
+    readlinkat readv recvfrom recvmsg rename renameat renameat2 restart_syscall rmdir rseq
+    rt_sigaction rt_sigpending rt_sigprocmask rt_sigreturn rt_sigsuspend rt_sigtimedwait
+    sched_get_priority_max sched_get_priority_min sched_getaffinity sched_getparam
+    sched_getscheduler sched_yield select sendfile sendto set_robust_list set_tid_address setitimer
+    setrlimit shutdown sigaltstack stat statfs statx symlink symlinkat sysinfo time timer_create
+    timer_delete timer_settime timerfd_create timerfd_settime times umask uname unlink unlinkat
+    wait4 waitid write writev sendmsg
+"""
+# These report success and do nothing. Landlock does not stop the first group on the instructor's
+# files, yet `shutil.copy` needs them; the last two would leave the group that is killed at the end.
+_IGNORED = """
+    chmod fchmod fchmodat chown fchown fchownat lchown flock
+    listxattr llistxattr flistxattr
+    setsid setpgid
+"""
+_NEW_NAMESPACE_OR_PARENT = 0x7E028000  # CLONE_NEW* and CLONE_PARENT.
+_PR_SET_NAME, _PR_GET_NAME = 15, 16
+_SET_MODE_FILTER, _FLAG_NEW_LISTENER = 1, 8
+_INT = 0xFFFFFFFF  # The kernel reads only the low half of an `int` argument.
+
+
+@functools.cache
+def compile_filter(signals_are_scoped: bool) -> bytes:
+    """The BPF program. The server compiles it once, and every fork inherits it."""
+    rules = pyseccomp.SyscallFilter(ERRNO(errno.ENOSYS))
+
+    def allow_when(call: str, position: int, *values: int, mask: int = _INT) -> None:
+        for value in values:
+            rules.add_rule(ALLOW, call, Arg(position, MASKED_EQ, mask, value))
+
+    for call in _HARMLESS.split():
+        rules.add_rule(ALLOW, call)
+    for call in _IGNORED.split():
+        rules.add_rule(ERRNO(0), call)
+    # So does setting times, but for `Path.touch`, which makes its file only if that fails.
+    rules.add_rule(ERRNO(0), "utimensat", Arg(1, EQ, 0))
+    rules.add_rule(ERRNO(0), "utimensat", Arg(2, NE, 0))
+    rules.add_rule(ERRNO(errno.EACCES), "socket")
+    # asyncio needs a pair. One of datagrams could still send to any named socket.
+    allow_when("socketpair", 1, socket.SOCK_STREAM, mask=0xF)
+    for call, flags in (("open", 1), ("openat", 2)):
+        # Before Linux 6.2, Landlock lets a read-only open truncate.
+        allow_when(call, flags, 0, mask=os.O_TRUNC)
+        writing = (os.O_TRUNC | os.O_WRONLY, os.O_TRUNC | os.O_RDWR)
+        allow_when(call, flags, *writing, mask=os.O_TRUNC | os.O_ACCMODE)
+    allow_when("fcntl", 1, *_constants(fcntl, "F_DUPFD F_DUPFD_CLOEXEC F_GETFD F_SETFD F_GETFL"))
+    allow_when("fcntl", 1, *_constants(fcntl, "F_SETFL F_GETLK F_SETLK F_SETLKW"))
+    allow_when("ioctl", 1, *_constants(termios, "FIOCLEX FIONCLEX FIONBIO FIONREAD TCGETS"))
+    allow_when("prctl", 0, _PR_SET_NAME, _PR_GET_NAME)
+    rules.add_rule(ALLOW, "prlimit64", Arg(0, EQ, 0))
+    if signals_are_scoped:
+        for call in ("kill", "tkill", "tgkill"):
+            rules.add_rule(ALLOW, call)
+    # The watchdog is asked before each new process or thread.
+    rules.add_rule(NOTIFY, "clone", Arg(0, MASKED_EQ, _NEW_NAMESPACE_OR_PARENT, 0))
+    rules.add_rule(NOTIFY, "fork")
+    rules.add_rule(NOTIFY, "vfork")
+    with tempfile.TemporaryFile() as program:
+        rules.export_bpf(program)
+        program.seek(0)
+        return program.read()
+
+
+def load_filter(program: bytes) -> int:
+    """Returns the descriptor on which requests for a new process arrive."""
+    instructions = ctypes.create_string_buffer(program)
+    header = struct.pack("HP", len(program) // 8, ctypes.addressof(instructions))
+    return _call("seccomp", _SET_MODE_FILTER, _FLAG_NEW_LISTENER, header)
+
+
+def drop_capabilities() -> None:
+    """The grader may be root."""
+    version_3_of_this_process = struct.pack("Ii", 0x20080522, 0)
+    _call("capset", version_3_of_this_process, bytes(24))
+
+
+def _call(name: str, *arguments: int | bytes) -> int:
+    number = pyseccomp.resolve_syscall(pyseccomp.Arch.NATIVE, name)
+    if (result := ctypes.CDLL(None, use_errno=True).syscall(number, *arguments)) < 0:
+        raise OSError(ctypes.get_errno(), f"{name}: {os.strerror(ctypes.get_errno())}")
+    return result
+
+
+def _constants(module: object, names: str) -> list[int]:
+    return [getattr(module, name) for name in names.split()]
