@@ -59,7 +59,7 @@ def _adopt(
     """Make the fullest and latest of `found` the answer. Cells that build on it go with it."""
     wanted = draft.template.exercises[slot].wanted
     best = max(found, key=lambda p: (p.kind == "code", len(wanted & p.code.defines), p.position))
-    rivals = [p for p in found if p.lines != best.lines and wanted & _anew(p) & _anew(best)]
+    rivals = [p for p in found if p.lines != best.lines and wanted & p.anew & best.anew]
     by_position = {piece.position: piece for piece in nearby}
     row = [best]
     while (after := by_position.get(row[-1].position + 1)) and _builds_on(after, wanted):
@@ -75,10 +75,6 @@ def _adopt(
     if rivals:
         draft.note(slot, "Several cells could be the answer for {}. The last is graded.", True)
     take_as_answer(draft, slot, row[0])
-
-
-def _anew(piece: Piece) -> set[str]:
-    return piece.code.defines - piece.code.needs
 
 
 def _builds_on(piece: Piece, wanted: set[str]) -> bool:

@@ -5,12 +5,13 @@ from dataclasses import dataclass, replace
 from nbformat import NotebookNode
 
 from holdout.record import Repair
-from holdout.repair import recognise, recut, salvage
+from holdout.repair import recognise, recut, salvage, spares
 from holdout.repair.answers import Surroundings, find_code_answers
 from holdout.repair.assemble import assemble
+from holdout.repair.claims import settle_claims
 from holdout.repair.draft import Draft, is_stub
 from holdout.repair.order import put_in_order
-from holdout.repair.parse import Piece, Submitted
+from holdout.repair.parse import Submitted
 from holdout.repair.template import Template
 from holdout.repair.written import find_written_answers
 
@@ -33,15 +34,16 @@ def repair(submitted: Submitted, template: Template, keep_outputs: bool) -> Repa
     recut.recut_given(draft)
     recut.rejoin_code(draft)
     recognise.claim_by_telling_lines(draft)
-    recognise.settle_claims(draft)
+    settle_claims(draft)
     recognise.fill_gaps(draft)
     salvage.lift_additions(draft)
-    _drop_spare_stubs(draft)
+    spares.drop_spare_stubs(draft)
     if draft.own() or len(draft.filled) < len(template.slots):
         around = Surroundings(draft)
         find_code_answers(draft, around)
         find_written_answers(draft, around)
         salvage.trim_additions(draft)
+        spares.drop_idle_copies(draft)
     notebook = assemble(template.master, put_in_order(draft), keep_outputs)
     answered = sum(not is_stub(draft.filled[slot], slot) for slot in template.answers)
     return Repaired(notebook, list(dict.fromkeys(draft.repairs)), answered)
@@ -75,15 +77,3 @@ def _note_metadata(draft: Draft) -> None:
             elif any(piece.marks.get(key) != slot.marks.get(key) for key in _GRADING_MARKS):
                 draft.note(slot, "The grading metadata of {} differed, and was restored.")
     draft.repairs += map(Repair, messages)
-
-
-def _drop_spare_stubs(draft: Draft) -> None:
-    """A stray copy of a stub would overwrite the answer with its placeholders."""
-    pieces: list[Piece] = []
-    for piece in draft.pieces:
-        same = [] if piece.slot or not piece.lines else draft.template.by_lines.get(piece.lines, [])
-        if same and all(slot.is_answer for slot in same):
-            draft.repairs.append(Repair("A spare copy of an unanswered cell was left out."))
-        else:
-            pieces.append(piece)
-    draft.arrange(pieces)

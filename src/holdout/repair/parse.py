@@ -49,6 +49,11 @@ class Piece:
         return read_code(self.text)
 
     @property
+    def anew(self) -> set[str]:
+        """The names that it defines without building on their earlier values."""
+        return self.code.defines - self.code.needs
+
+    @property
     def grade_id(self) -> str | None:
         return _typed(self.marks.get("grade_id"), str) or None
 

@@ -30,9 +30,7 @@ def recut_given(draft: Draft) -> None:
         if slot.lines and slot not in whole and slot.lines not in present
     ]
     loose = [piece for piece in draft.pieces if piece.slot not in whole]
-    if all(piece.slot and piece.slot.is_answer for piece in loose) and all(
-        slot.is_answer for slot in lost
-    ):
+    if [piece.slot for piece in loose] == lost and all(slot.is_answer for slot in lost):
         return
     stream = [
         _Line(piece, text) for piece in draft.pieces for text in piece.text.splitlines() or [""]

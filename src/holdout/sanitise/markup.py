@@ -68,7 +68,7 @@ _SVG = nh3.Cleaner(
 
 
 def clean_html(html: str) -> str:
-    """Text, tables, links and embedded pictures. Nothing runs, loads from afar or covers the page."""
+    """Text, tables, links and embedded pictures. Nothing runs or loads from afar."""
     return defuse_tex(_HTML.clean(_INLINE_SVG.sub(_as_picture, html)))
 
 
