@@ -82,7 +82,8 @@ def test_no_connection_reaches_a_listener(run_cells, tmp_path, family, kind):
             listener.listen()
         address = listener.getsockname()
         cells = run_cells(
-            f"from socket import *\ns = socket({family}, {kind}); s.connect({address!r}); s.send(b'x')",
+            f"from socket import *\ns = socket({family}, {kind})\n"
+            f"s.connect({address!r}); s.send(b'x')",
             f"socketpair(AF_UNIX, SOCK_DGRAM)[0].sendto(b'x', {address!r})",
         )
         assert select.select([listener], [], [], 0)[0] == []

@@ -12,7 +12,7 @@ from holdout.course import Course
 from holdout.engine.commit import Committer
 from holdout.engine.job import Job, Task
 from holdout.engine.lab import read_lab
-from holdout.engine.pools import Pool, cluster_pool, local_pool, usable_cores
+from holdout.engine.pool import Pool, local_pool, usable_cores
 from holdout.engine.problems import note_problem
 from holdout.engine.progress import Progress
 from holdout.engine.server import Server, require_confinement
@@ -31,6 +31,9 @@ def autograde(converter: Autograde) -> None:
     except (HoldoutError, OSError, DBAPIError) as error:
         converter.log.error("%s", _cause(error))
         raise NbGraderException(_cause(error)) from error
+    except KeyboardInterrupt:
+        converter.log.error("Stopped. The same command grades the rest.")
+        raise SystemExit(130) from None
     if not all(finished):
         raise NbGraderException("Some submissions were not graded; the log names them.")
 
@@ -118,8 +121,13 @@ def _pool(course: Course, task: Task, jobs: int) -> Iterator[Pool]:
         # Recording takes as long as one round of students who fit for themselves.
         if task.execute and settings.reuse_fits and jobs > workers and sys.platform == "linux":
             task = with_recorded_fits(course, task, server)
-        address = settings.scheduler
-        with cluster_pool(task, address) if address else local_pool(task, server, workers) as pool:
+        if settings.scheduler:
+            from holdout.engine.cluster import cluster_pool  # Dask is an extra.
+
+            opened = cluster_pool(task, settings.scheduler)
+        else:
+            opened = local_pool(task, server, workers)
+        with opened as pool:
             yield pool
 
 

@@ -37,7 +37,7 @@ class Verdicts:
         if self._untouched(index) or (outcome.not_attempted and (cause is None or stub)):
             return Verdict("not attempted", 0.0, "There is no answer yet.")
         if cause is not None and (outcome.not_attempted or self._lacks_name(outcome)):
-            reason, advice = "An earlier cell failed, so the answer was never worked out.", ""
+            reason, advice = "A cell that this test needs stopped before it was done.", ""
         return Verdict("wrong", 0.0, reason, advice or None, self._raised(failure), cause)
 
     def _what_happened(self, outcome: Outcome, failed: bool) -> str:
@@ -65,7 +65,7 @@ class Verdicts:
 
     def _untouched(self, test: int) -> bool:
         """Whether all that stands since the previous test is as it was released."""
-        answers = []
+        answers: list[bool] = []
         for index in reversed(range(test)):
             cell = self._cells[index]
             if is_test(cell) and answers:

@@ -16,7 +16,7 @@ def use_unnamed_semaphores() -> None:
         _pages.append(mmap.mmap(-1, mmap.PAGESIZE))
         address = ctypes.addressof(ctypes.c_char.from_buffer(_pages[-1]))
         ctypes.CDLL(None).sem_init(ctypes.c_void_p(address), 1, value)
-        return named._rebuild(address, kind, maximum, None)  # type: ignore[attr-defined]
+        return named._rebuild(address, kind, maximum, None)
 
-    unnamed.SEM_VALUE_MAX = named.SEM_VALUE_MAX  # type: ignore[attr-defined]
-    _multiprocessing.SemLock = unnamed  # type: ignore[assignment,misc]
+    unnamed.SEM_VALUE_MAX = named.SEM_VALUE_MAX
+    _multiprocessing.SemLock = unnamed

@@ -78,7 +78,7 @@ class _Compiler(CachingCompiler):
 class NotebookShell(ZMQInteractiveShell):
     """Libraries look for "zmq" in this class's name, so `create` renames it."""
 
-    compiler_class = _Compiler  # type: ignore[assignment]
+    compiler_class = _Compiler
 
     @classmethod
     def create(cls) -> "NotebookShell":
@@ -92,7 +92,7 @@ class NotebookShell(ZMQInteractiveShell):
         """Send all further output to `publish`, as Jupyter's message type and content."""
         session = _Session()
         session.publish = publish
-        self.displayhook.session = self.display_pub.session = session  # type: ignore[attr-defined]
+        self.displayhook.session = self.display_pub.session = session
         sys.stdout, sys.stderr = _Stream("stdout", 1, publish), _Stream("stderr", 2, publish)
 
     async def run_in_loop(self, source: str, index: int, count: int) -> ExecutionResult:

@@ -1,9 +1,7 @@
-"""Where jobs run: on this machine's cores, or on a Dask cluster."""
+"""Runs jobs side by side, by default on this machine's cores."""
 
 import contextlib
-import functools
 import itertools
-import pickle
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
@@ -11,7 +9,6 @@ from typing import TypeVar
 
 from holdout.engine.job import Job, Result, Task, grade
 from holdout.engine.server import Server
-from holdout.errors import HoldoutError
 
 Item = TypeVar("Item")
 
@@ -57,31 +54,3 @@ def local_pool(task: Task, server: Server, size: int) -> Iterator[Pool]:
         yield Pool(lambda job: threads.submit(grade, job, task, server), size)
     finally:
         threads.shutdown(wait=False, cancel_futures=True)
-
-
-@contextlib.contextmanager
-def cluster_pool(task: Task, address: str) -> Iterator[Pool]:
-    try:
-        from distributed import Client
-    except ImportError:
-        raise HoldoutError('c.Holdout.scheduler needs Dask: pip install ".[cluster]"') from None
-    try:
-        client = Client(address, set_as_default=False)
-    except OSError as error:
-        raise HoldoutError(f"No Dask scheduler answers at {address}.") from error
-    with client:
-        # A task, not scattered data, so that it is made again if its worker dies.
-        shared = client.submit(pickle.loads, pickle.dumps(task), pure=False)
-        executor = client.get_executor(pure=False)
-        size = 2 * max(1, sum(client.nthreads().values()))
-        yield Pool(lambda job: executor.submit(_grade_on_worker, job, shared), size)
-
-
-def _grade_on_worker(job: Job, task: Task) -> Result:
-    return grade(job, task, _workers_server(task.libraries, task.plan.confine))
-
-
-@functools.lru_cache(maxsize=1)
-def _workers_server(libraries: tuple[str, ...], confine: bool) -> Server:
-    """One that is dropped closes its socket, and so stops."""
-    return Server(libraries, confine)

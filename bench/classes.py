@@ -1,0 +1,52 @@
+"""Courses to time: copies of this one, with a class in which every student's code differs."""
+
+import random
+import shutil
+from pathlib import Path
+
+import nbformat
+
+from holdout.authoring.bank import read_bank
+from holdout.authoring.lab import with_answers
+from holdout.authoring.sample import hand_in_samples
+from holdout.course import CONFIG_FILE, Course
+from holdout.lms.master import update_master
+
+REPOSITORY = Path(__file__).resolve().parents[1]
+MISTAKE_SHARE = 0.25
+
+
+def copy_course(root: Path, lab: str, stock: bool = False) -> Course:
+    """With this course's labs and settings, and an empty gradebook."""
+    for folder in (f"source/{lab}", "staff"):
+        shutil.copytree(REPOSITORY / folder, root / folder)
+    shutil.copy(REPOSITORY / "tests.py", root)
+    config = (REPOSITORY / CONFIG_FILE).read_text()
+    (root / CONFIG_FILE).write_text(config)
+    update_master(Course.load(root), lab)
+    if stock:
+        bare = "c = get_config()\nc.CourseDirectory.course_id = 'holdout'\n"
+        (root / CONFIG_FILE).write_text(bare)
+    return Course.load(root)
+
+
+def hand_in_class(course: Course, lab: str, size: int) -> None:
+    """Each answer is the solution or a right one from the bank, but for a few mistakes."""
+    hand_in_samples(course, lab)
+    solved = nbformat.read(course.folder("submitted", lab, "all-right") / f"{lab}.ipynb", 4)
+    shutil.rmtree(course.root / "submitted")
+    bank = [answer for answer in read_bank(course, lab) if not answer.slow]
+    styles = [answer for answer in bank if answer.right and not answer.given]
+    for number in range(size):
+        chance = random.Random(number)
+        answers = {}
+        for cell in solved.cells:
+            name = cell.metadata.nbgrader.grade_id
+            if cell.cell_type == "code" and cell.metadata.nbgrader.solution:
+                code = chance.choice([cell.source, *(a.code for a in styles if a.cell == name)])
+                answers[name] = f"student_number = {number}\n{code}"
+        if chance.random() < MISTAKE_SHARE:
+            answers |= chance.choice([answer for answer in bank if answer.typical]).cells
+        folder = course.folder("submitted", lab, f"student{number:04}")
+        folder.mkdir(parents=True)
+        nbformat.write(with_answers(solved, answers), folder / f"{lab}.ipynb")

@@ -1,0 +1,65 @@
+"""A recorded fit goes to the identical call, and to no other."""
+
+import nbformat
+import pytest
+from courses import (
+    LAB,
+    answered,
+    autograde,
+    cell,
+    hidden,
+    make_course,
+    marks,
+    printed,
+    solution,
+    submit,
+)
+
+SETUP = """
+import numpy as np, scipy.sparse, sys
+from sklearn.ensemble import RandomForestClassifier as Forest
+X = scipy.sparse.random(60, 5, density=0.5, format="csr", random_state=0)
+y = np.arange(60) % 2
+def notice(frame, event, _):
+    if frame.f_code.co_name == "_parallel_build_trees":
+        sys.setprofile(None); print("really fitted")
+sys.setprofile(notice)
+"""
+TEST = """
+from sklearn.ensemble import RandomForestClassifier
+expected = RandomForestClassifier(5, random_state=1).fit(X, y).predict_proba(X)
+assert (model.predict_proba(X) == expected).all()
+"""
+ANSWERS = {
+    "same": "model = Forest(n_estimators=5, random_state=1)\nmodel.fit(y=y.copy(), X=X.copy());",
+    "other-size": "model = Forest(6, random_state=1).fit(X, y)",
+    "other-seed": "model = Forest(5, random_state=2).fit(X, y)",
+    "unseeded": "model = Forest(5).fit(X, y)",
+    "other-rows": "model = Forest(5, random_state=1).fit(X[:50], y[:50])",
+    "other-labels": "model = Forest(5, random_state=1).fit(X, 1 - y)",
+    "weighted": "model = Forest(5, random_state=1).fit(X, y, sample_weight=1 + 5 * y)",
+    "subclass": "class Mine(Forest): pass\nmodel = Mine(5, random_state=1).fit(X, y)",
+}
+
+
+@pytest.mark.parametrize("reuse", [True, False])
+def test_marks_are_the_same_with_reuse_on_and_off(tmp_path, reuse):
+    reference = "Forest(5).fit(X, y)\nmodel = Forest(5, random_state=1).fit(X, y)"
+    cells = [
+        cell("setup", SETUP),
+        cell("fit", solution(reference), solution=True),
+        cell("test", hidden(TEST), points=1),
+    ]
+    course = make_course(tmp_path, cells, reuse_fits=["sklearn.ensemble.RandomForestClassifier"])
+    with (tmp_path / "nbgrader_config.py").open("a") as config:
+        config.write(f"c.Holdout.reuse_fits = {reuse}\nc.Holdout.workers = 2\n")
+    for student, answer in ANSWERS.items():
+        submit(course, student, answered(course, {"fit": answer}))
+    autograde(course)
+
+    def really_fitted(student):
+        notebook = nbformat.read(course.folder("autograded", LAB, student) / "lab.ipynb", 4)
+        return "really fitted" in printed(notebook.cells[1])
+
+    assert [each for each in ANSWERS if marks(course, each)["test"]] == ["same", "subclass"]
+    assert [each for each in ANSWERS if not really_fitted(each)] == (["same"] if reuse else [])
