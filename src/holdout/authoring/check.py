@@ -7,12 +7,13 @@ from nbformat import NotebookNode
 
 from holdout.authoring.bank import Answer, read_bank
 from holdout.authoring.drift import drift
-from holdout.authoring.lab import Fault, Lab, grade_id, is_test, label, with_answers
+from holdout.authoring.lab import Fault, Lab, grade_id, label, with_answers
 from holdout.authoring.leaks import leaks
 from holdout.authoring.regions import Regions
 from holdout.authoring.running import complaint, failure, run_notebooks, scores
 from holdout.authoring.trials import tests_of, with_trials
 from holdout.course import Course
+from holdout.engine.scoring import is_test
 from holdout.errors import HoldoutError
 
 

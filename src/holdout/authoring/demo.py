@@ -7,6 +7,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+from holdout.authoring.running import confines
 from holdout.authoring.sample import Student, hand_in_samples
 from holdout.course import CONFIG_FILE, Course
 from holdout.errors import HoldoutError
@@ -35,6 +36,7 @@ for converter in ("BaseConverter", "GenerateAssignment", "Autograde", "GenerateF
     c[converter].pop("pre_convert_hook", None)
     c[converter].pop("post_convert_hook", None)
 c.IncludeHeaderFooter.update({frame!r})
+c.Holdout.confine = {confine!r}
 """
 
 
@@ -89,6 +91,7 @@ def _config(course: Course, root: Path) -> str:
         course=str(course.root),
         demo=str(root),
         gradebook=f"sqlite:///{root / 'gradebook.db'}",
+        confine=confines(course),
         exchange=str(root / "exchange"),
         frame={
             end: str(course.root / frame[end]) for end in ("header", "footer") if frame.get(end)

@@ -1,11 +1,9 @@
 """Where the committed release and gradebook differ from what the source gives."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
 import nbformat
 from nbgrader.api import Assignment
-from nbgrader.utils import find_all_files
 
 from holdout.authoring.lab import Fault, Lab, label
 from holdout.lms import cells
@@ -26,16 +24,11 @@ def _release_drift(lab: Lab) -> Iterator[Fault]:
     if not release.exists():
         yield Fault("release", f"The lab has not been released. {_REMEDY}")
         return
-    old, new = _contents(lab, release), _contents(lab, lab.folder)
+    old, new = lab.files(release), lab.files(lab.folder)
     for name in sorted(old.keys() | new.keys()):
         if old.get(name) != new.get(name):
             for place in _changed_cells(name, old, new) or [name]:
                 yield Fault(place, f"The release differs from the source. {_REMEDY}")
-
-
-def _contents(lab: Lab, folder: Path) -> dict[str, bytes]:
-    paths = map(Path, find_all_files(str(folder), lab.course.directory.ignore))
-    return {str(path.relative_to(folder)): path.read_bytes() for path in paths}
 
 
 def _changed_cells(name: str, *versions: dict[str, bytes]) -> list[str]:

@@ -35,6 +35,10 @@ class Lab:
             folder = Path(scratch, name)
             yield cls(course, name, folder, draft_release(course, name, folder))
 
+    def files(self, folder: Path) -> dict[str, bytes]:
+        paths = sorted(map(Path, utils.find_all_files(str(folder), self.course.directory.ignore)))
+        return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
+
     def source(self, notebook: str) -> NotebookNode:
         return nbformat.read(self.course.folder("source", self.name) / f"{notebook}.ipynb", 4)
 
@@ -54,10 +58,6 @@ def grade_id(cell: NotebookNode) -> str:
 
 def label(cell: NotebookNode, index: int) -> str:
     return grade_id(cell) or f"cell {index + 1}"
-
-
-def is_test(cell: NotebookNode) -> bool:
-    return cell.cell_type == "code" and utils.is_grade(cell) and not utils.is_solution(cell)
 
 
 def answers_in(notebook: NotebookNode) -> dict[str, str]:

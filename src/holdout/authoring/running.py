@@ -1,26 +1,73 @@
 """Runs a lab's notebooks as the grader would, and reads what each cell did."""
 
+import contextlib
 import copy
+import dataclasses
 import shutil
+import sys
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from nbclient import NotebookClient
 from nbformat import NotebookNode
-from nbgrader.utils import determine_grade
 
-from holdout.authoring.lab import Lab, grade_id, is_test
+from holdout.authoring.lab import Lab, grade_id
+from holdout.course import Course
+from holdout.engine import lab as engine
+from holdout.engine.execute import execute
+from holdout.engine.pool import usable_cores
+from holdout.engine.scoring import has_error, is_test, score
+from holdout.engine.server import Server, require_confinement
+from holdout.engine.task import make_task, with_recorded_fits
+from holdout.errors import HoldoutError
 
 
 def run_notebooks(lab: Lab, name: str, notebooks: list[NotebookNode]) -> list[NotebookNode]:
-    """Run each as a version of the lab's notebook `name`, beside a copy of its files."""
-    done = []
-    for notebook in notebooks:
-        with TemporaryDirectory() as scratch:
-            folder = shutil.copytree(lab.folder, Path(scratch, "lab"))
-            client = NotebookClient(copy.deepcopy(notebook), allow_errors=True, timeout=120)
-            done.append(client.execute(cwd=str(folder)))
-    return done
+    """Run each as a version of the lab's notebook `name`."""
+    copies = list(map(copy.deepcopy, notebooks))
+    with contextlib.ExitStack() as stack:
+        threads = ThreadPoolExecutor(lab.course.settings.workers or usable_cores())
+        stack.callback(threads.shutdown, cancel_futures=True)
+        list(threads.map(stack.enter_context(_runner(lab, name)), copies))
+    return copies
+
+
+def confines(course: Course) -> bool:
+    """Sample answers are the staff's own code, so they may run where nothing can confine them."""
+    try:
+        require_confinement()
+    except HoldoutError:
+        return False
+    return course.settings.confine
+
+
+@contextlib.contextmanager
+def _runner(lab: Lab, name: str) -> Iterator[Callable[[NotebookNode], None]]:
+    imports = engine.imports_of_tests(lab.released(name))
+    files = {n: data for n, data in lab.files(lab.folder).items() if not n.endswith(".ipynb")}
+    graded = engine.Lab(lab.name, {name: lab.masters[name]}, {name: imports}, files)
+    if not graded.is_python or sys.platform != "linux":  # Then nbgrader itself grades the lab.
+        yield partial(_run_in_kernel, lab)
+        return
+    task = make_task(lab.course, graded)
+    plan = dataclasses.replace(task.plan, confine=confines(lab.course))
+    task = dataclasses.replace(task, plan=plan)
+    with contextlib.closing(Server(task.libraries, plan.confine)) as server:
+        if lab.course.settings.reuse_fits:
+            plan = with_recorded_fits(lab.course, task, server).plan
+        yield partial(execute, plan=plan, server=server, imports=imports)
+
+
+def _run_in_kernel(lab: Lab, notebook: NotebookNode) -> None:
+    with TemporaryDirectory() as scratch:
+        folder = shutil.copytree(lab.folder, Path(scratch, "lab"))
+        seconds = round(lab.course.settings.notebook_seconds)
+        client = NotebookClient(notebook, allow_errors=True, timeout=seconds)
+        client.interrupt_on_timeout = True
+        client.execute(cwd=str(folder))
 
 
 def complaint(cell: NotebookNode) -> str | None:
@@ -32,10 +79,12 @@ def complaint(cell: NotebookNode) -> str | None:
 
 
 def failure(test: NotebookNode) -> str | None:
-    """Why a test cell did not earn all of its points."""
-    earned, points = determine_grade(test)
-    return complaint(test) or (f"{earned:g} of {points:g} points" if earned < points else None)
+    """Why a test cell failed, or did not earn all of its points."""
+    if has_error(test):
+        return complaint(test)
+    earned, points = score(test), test.metadata.nbgrader.points
+    return None if earned == points else f"{earned:g} of {points:g} points"
 
 
 def scores(notebook: NotebookNode) -> dict[str, float]:
-    return {grade_id(cell): determine_grade(cell)[0] for cell in notebook.cells if is_test(cell)}
+    return {grade_id(cell): score(cell) or 0 for cell in notebook.cells if is_test(cell)}

@@ -2,10 +2,14 @@
 
 import contextlib
 import copy
+import inspect
 import os
 import random
 import sys
 from typing import Any
+
+# Kept, so that no later trial's function has the same address: a test may remember it by that.
+_functions: list[Any] = []
 
 
 class Sandbox:
@@ -23,6 +27,7 @@ class Sandbox:
                 namespace[name] = copy.deepcopy(namespace[name], copies)
 
     def undo(self) -> None:
+        _functions.extend(filter(inspect.isfunction, self.namespace.values()))
         for name in self.namespace.keys() - self.saved.keys():
             del self.namespace[name]
         self.namespace.update(self.saved)

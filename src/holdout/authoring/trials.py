@@ -4,7 +4,6 @@ Each answer and its tests go just before the solution's own cell, so that they s
 would have at that point. A sandbox around them keeps one answer from helping or harming the next.
 """
 
-import ast
 import copy
 import inspect
 import re
@@ -12,16 +11,17 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from IPython.core.inputtransformer2 import TransformerManager
 from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell
 from nbgrader.utils import is_solution
 
 from holdout.authoring import sandbox
 from holdout.authoring.bank import Answer
-from holdout.authoring.lab import Fault, grade_id, is_test
+from holdout.authoring.lab import Fault, grade_id
 from holdout.authoring.regions import Region
 from holdout.authoring.running import complaint, failure
+from holdout.engine.lab import imports_of_tests
+from holdout.engine.scoring import is_test
 
 _DEFINE_SANDBOX = f"_holdout = {{}}\nexec({inspect.getsource(sandbox)!r}, _holdout)"
 
@@ -80,8 +80,8 @@ def with_trials(
     for index, cell in enumerate(solved.cells[: max(starting_at, default=-1) + 1]):
         for answer in starting_at[index]:
             trials.append(_add_trial(notebook.cells, solved, index, answer, hidden))
-        if cell.cell_type == "code" and not is_test(cell):
-            notebook.cells.append(new_code_cell(cell.source))
+        if cell.cell_type == "code":
+            notebook.cells.append(new_code_cell(_untested(cell)))
     return notebook, trials
 
 
@@ -96,13 +96,13 @@ def _add_trial(
             trial.self_checks.append(len(cells))
             cells.append(new_code_cell(visible))
             if answer.right or blocks:
-                source = cell.source if answer.right else "\n".join([*_imports(visible), *blocks])
+                source = cell.source if answer.right else "\n".join([_untested(cell), *blocks])
                 test = new_code_cell(source, metadata=copy.deepcopy(cell.metadata))
                 test.metadata.nbgrader.grade_id = f"trial-{len(cells)}"
                 trial.graded.append(len(cells))
                 cells.append(test)
-        elif cell.cell_type == "code" and not is_test(cell):
-            cells.append(new_code_cell(answer.cells.get(grade_id(cell), cell.source)))
+        elif cell.cell_type == "code":
+            cells.append(new_code_cell(answer.cells.get(grade_id(cell), _untested(cell))))
     code = " ".join(cell.source for cell in cells[opening:])
     names = sorted(set(re.findall(r"\b[^\W\d_]\w*", code)))
     cells[opening].source = f"_holdout_trial = _holdout['Sandbox'](globals(), {names})"
@@ -110,9 +110,6 @@ def _add_trial(
     return trial
 
 
-def _imports(source: str) -> list[str]:
-    try:
-        statements = ast.parse(TransformerManager().transform_cell(source)).body
-    except SyntaxError:  # The solution's run reports it.
-        return []
-    return [ast.unparse(s) for s in statements if isinstance(s, ast.Import | ast.ImportFrom)]
+def _untested(cell: NotebookNode) -> str:
+    """The cell's code, or of a test only the imports, which later code may count on."""
+    return imports_of_tests(NotebookNode(cells=[cell])).get(grade_id(cell), cell.source)
