@@ -26,7 +26,7 @@ def generate_feedback(converter: GenerateFeedback) -> None:
     if not FeedbackPage(parent=converter).enabled:
         BaseConverter.start(converter)
         return
-    course = Course(converter.coursedir)
+    course = Course.of(converter)
     chosen = _chosen(course)
     if not chosen:
         converter.init_notebooks()  # It fails with nbgrader's own "Did you mean".
@@ -74,7 +74,7 @@ def _notebooks(folder: Path, pattern: str) -> list[Path]:
 
 class _Batch:
     def __init__(self, converter: GenerateFeedback, lab: str) -> None:
-        self.converter, self.lab, self.course = converter, lab, Course(converter.coursedir)
+        self.converter, self.lab, self.course = converter, lab, Course.of(converter)
         self.problems = read_problems(self.course, lab)
         refresh_penalties(self.course, lab)
         self.sheets = self._read_sheets()

@@ -13,7 +13,7 @@ from nbgrader import utils
 from holdout.feedback.tracebacks import raised_in
 from holdout.feedback.work import Work
 from holdout.pages.markup import LONGEST_TEXT, Images, cleaned, highlighted, prose
-from holdout.pages.notebooks import grade_id
+from holdout.pages.notebooks import as_typed, grade_id
 from holdout.record import Raised
 
 _PICTURES = ("image/png", "image/jpeg", "image/gif", "image/svg+xml")
@@ -48,7 +48,7 @@ class Cells:
 
     def __getitem__(self, index: int) -> Cell:
         cell, master = self._cells[index], self._master
-        source, outputs = master.released(cell.source), []
+        source, outputs = master.released(as_typed(cell)), []
         if cell.cell_type == "markdown":
             images = master.images + _attachments(cell)
             body = prose(source, images, keep_html=source in master.sources)

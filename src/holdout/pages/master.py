@@ -1,6 +1,7 @@
 """What the pages need from a source notebook: its questions, model answers and pictures."""
 
 import base64
+import functools
 import hashlib
 import mimetypes
 import re
@@ -9,7 +10,7 @@ from pathlib import Path
 from textwrap import dedent
 
 from nbformat import NotebookNode
-from nbformat.v4 import new_markdown_cell, new_notebook
+from nbformat.v4 import new_notebook
 from nbgrader import utils
 from nbgrader.preprocessors import ClearHiddenTests, ClearMarkScheme, ClearSolutions
 
@@ -49,6 +50,7 @@ class Master:
             config=course.config, enforce_metadata=False, check_attachment_leakage=False
         )
         self._solutions = ClearSolutions(config=course.config)
+        self.released = functools.lru_cache(1024)(self._released)
 
         self.cells = notebook.cells
         self.language = notebook.metadata.get("kernelspec", {}).get("language", "python")
@@ -68,7 +70,7 @@ class Master:
             line.strip() for cell in self.cells for line in self._withheld(cell.source)
         }
 
-    def released(self, source: str) -> str:
+    def _released(self, source: str) -> str:
         """`source` without hidden tests and mark schemes, which autograding puts back."""
         for step, marker in [
             (self._tests, self._tests.begin_test_delimeter),
@@ -76,7 +78,8 @@ class Master:
         ]:
             if marker in source:
                 try:
-                    source = step.preprocess_cell(new_markdown_cell(source), {}, 0)[0].source
+                    cell = NotebookNode(source=source, metadata=NotebookNode())
+                    source = step.preprocess_cell(cell, {}, 0)[0].source
                 except RuntimeError:  # The markers do not pair up.
                     source = source.partition(marker)[0]
         return source

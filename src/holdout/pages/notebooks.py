@@ -7,6 +7,7 @@ from nbformat import NotebookNode
 from nbgrader import utils
 
 from holdout.errors import HoldoutError
+from holdout.record import notes
 
 
 def read_notebook(path: Path) -> NotebookNode:
@@ -19,6 +20,11 @@ def read_notebook(path: Path) -> NotebookNode:
 
 def is_test_cell(cell: NotebookNode) -> bool:
     return cell.cell_type == "code" and utils.is_grade(cell) and not utils.is_solution(cell)
+
+
+def as_typed(cell: NotebookNode) -> str:
+    """A cell's text from before it was cleaned for Formgrader. These pages show markup as text."""
+    return notes(cell).get("typed", cell.source)
 
 
 def grade_id(cell: NotebookNode) -> str | None:

@@ -8,7 +8,7 @@ from nbgrader import utils
 
 from holdout.errors import HoldoutError
 from holdout.pages.master import Master
-from holdout.pages.notebooks import grade_id, read_notebook
+from holdout.pages.notebooks import as_typed, grade_id, read_notebook
 
 BLANK = "blank"
 
@@ -42,7 +42,9 @@ class Fingerprints:
 
 
 def _fingerprint(cells: list[NotebookNode], index: int, master: Master) -> str:
-    text = "\n".join(cells[n].source for n in [index, *added_after(cells, index, master)]).strip()
+    text = "\n".join(
+        as_typed(cells[n]) for n in [index, *added_after(cells, index, master)]
+    ).strip()
     if cells[index].cell_type == "markdown":
         text = " ".join(text.split())
     if text in ("", master.blank):

@@ -1,10 +1,11 @@
 """One lab being marked: everything that the page can ask for, with no HTTP in it."""
 
-import getpass
 import secrets
 from dataclasses import asdict, dataclass
+from pathlib import Path
 from typing import Any
 
+from jupyter_core.paths import jupyter_data_dir
 from nbgrader import api
 from sqlalchemy import func, select
 
@@ -51,10 +52,11 @@ class Desk:
         self.course, self.lab, self.gradebook = course, lab, gradebook
         self._pages, self._fingerprints = LabPages(course, lab), Fingerprints()
         self._undo: dict[str, tuple[Pile, list[Change]]] = {}
-        self._bookmark = course.state / f"review-{lab}-{getpass.getuser()}"
+        assignment = released_lab(gradebook, lab)
+        self._bookmark = own_folder() / f"review-{assignment.id}"
         self.piles = {
             pile.cell: pile
-            for notebook in released_lab(gradebook, lab).notebooks
+            for notebook in assignment.notebooks
             for pile in _piles(notebook, self._pages.master(notebook.name))
         }
         sheets = read_sheets(gradebook, lab)
@@ -158,6 +160,13 @@ class Desk:
             "fingerprint": fingerprint,
             "blank": fingerprint == BLANK,
         }
+
+
+def own_folder() -> Path:
+    """This TA's own, since several may share the course's."""
+    folder = Path(jupyter_data_dir(), "holdout")
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder
 
 
 def _piles(notebook: api.Notebook, master: Master) -> list[Pile]:

@@ -7,6 +7,7 @@ let index = 0; // Of the answer on show.
 let busy = false;
 let pending = Promise.resolve();
 let lastDigit = null;
+let returning; // To the answer that a decimal mark is being typed for.
 const undoable = [];
 const drafts = new Map(); // Unsaved comments, by answer.
 
@@ -41,6 +42,7 @@ function act(action) {
       $("problem").scrollIntoView({ block: "nearest" });
     })
     .finally(() => setBusy(false));
+  return pending;
 }
 
 function setBusy(value) {
@@ -155,7 +157,7 @@ function showControls() {
   const others = alike().length;
   $("group").hidden = !others;
   $("group-text").textContent =
-    `Also mark the ${others} other ${answer.blank ? "blank" : "identical"} answer${others > 1 ? "s" : ""}`;
+    `Also mark ${others} other ${answer.blank ? "blank" : "identical"} answer${others > 1 ? "s" : ""}`;
   $("undo").disabled = !undoable.length;
 }
 
@@ -166,6 +168,7 @@ function give(mark) {
     const answers = [current(), ...($("together").checked ? alike() : [])];
     const comment = $("comment").value;
     $("mark").value = mark;
+    $("paper").focus();
     $("status").textContent = "Saving…";
     const body = { answers, mark, comment };
     const saved = await call(`questions/${question.id}`, body).catch(explainFailure);
@@ -177,7 +180,6 @@ function give(mark) {
     const given = current().entry.mark ?? "no mark";
     const whom = answers.length > 1 ? `${answers.length} answers` : `answer ${index + 1}`;
     $("status").textContent = `Saved ${given} for ${whom}.`;
-    if (document.activeElement !== $("mark") || !lastDigit) $("paper").focus();
     showControls();
     await moveOn(answers[0]);
   });
@@ -252,12 +254,11 @@ function pressDigit(digit) {
 }
 
 // In "1,5" the 1 has already moved on. Go back, so that the 5 does not mark the next answer.
-async function pressDecimal() {
+function pressDecimal() {
   const last = lastDigit;
   if (!last || Date.now() - last.at > 2000) return typeMark("0.");
   typeMark(`${last.digit}.`);
-  await pending;
-  act(() => show(last.index));
+  returning = pending.then(() => act(() => show(last.index)));
 }
 
 const step = (by) => act(() => show((index + by + question.answers.length) % question.answers.length));
@@ -274,7 +275,7 @@ function choose(id) {
 }
 
 async function saveTyped() {
-  await pending;
+  await returning;
   lastDigit = null;
   give($("mark").value);
 }

@@ -14,7 +14,7 @@ from tornado import httpserver, netutil, web
 from holdout.course import Course
 from holdout.errors import HoldoutError
 from holdout.pages.templates import render
-from holdout.review.desk import Desk, Pile, Seen
+from holdout.review.desk import Desk, Pile, Seen, own_folder
 from holdout.review.marking import Conflict, Entry
 
 LOOPBACK = "127.0.0.1"
@@ -31,7 +31,7 @@ async def serve(course: Course, lab: str, port: int, browser: bool) -> None:
     # On a command line, the token could be read by this machine's other users.
     with (
         course.gradebook() as gradebook,
-        tempfile.NamedTemporaryFile("w", dir=course.state, suffix=".html") as opener,
+        tempfile.NamedTemporaryFile("w", dir=own_folder(), suffix=".html") as opener,
     ):
         application = web.Application(
             _ROUTES,
