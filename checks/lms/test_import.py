@@ -105,13 +105,20 @@ def test_the_latest_attempt_wins_and_the_earlier_is_kept(course, names, imports)
 def test_without_an_order_an_earlier_download_is_recognised(course):
     for text in ("first", "second", "first"):
         said = run_import(course, {"a.ipynb": text})
-    assert notebooks(course) == {"a": "second"} and "Older than the work already here" in said
+    assert notebooks(course) == {"a": "second"} and "Kept aside, as older" in said
 
 
 def test_a_later_attempt_without_a_notebook_does_not_displace_one(course):
     start = "Lab_a_attempt_2027-03-0"
     said = run_import(course, {f"{start}3-10-00-00_lab.ipynb": "x", f"{start}4-10-00-00_a.pdf": ""})
     assert notebooks(course) == {"a": "x"} and "an earlier one counts (1): a" in said
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_nor_does_it_across_imports(course, step):
+    for name in ["x_1_8_lab.ipynb", "x_1_9_notes.pdf"][::step]:
+        run_import(course, {name: "x"})
+    assert handed_in(course) == {"1": {"lab.ipynb": "x"}}
 
 
 def test_a_students_own_zip_is_unpacked(course):

@@ -1,8 +1,8 @@
 from datetime import datetime
 
 import pytest
-from courses import LAB
-from rounds import configure, mark
+from courses import LAB, autograde
+from rounds import configure, holdout, mark
 
 from holdout.errors import HoldoutError
 from holdout.lms.deadlines import Deadlines
@@ -57,6 +57,17 @@ def test_the_penalty_follows_marks_and_extensions(graded):
     assert penalty(configure(course, "c.Deadlines.grace_minutes = 45")) == 0
     assert penalty(configure(course, "c.Deadlines.extensions = {}")) == pytest.approx(1.4)
     assert penalty(configure(course, "c.Deadlines.due = {}")) == 0
+
+
+def test_the_config_holds_under_plain_autograde(graded):
+    extensions = "{'lab': {'all-right': '2027-03-04', 'mistyped': '2027-03-09'}}"
+    course = configure(graded, *POLICY, f"c.Deadlines.extensions = {extensions}")
+    timestamp = course.folder("submitted", LAB, "all-right") / "timestamp.txt"
+    timestamp.write_text("2027-03-05 05:30:00 UTC")
+    autograde(course, force=True)
+    with course.gradebook() as gradebook:
+        assert gradebook.find_submission(LAB, "all-right").late_submission_penalty == 0.5
+    assert "no work under this id (1): mistyped" in holdout(course, "export", LAB)
 
 
 def test_nbgraders_own_settings_hold(graded):

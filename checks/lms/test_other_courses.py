@@ -28,7 +28,6 @@ def test_the_quickstart_course_gets_stocks_marks(tmp_path):
         shutil.copytree(
             GUIDE / "submitted" / student / "ps1", stock.folder("submitted", "ps1", student)
         )
-    shutil.copytree(stock.folder("release", "ps1"), stock.folder("submitted", "ps1", "untouched"))
     ours = Course.load(shutil.copytree(stock.root, tmp_path / "ours"))
     ours = configure(ours, "", "import holdout", "holdout.switch_on(c)")
 

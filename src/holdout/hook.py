@@ -23,6 +23,7 @@ from holdout.settings import Holdout
 
 def install(config: Config) -> None:
     config.Holdout.enabled = True
+    config.ExchangeFactory.setdefault("release_feedback", "holdout.lms.exchange.ReleaseFeedback")
     GenerateFeedback.start = _start_with("holdout.feedback.batch", "generate_feedback")
     # nbgrader runs `alembic` to make a gradebook, also when this environment is not activated.
     scripts = sysconfig.get_path("scripts")

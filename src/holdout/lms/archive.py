@@ -1,6 +1,5 @@
 """The files in a zip or folder, within limits, under names that cannot lead anywhere else."""
 
-import hashlib
 import io
 import os
 import re
@@ -52,12 +51,16 @@ class Entry:
     size: int
     open: Callable[[], IO[bytes]]
     regular: bool = True  # Not a link or a device.
+    crc: int | None = None  # A zip lists it, which spares unpacking what is already here.
 
     @cached_property
-    def digest(self) -> str:
+    def checksum(self) -> tuple[int, int]:
+        return self.size, zlib.crc32(self.read()) if self.crc is None else self.crc
+
+    def read(self) -> bytes:
         try:
             with self.open() as file:
-                return hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]
+                return file.read(self.size + 1)
         except _DAMAGE as error:
             raise HoldoutError(
                 f"Cannot unpack {self.name}: {error}. Nothing was imported; download it again."
@@ -81,16 +84,16 @@ def unzip(entry: Entry, limits: ImportLimits, max_bytes: int) -> list[Entry]:
         return []
     inner = _tidy(_members(infos, lambda info: _student_zip(entry).open(info)), limits)
     try:
-        sound = all(each.regular and stays_inside(each.name) and each.digest for each in inner)
+        for each in inner:
+            each.read()  # Now, so that one student's broken zip does not stop the import.
     except HoldoutError:
         return []
-    return inner if sound else []
+    return inner if all(each.regular and stays_inside(each.name) for each in inner) else []
 
 
 @lru_cache(maxsize=1)  # A class's worth of zips must not be open at once.
 def _student_zip(entry: Entry) -> zipfile.ZipFile:
-    with entry.open() as file:
-        return zipfile.ZipFile(io.BytesIO(file.read()))
+    return zipfile.ZipFile(io.BytesIO(entry.read()))
 
 
 def _tidy(found: Iterable[Entry], limits: ImportLimits) -> list[Entry]:
@@ -139,7 +142,7 @@ def _members(
     for info in infos:
         if not info.filename.endswith(("/", "\\")):
             regular = not stat.S_ISLNK(info.external_attr >> 16)
-            yield Entry(_name(info), info.file_size, partial(open_member, info), regular)
+            yield Entry(_name(info), info.file_size, partial(open_member, info), regular, info.CRC)
 
 
 def _file(name: str, path: Path) -> Entry:

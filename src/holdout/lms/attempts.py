@@ -27,7 +27,7 @@ class Attempt:
 
     @property
     def digest(self) -> str:
-        files = sorted((name, upload.entry.digest) for name, upload in self.files.items())
+        files = sorted((name, upload.entry.checksum) for name, upload in self.files.items())
         return hashlib.sha256(repr(files).encode()).hexdigest()[:16]
 
     @property
@@ -51,7 +51,7 @@ def sort_into_attempts(uploads: list[Upload], lab_files: set[str]) -> list[Attem
         files: dict[str, Upload] = {}
         for upload in together:
             name = _own_name(upload, lab_files, expected)
-            if (before := files.get(name)) and before.entry.digest != upload.entry.digest:
+            if (before := files.get(name)) and before.entry.checksum != upload.entry.checksum:
                 if before.serial == upload.serial:
                     raise Unmatched(f"there are two different files {name}, and neither is later")
                 attempts.append(Attempt(dict(files), time, before.late))

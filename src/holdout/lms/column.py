@@ -71,7 +71,7 @@ def find_column(roster: Roster, lab: str, wanted: str | None, out_of: float | No
         choices = {
             index: heading
             for index, heading in choices.items()
-            if points[index][:1].isdigit() or (not points[index] and _CANVAS_ID.search(heading))
+            if points[index][:1].isdigit() or _CANVAS_ID.search(heading)
         }
     names = {squash(wanted)} if wanted else {squash(lab), squash(f"lab {lab}")}
     found = [index for index, heading in choices.items() if heading == wanted] or [

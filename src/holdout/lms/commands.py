@@ -41,7 +41,7 @@ def import_(
         raise HoldoutError("That folder holds the course itself. Name the download instead.")
     with ExitStack() as stack:
         if not dry_run:
-            stack.enter_context(FileLock(course.state / "import.lock"))
+            stack.enter_context(FileLock(course.state / "commit.lock"))  # The grader's too.
             stack.callback(keep_out_of_git, course, *sources, roster_path)
         roster = read_roster(roster_path) if roster_path else None
         limits = ImportLimits(config=course.config)
@@ -77,7 +77,7 @@ def grade(lab: str) -> None:
     summary.show_lines("Scores that changed", changes)
     if update and update.backup and not graded.changed:
         click.echo("No score changed.")
-    summary.show_standings(lab, graded.standings)
+    summary.show_standings(course, lab, graded.standings)
     click.echo(f"Class page: {os.path.relpath(graded.report)}")
     if done and all(standing.final for standing in done):
         click.echo(f"Nothing is left to mark. Next: holdout export {lab}")
@@ -111,6 +111,7 @@ def export(
     from holdout.lms.people import People
     from holdout.lms.private import keep_out_of_git
     from holdout.lms.roster import read_roster
+    from holdout.pages.templates import counted
 
     course = Course.load()
     lab = course.require_lab(lab)
@@ -139,14 +140,14 @@ def export(
     keep_out_of_git(course, roster_path, output, feedback)
 
     place = f"{target.heading!r} in {output}" if target else output
-    click.echo(f"Wrote {summary.counted(marks.written, 'mark')} to {place}.")
-    click.echo(f"Wrote {summary.counted(pages, 'feedback page')} to {feedback}.")
+    click.echo(f"Wrote {counted(marks.written, 'mark')} to {place}.")
+    click.echo(f"Wrote {counted(pages, 'feedback page')} to {feedback}.")
     summary.show_names("Above Moodle's maximum, so given the maximum", marks.capped)
     summary.show_names("Left as they were", marks.closed)
     summary.show_names("No work, so no mark", sorted(people.by_id.keys() - standings.keys()))
     if roster:
         summary.show_names("Not in the roster", sorted(standings.keys() - people.by_id.keys()))
-    summary.show_standings(lab, standings)
+    summary.show_standings(course, lab, standings)
     if not all(standing.final for standing in standings.values()):
         click.echo("Work that is not graded, or still to mark, got no mark. Export again later.")
 

@@ -10,7 +10,7 @@ from holdout.course import Course
 from holdout.errors import HoldoutError
 from holdout.lms.attempts import Attempt
 from holdout.lms.deadlines import Deadlines
-from holdout.lms.formats import Sender
+from holdout.lms.formats import Sender, is_notebook
 from holdout.lms.receipts import Receipt, imports_folder, read_receipt, time_handed_in
 
 
@@ -18,7 +18,7 @@ class Outcome(Enum):
     NEW = "new"
     NEWER = "replacing earlier work"
     SAME = "unchanged"
-    OLDER = "older than the work already here"
+    OLDER = "kept aside, as older or without a notebook"
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,11 @@ class Deliveries:
             if old.order > new.order or (folder / "submission_secret.txt").exists():
                 return Delivery(attempts, old, None, Outcome.SAME)
             return Delivery(attempts, new, handed_in, Outcome.SAME)
-        older = self._is_older(student, old, new, handed_in)
+        notebook_here = any(is_notebook(path.name) for path in folder.rglob("*"))
+        if notebook_here == last.has_work:
+            older = self._is_older(student, old, new, handed_in)
+        else:
+            older = notebook_here
         return Delivery(attempts, new, handed_in, Outcome.OLDER if older else Outcome.NEWER)
 
     def _is_older(

@@ -9,7 +9,7 @@ class ReleaseFeedback(ExchangeReleaseFeedback):
     """Stock stops at the first student without the secret that the exchange gives each hand-in."""
 
     def copy_files(self) -> None:
-        directory, course = self.coursedir, Course(self.coursedir)
+        directory, course = self.coursedir, Course(self.coursedir, self.config)
         excluded = directory.student_id_exclude
         elsewhere = [
             student

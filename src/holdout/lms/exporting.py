@@ -83,7 +83,8 @@ def plain_table(people: People, standings: dict[str, Standing]) -> Marks:
 def zip_feedback(course: Course, people: People, students: list[str], path: Path) -> int:
     """Returns the number of pages."""
     receipts = read_receipts(course, people.lab)
-    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+    # Not compressed: a page is mostly images, and deflating them would take most of the time.
+    with zipfile.ZipFile(path, "w") as archive:
         for student in students:
             person, receipt = people.by_id.get(student), receipts.get(student)
             prefix = (receipt and receipt.feedback_prefix) or f"{student}/"

@@ -38,6 +38,7 @@ class Upload:
 
 Reader = Callable[[Entry], Upload | None]
 
+_MAX_NOTE_BYTES = 10 << 20
 _FOLDERS = r"(?:[^/]*/)*?"
 _CANVAS = re.compile(
     _FOLDERS + r"(?P<prefix>(?:(?P<anon_late>LATE_)?anon_(?P<anonymous>[A-Za-z0-9]{5})"
@@ -92,9 +93,10 @@ def _with_blackboard_logins(uploads: list[Upload]) -> list[Upload]:
     """Each attempt's .txt starts "Name: First Last (login)", which also gives the title away."""
     names, titles = {}, set()
     for upload in uploads:
-        if not upload.file and upload.entry.digest:  # The digest reports a damaged file.
-            with upload.entry.open() as file:
-                line = file.readline(1000).decode("utf-8-sig", "replace").strip()
+        if not upload.file and upload.entry.size < _MAX_NOTE_BYTES:
+            line = (
+                upload.entry.read().decode("utf-8-sig", "replace").partition("\n")[0][:500].strip()
+            )
             head, match = upload.sender.key, re.fullmatch(r"[^:]*: *(.*?) *\(([^()]+)\)", line)
             if match and head.endswith(f"_{match[2]}"):
                 names[head] = match[1]

@@ -20,9 +20,7 @@ from holdout.lms.roster import Person
 
 def carry_out(course: Course, lab: str, plan: Plan) -> list[str]:
     """Returns the students whose new attempt replaced work that had been marked by hand."""
-    kept = imports_folder(course, lab)
-    kept.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=kept, prefix=".unpacking-") as scratch:
+    with tempfile.TemporaryDirectory(dir=course.state, prefix="unpacking-") as scratch:
         moves: list[tuple[Path, Path]] = []
         for student, delivery in plan.deliveries.items():
             for attempt, place in _places(course, lab, student, delivery):
@@ -63,15 +61,14 @@ def _places(
 def _unpack(attempt: Attempt, folder: Path) -> None:
     for name, upload in attempt.files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        with upload.entry.open() as packed, open(folder / name, "wb") as file:
-            shutil.copyfileobj(packed, file)
+        (folder / name).write_bytes(upload.entry.read())
 
 
 def _set_aside(course: Course, lab: str, student: str) -> None:
     receipt = read_receipt(course, lab, student)
     name = _name(receipt.order, receipt.digest) if receipt else "not-imported"
     place = imports_folder(course, lab) / student / name
-    place.parent.mkdir(exist_ok=True)
+    place.parent.mkdir(parents=True, exist_ok=True)
     shutil.move(course.folder("submitted", lab, student), _unused(place))
 
 

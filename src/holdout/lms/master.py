@@ -9,7 +9,7 @@ from pathlib import Path
 
 from nbformat import NotebookNode
 from nbgrader.api import Assignment, Gradebook
-from nbgrader.converters import GenerateAssignment
+from nbgrader.converters import GenerateAssignment, NbGraderException
 from nbgrader.utils import find_all_files
 
 from holdout.course import CONFIG_FILE, Course
@@ -32,7 +32,10 @@ def update_master(course: Course, lab: str) -> MasterUpdate | None:
     update = None
     if masters := _changed_masters(course, lab):
         update = _make_room(course, lab, masters)
-        course.convert(GenerateAssignment, lab, force=True)
+        try:
+            course.convert(GenerateAssignment, lab, force=True)
+        except NbGraderException as error:
+            raise HoldoutError(f"`nbgrader generate_assignment {lab}` fails: {error}") from error
     _stamp_file(course, lab).write_text(_stamp(course, lab))
     return update
 

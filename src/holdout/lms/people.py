@@ -45,8 +45,10 @@ class People:
 
         self.by_id = {} if roster else known
         self.rows: dict[int, str] = {}  # The student in each row of the roster.
-        for person in roster.people if roster else []:
-            student = self.rows[person.row] = self._id_of(person)
+        listed = roster.people if roster else []
+        logins = {person.login.casefold() for person in listed}
+        for person in listed:
+            student = self.rows[person.row] = self._id_of(person, logins)
             learnt = known.get(student, person).lms_id
             self._add(student, replace(person, lms_id=person.lms_id or learnt))
         self._lms_ids = _index(self.by_id, lambda person: [person.lms_id])
@@ -104,16 +106,18 @@ class People:
             return "nobody in the worksheet has its name and number; is it this lab's worksheet?"
         return "nobody on the roster has its name or id"
 
-    def _id_of(self, person: Person) -> str:
+    def _id_of(self, person: Person, logins: set[str]) -> str:
         """The id that this person already has in the course, or else their most lasting one."""
         emails = [] if person.login else self._known_emails.get(person.email, [])
         for_this_lab = person.participant and f"{self.lab}-participant-{person.participant}"
         new = [person.login, person.email, person.lms_id, person.number, for_this_lab]
+        others = [person.email, person.lms_id, person.number.casefold()]
+        others = [key for key in others if key not in logins]  # Or it would be that person's.
         earlier = [
             *self._known_ids.get(person.login.casefold(), []),
             *self._known_lms_ids.get(person.lms_id, []),
             *(emails if len(emails) == 1 else []),
-            *self._known_ids.get(person.email, []),
+            *(student for key in others for student in self._known_ids.get(key, [])),
             *filter(None, [self.participants.get(person.participant)]),
         ]
         earlier.sort(key=lambda student: student not in self._has_work)

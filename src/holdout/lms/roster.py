@@ -89,7 +89,7 @@ def read_roster(path: Path) -> Roster:
         if sheet.header is None or sheet.rows[row] != sheet.rows[sheet.header]:
             _check_width(sheet, row)
             fields = {field: sheet.text(row, column) for field, column in columns.items()}
-            if row != points_row and any(fields[field] for field in ids):
+            if row != points_row and any(squash(fields[field]) for field in ids):
                 people.append(_person(row, kind, fields))
     if not people:
         raise HoldoutError(f"{path} lists no students.")

@@ -7,22 +7,23 @@ from collections.abc import Iterable
 
 import click
 
+from holdout.course import Course
+from holdout.lms.deadlines import Deadlines
 from holdout.lms.delivery import Outcome
 from holdout.lms.master import MasterUpdate
 from holdout.lms.plan import Plan
 from holdout.lms.standing import Standing
+from holdout.pages.templates import counted
+
+_NOT_NEWS = ("Not graded:", "Setting destination file permissions", "Copying ")
 
 
 def converter_log() -> logging.Logger:
-    """Shows the converters' progress, but for what `show_standings` will say anyway."""
+    """Shows the converters' progress, without file chatter or what `show_standings` will say."""
     log = logging.Logger("holdout", logging.INFO)
     log.addHandler(logging.StreamHandler())
-    log.addFilter(lambda record: not record.getMessage().startswith("Not graded:"))
+    log.addFilter(lambda record: not record.getMessage().startswith(_NOT_NEWS))
     return log
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def show_names(title: str, names: Iterable[str]) -> None:
@@ -83,7 +84,7 @@ def show_update(update: MasterUpdate) -> None:
         click.echo(f"The gradebook was backed up to {update.backup}.")
 
 
-def show_standings(lab: str, standings: dict[str, Standing]) -> None:
+def show_standings(course: Course, lab: str, standings: dict[str, Standing]) -> None:
     """All that stands between these students and a final mark, or that lowers it."""
     late = [
         f"{student}: {each.lateness}" + f", penalty {each.penalty:.4g}" * bool(each.penalty)
@@ -91,6 +92,8 @@ def show_standings(lab: str, standings: dict[str, Standing]) -> None:
         if each.lateness and not each.problem
     ]
     show_lines("Late", late)
+    extended = map(str, Deadlines.of(course).extensions.get(lab, {}))
+    show_names("An extension, but no work under this id", sorted({*extended} - standings.keys()))
     flagged = (name for name, each in standings.items() if any(s.flagged for s in each.sheets))
     show_names("Flagged for a second look", flagged)
     problems = (f"{name}: {each.problem}" for name, each in standings.items() if each.problem)
