@@ -17,7 +17,7 @@ from holdout.engine.problems import note_problem
 from holdout.engine.progress import Progress
 from holdout.engine.server import Server, require_confinement
 from holdout.engine.submissions import Submissions
-from holdout.engine.task import make_task, with_recorded_fits
+from holdout.engine.task import make_task, with_bytecode, with_recorded_fits
 from holdout.errors import HoldoutError
 from holdout.gitguard import guard
 from holdout.lms.late import refresh_penalties
@@ -118,6 +118,9 @@ def _pool(course: Course, task: Task, jobs: int) -> Iterator[Pool]:
     settings = course.settings
     workers = settings.workers or usable_cores()
     with contextlib.closing(Server(task.libraries, settings.confine)) as server:
+        if task.execute and not settings.scheduler:
+            server.start()  # It warms up while we get ready.
+        task = with_bytecode(task)
         # Recording takes as long as one round of students who fit for themselves.
         if task.execute and settings.reuse_fits and jobs > workers and sys.platform == "linux":
             task = with_recorded_fits(course, task, server)

@@ -5,6 +5,7 @@ place last. Whatever is cut short is therefore not yet in `autograded/`, and is 
 """
 
 import json
+import logging
 import os
 import shutil
 from collections.abc import Callable
@@ -25,12 +26,16 @@ from holdout.engine.submissions import Submissions
 from holdout.errors import HoldoutError
 from holdout.files import write_files
 
+_LOG = logging.getLogger(__name__)
+
 
 class Committer:
     def __init__(
         self, converter: Autograde, task: Task, gradebook: Gradebook, submissions: Submissions
     ) -> None:
-        self._converter, self._course = converter, Course.of(converter)
+        self._course = Course.of(converter)
+        # With a log of its own, since its line for each student would break the progress bar.
+        self._converter = Autograde(converter.coursedir, parent=converter, log=_LOG)
         self._task, self._gradebook, self._submissions = task, gradebook, submissions
         self._marks = MarkWriter(gradebook, task.lab.name, converter.create_student)
         trimmers = (IgnorePattern(parent=converter), LimitOutput(parent=converter))

@@ -60,7 +60,7 @@ def grade(job: Job, task: Task, server: Server) -> Result:
     if set(task.notebooks) <= set(absent):
         raise Unreadable(f"{', '.join(task.notebooks)}.ipynb was not handed in")
     theirs = _not_the_courses(rebuilt.files, task)
-    plan = dataclasses.replace(task.plan, student_files=task.lab.files | theirs)
+    plan = dataclasses.replace(task.plan, student_files=task.plan.student_files | theirs)
     missing = [
         Repair(f"{name}.ipynb was not handed in, and scores 0.", review=True) for name in absent
     ]

@@ -1,8 +1,11 @@
 """Turns a course's configuration into the task that every job of a batch shares."""
 
 import dataclasses
+import py_compile
+import sys
+import tempfile
 from fnmatch import fnmatch
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 import nbformat
 
@@ -40,6 +43,23 @@ def make_task(course: Course, lab: Lab) -> Task:
         own_files=frozenset(config.Autograde.get("exclude_overwriting", {}).get(lab.name, [])),
         execute=config.Execute.get("enabled", True),
     )
+
+
+def with_bytecode(task: Task) -> Task:
+    """Compile the course's modules once, instead of twice a student."""
+    compiled = {}
+    with tempfile.TemporaryDirectory() as folder:
+        source, target = Path(folder, "module.py"), Path(folder, "module.pyc")
+        for name in filter(lambda name: name.endswith(".py"), task.lab.files):
+            source.write_bytes(task.lab.files[name])
+            # Checked against the source's hash, so that a student's own version still counts.
+            mode = py_compile.PycInvalidationMode.CHECKED_HASH
+            if py_compile.compile(str(source), str(target), invalidation_mode=mode, quiet=2):
+                path = PurePosixPath(name)
+                cached = f"__pycache__/{path.stem}.{sys.implementation.cache_tag}.pyc"
+                compiled[str(path.parent / cached)] = target.read_bytes()
+    files = {kind: getattr(task.plan, kind) | compiled for kind in ("student_files", "judge_files")}
+    return dataclasses.replace(task, plan=dataclasses.replace(task.plan, **files))
 
 
 def with_recorded_fits(course: Course, task: Task, server: Server) -> Task:
