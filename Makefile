@@ -32,6 +32,7 @@ $(BIN)/pip:
 	$(PYTHON) -m venv .venv
 
 .venv/installed: pyproject.toml | $(BIN)/pip
+	@echo "Installing nbgrader and the labs' libraries into .venv. This takes a minute or two, once."
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable .
 	@touch $@
 

@@ -16,6 +16,7 @@ from holdout.leaderboard.page import write_leaderboard
 from holdout.lms.master import SELF_CHECKS, update_master
 from holdout.report.page import write_report
 
+_MISTAKES_ON_A_TOUR = 3  # For each lab, so that a demo of a whole course stays short.
 _IGNORE_ALL = "# `holdout demo` makes this folder anew each time.\n*\n"
 _CONFIG = """\
 # The course's own settings, less all that could reach its real work, marks or students.
@@ -47,15 +48,12 @@ def run_demo(course: Course, labs: list[str]) -> Iterator[str]:
     classes = {}
     for lab in labs:
         update_master(demo, lab)
-        classes[lab] = hand_in_samples(demo, lab)
+        classes[lab] = hand_in_samples(demo, lab, None if len(labs) == 1 else _MISTAKES_ON_A_TOUR)
     for step in ("autograde", "generate_feedback"):
         words = ["nbgrader", step, labs[0] if len(labs) == 1 else "*"]
         yield f"$ {shlex.join(words)}"
-        done = subprocess.run(
-            [sys.executable, "-m", *words], cwd=demo.root, capture_output=True, text=True
-        )
-        if done.returncode:
-            raise HoldoutError(f"nbgrader {step} failed:\n{done.stderr}")
+        if subprocess.run([sys.executable, "-m", *words], cwd=demo.root).returncode:
+            raise HoldoutError(f"nbgrader {step} failed; its log is above.")
     pages = {lab: write_report(demo, lab) for lab in labs}
     for lab, students in classes.items():
         yield from ["", lab, *_scores(demo, lab, students)]

@@ -21,10 +21,11 @@ class Student(NamedTuple):
     shows: str
 
 
-def hand_in_samples(course: Course, lab: str) -> list[Student]:
+def hand_in_samples(course: Course, lab: str, most_mistakes: int | None) -> list[Student]:
+    typical = [answer for answer in read_bank(course, lab) if answer.typical]
     mistakes = {
         Student(f"mistake-{number}", f"{answer.cell}: {answer.name}"): answer.cells
-        for number, answer in enumerate((a for a in read_bank(course, lab) if a.typical), 1)
+        for number, answer in enumerate(typical[:most_mistakes], 1)
     }
     regions, students = Regions.of(course.config), []
     for path in sorted(course.folder("release", lab).glob("*.ipynb")):
