@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from holdout.repair.code import Statement, text_of
-from holdout.repair.draft import Draft, is_attempt
+from holdout.repair.draft import Draft, is_attempt, is_stub
 from holdout.repair.parse import Piece
 from holdout.repair.template import Slot
 
@@ -58,7 +58,9 @@ def _adopt(
 ) -> None:
     """Make the fullest and latest of `found` the answer. Cells that build on it go with it."""
     wanted = draft.template.exercises[slot].wanted
-    best = max(found, key=lambda p: (p.kind == "code", len(wanted & p.code.defines), p.position))
+    best = max(
+        found, key=lambda p: (p.kind == "code", len(wanted & p.anew), not p.host, p.position)
+    )
     rivals = [p for p in found if p.lines != best.lines and wanted & p.anew & best.anew]
     by_position = {piece.position: piece for piece in nearby}
     row = [best]
@@ -71,9 +73,9 @@ def _adopt(
     for piece in row[1:]:
         piece.place = slot.index + 0.2
     if slot in draft.filled or best.host:
-        draft.note(slot, "The answer for {} was found in another cell, and moved into it.", afar)
+        draft.note(slot, "{} held no answer. One was found in another cell, and put there.", afar)
     if rivals:
-        draft.note(slot, "Several cells could be the answer for {}. The last is graded.", True)
+        draft.note(slot, "Several cells could stand for {}. The last of them is graded.", True)
     take_as_answer(draft, slot, row[0])
 
 
@@ -96,9 +98,11 @@ def take_as_answer(draft: Draft, slot: Slot, answer: Piece) -> None:
             waits = bool(each.names.reads & open_names)
             (after if waits else before).append(each)
             open_names |= each.names.binds if waits else set()
-    for statements, offset in ((before, -0.6), (after, 0.3)):
-        if statements:
-            draft.pieces.append(Piece("code", text_of(statements), place=slot.index + offset))
+    # A stub with the student's comments or imports in it is kept whole.
+    opening = text_of(before) if is_stub(stub, slot) else stub.text
+    for text, offset in ((opening, -0.6), (text_of(after), 0.3)):
+        if text:
+            draft.pieces.append(Piece("code", text, place=slot.index + offset))
 
 
 def _fall_back(draft: Draft, slot: Slot, beside: list[Piece]) -> None:
@@ -106,6 +110,8 @@ def _fall_back(draft: Draft, slot: Slot, beside: list[Piece]) -> None:
     wanted = draft.template.exercises[slot].wanted
     missing = slot not in draft.filled
     code = [piece for piece in beside if piece.kind == "code" and not piece.host]
+    if missing and not code:
+        code = [piece for piece in beside if piece.host and piece.code.needs | piece.code.defines]
     neighbours = [
         piece
         for other, piece in draft.filled.items()

@@ -23,6 +23,8 @@ class Names:
         match node:
             case ast.Name(id=name, ctx=context):
                 (self.binds if isinstance(context, ast.Store) else self.reads).add(name)
+            case ast.AugAssign(target=ast.Name(id=name)):
+                self.reads.add(name)
             case ast.alias(name=name, asname=alias):
                 self.binds.add(alias or name.partition(".")[0])
             case ast.arg(arg=name):
@@ -77,7 +79,7 @@ class Code:
     def add(self, statement: Statement) -> None:
         names = statement.names
         self.statements.append(statement)
-        own = set() if isinstance(statement.node, ast.Assign) else names.binds
+        own = set() if isinstance(statement.node, ast.Assign | ast.AugAssign) else names.binds
         self.needs |= names.reads - own - self.defines - self.blanks
         self.needs_later |= names.reads_later
         blank = statement.is_placeholder
@@ -90,7 +92,9 @@ def read_code(text: str) -> Code:
     if len(text) > MAX_PARSED:
         return Code(parses=False)
     text = text.replace("\r\n", "\n").replace("\r", "\n")
-    tree = _parse(text) or _parse(_MAGIC.sub(r"\1magic()", text))
+    tree = _parse(text)
+    if tree is None and _MAGIC.search(text):
+        tree = _parse(_MAGIC.sub(r"\1magic()", text))
     if tree is None:
         return Code(parses=False)
     code, lines, start = Code(parses=True), text.split("\n"), 0

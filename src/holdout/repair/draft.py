@@ -20,11 +20,13 @@ class Draft:
     pieces: list[Piece]  # In the student's order.
     filled: dict[Slot, Piece] = field(default_factory=dict)
     repairs: list[Repair] = field(default_factory=list)
+    noted: set[Slot] = field(default_factory=set)
 
     def note(self, slot: Slot, message: str, review: bool = False) -> None:
         """`{}` in the message stands for the slot's name."""
         text = message.replace("{}", slot.name, 1)
         self.repairs.append(Repair(text[0].upper() + text[1:], slot.grade_id, review))
+        self.noted.add(slot)
 
     def arrange(self, pieces: Iterable[Piece]) -> None:
         self.pieces = list(pieces)
@@ -39,7 +41,8 @@ class Draft:
 
     def anchors(self) -> dict[Piece, Slot]:
         """The filled slots that are in the master's order. The others have been moved."""
-        return in_order((piece, slot, weight(slot)) for slot, piece in self.filled.items())
+        submitted = (item for item in self.filled.items() if item[1].position >= 0)
+        return in_order((piece, slot, weight(slot)) for slot, piece in submitted)
 
     def gaps(self) -> list[tuple[range, list[Piece]]]:
         """Between each two anchors: the indices of the slots there, and the student's own cells."""

@@ -45,6 +45,7 @@ def repair(submitted: Submitted, template: Template, keep_outputs: bool) -> Repa
         salvage.trim_additions(draft)
         spares.drop_idle_copies(draft)
     notebook = assemble(template.master, put_in_order(draft), keep_outputs)
+    _note_unmarked(draft)
     answered = sum(not is_stub(draft.filled[slot], slot) for slot in template.answers)
     return Repaired(notebook, list(dict.fromkeys(draft.repairs)), answered)
 
@@ -62,8 +63,6 @@ def _note_metadata(draft: Draft) -> None:
     known = draft.template.by_grade_id
     named = {piece.grade_id for piece in draft.pieces}
     messages = []
-    if known.keys() - named and any(not piece.grade_id for piece in draft.pieces):
-        messages.append("Some cells had no grading metadata, and were matched by their content.")
     if named - known.keys() - {None}:
         messages.append("Some cells are from another release or lab, and carry no marks here.")
     for piece in draft.pieces:
@@ -77,3 +76,14 @@ def _note_metadata(draft: Draft) -> None:
             elif any(piece.marks.get(key) != slot.marks.get(key) for key in _GRADING_MARKS):
                 draft.note(slot, "The grading metadata of {} differed, and was restored.")
     draft.repairs += map(Repair, messages)
+
+
+def _note_unmarked(draft: Draft) -> None:
+    unmarked = [slot for slot, piece in draft.filled.items() if slot.grade_id != piece.grade_id]
+    if 2 * len(unmarked) > len(draft.template.by_grade_id):
+        message = "The cells had lost their grading metadata, and were known by their content."
+        draft.repairs.insert(0, Repair(message))
+        return
+    for slot in unmarked:
+        if slot.grade_id and slot not in draft.noted:
+            draft.note(slot, "{} was retyped or had lost its metadata, and was recognised.")

@@ -17,7 +17,7 @@ def put_in_order(draft: Draft) -> list[Piece]:
     _place_own_cells(draft)
     moved = [slot for slot, piece in draft.filled.items() if piece not in anchors]
     for slot in moved:
-        if draft.filled[slot].position >= 0 and draft.filled[slot].grade_id == slot.grade_id:
+        if slot not in draft.noted:
             draft.note(slot, "{} had been moved, and was put back.")
     for slot in slots:
         if slot not in draft.filled:

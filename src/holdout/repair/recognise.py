@@ -58,7 +58,8 @@ def _fit(draft: Draft, piece: Piece, slot: Slot) -> float:
         return bool(exercise and exercise.wanted and exercise.wanted <= piece.code.defines)
     if piece.kind != slot.kind or piece.host:
         return 0
-    alike = likeness(piece.text, slot.text)
+    extended = slot.lines and piece.text.startswith(slot.text.rstrip())
+    alike = 0.9 if extended else likeness(piece.text, slot.text)
     if not slot.is_locked:
         return 0.01 + alike / 2  # The student was free to rewrite it.
     return alike if alike >= ALIKE else 0

@@ -29,13 +29,14 @@ def recut_given(draft: Draft) -> None:
         for slot in draft.template.slots
         if slot.lines and slot not in whole and slot.lines not in present
     ]
-    loose = [piece for piece in draft.pieces if piece.slot not in whole]
+    loose = [piece for piece in draft.pieces if not piece.slot or piece.lines != piece.slot.lines]
     if [piece.slot for piece in loose] == lost and all(slot.is_answer for slot in lost):
         return
     stream = [
         _Line(piece, text) for piece in draft.pieces for text in piece.text.splitlines() or [""]
     ]
     owners = _find(draft, stream, lost, set(loose))
+    cut_from = {stream[at].piece: slot for at, slot in owners.items()}
     pieces: list[Piece] = []
     for owner, group in groupby(enumerate(stream), lambda at: owners.get(at[0]) or at[1].piece):
         lines = [line for _, line in group]
@@ -49,7 +50,8 @@ def recut_given(draft: Draft) -> None:
         elif len(lines) >= len(owner.text.splitlines()):
             pieces.append(owner)
         elif text.strip():
-            host = owner.slot if owner.slot and owner.slot.is_locked else None
+            host = owner.slot or cut_from.get(owner)
+            host = host if host and host.is_locked else None
             pieces.append(replace(owner, text=text, marks={}, slot=None, host=host))
     draft.arrange(pieces)
 
@@ -72,7 +74,8 @@ def _find(
                 continue
             span = range(first, rows[stop - 1][0] + 1)
             pieces = {stream[at].piece for at in span}
-            if not pieces <= loose or slot in claimed - {piece.slot for piece in pieces}:
+            elsewhere = slot in claimed and all(piece.slot is not slot for piece in pieces)
+            if elsewhere or not pieces <= loose:
                 continue
             # An answer or an editable cell may well contain all that it began with, and more.
             if slot.is_locked or sum(len(piece.lines) for piece in pieces) == len(slot.lines):
@@ -107,7 +110,7 @@ def _longest_join(row: list[Piece]) -> tuple[Piece, int]:
         # A copy of a cell begins as the cell does. The rest of a split cell does not.
         if row[stop - 1].lines[:1] == row[0].lines[:1]:
             break
-        for separator in ("\n", ""):
+        for separator in ("\n", "") if stop == count + 1 else ("\n",):
             if read_code((whole := joined([best, *row[count:stop]], separator)).text).parses:
                 best, count = whole, stop
                 break

@@ -88,4 +88,4 @@ def trim_additions(draft: Draft) -> None:
             if piece.host:
                 draft.note(piece.host, "What was added to {} is kept in a cell of its own.")
         pieces.append(piece)
-    draft.arrange(pieces)
+    draft.pieces = pieces

@@ -26,7 +26,10 @@ def drop_idle_copies(draft: Draft) -> None:
     originals = {
         piece.lines: slot
         for slot, piece in draft.filled.items()
-        if slot.kind == "code" and not slot.is_test and piece.code.statements
+        if slot.kind == "code"
+        and not slot.is_test
+        and piece.position >= 0
+        and piece.code.statements
     }
     pieces: list[Piece] = []
     defined: set[str] = set()

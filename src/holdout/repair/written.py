@@ -66,7 +66,7 @@ def _is_prose(piece: Piece) -> bool:
 
 def _adopt(draft: Draft, slot: Slot, parts: list[Piece], sure: bool) -> None:
     if not sure:
-        draft.note(slot, "The answer for {} was taken from text outside that cell.", review=True)
+        draft.note(slot, "{} held no answer. Text from outside it was put there.", review=True)
     answer = joined([replace(part, text=_uncommented(part)) for part in parts], "\n\n")
     draft.pieces[draft.pieces.index(parts[0])] = answer
     used = set(parts)

@@ -8,6 +8,7 @@ from typing import Any
 from nbformat import NotebookNode, from_dict
 from nbgrader.utils import compute_checksum, is_locked
 
+from holdout.record import add_notes
 from holdout.sanitise.markdown import as_plain_text, clean_markdown
 from holdout.sanitise.markup import clean_html, clean_svg, defuse_tex
 
@@ -50,11 +51,14 @@ class _Cleaner:
         pictures = {name: self.picture(each) for name, each in cell.pop("attachments", {}).items()}
         if pictures := {name: bundle for name, bundle in pictures.items() if bundle}:
             cell.attachments = from_dict(pictures)
+        typed = cell.source
         if cell.cell_type == "markdown":
             cell.source = self.markdown(cell.source, pictures)
         elif "<" in cell.source or "\\" in cell.source:
             # A raw cell is meant as plain text, but Formgrader writes it into the page.
             cell.source = defuse_tex(cell.source.replace("<", "&lt;"))
+        if cell.source != typed:
+            add_notes(cell, typed=typed)  # Holdout's own pages show this, with its HTML as text.
 
     def picture(self, bundle: dict[str, str]) -> dict[str, str]:
         kept = {mime: bundle[mime] for mime in BITMAPS if _decoded(bundle.get(mime, ""))}
