@@ -324,7 +324,7 @@ def _insurance_check_fit(name: str, result: Any, inputs: np.ndarray, terms: str)
         require(
             not close(fitted, inputs @ np.linalg.pinv(inputs).dot(charges), atol=0.01),
             f"`{name}` has no intercept.",
-            "`sm.OLS` adds none by itself. Wrap the inputs in `sm.add_constant`.",
+            "wrap the inputs in `sm.add_constant`. `sm.OLS` adds none by itself.",
         )
         require(
             False,
@@ -717,7 +717,7 @@ def check_interaction(lm_interaction: Any, nonsmoker_slope: Any, smoker_slope: A
 
 
 @self_check
-def check_baseline(baseline_mse: Any, baseline_r2: Any, split: Any) -> None:
+def check_mean_baseline(baseline_mse: Any, baseline_r2: Any, split: Any) -> None:
     attempted(baseline_mse=baseline_mse, baseline_r2=baseline_r2)
     X_train, X_test, y_train, y_test = insurance_own_split(*split)
     guesses = _insurance_predict(X_train[:, :0], y_train, X_test[:, :0])
@@ -727,7 +727,7 @@ def check_baseline(baseline_mse: Any, baseline_r2: Any, split: Any) -> None:
             close(baseline_mse, mse, 1e-5)
             or not close(baseline_mse, _insurance_mse(y_test, seen.mean())),
             "Your mean was computed with the test rows.",
-            "a baseline is a model too. Take its mean from `y_train` only.",
+            "take the mean from `y_train` only. A baseline is a model too.",
         )
     advice = "predict the mean of `y_train` for each test row, and compare with `y_test`."
     _insurance_check_mse("`baseline_mse`", baseline_mse, y_test - guesses, advice)
@@ -827,7 +827,7 @@ def _lecture_judge(name: str, value: Any, mses: dict[str, Any], atol: float, adv
         return
     leak = "fit a new model in each round, on that round's training rows only."
     for wrong, problem, remedy in [
-        (-right, "has the wrong sign", "an MSE is never negative. Undo scikit-learn's `neg`."),
+        (-right, "has the wrong sign", "undo scikit-learn's `neg`. An MSE is never negative."),
         (np.sqrt(right), "is a square root of the MSE", "leave the root out."),
         (mses["on training rows"], "is scored on the training rows", "score on the test rows."),
         (mses["fitted on all"], "comes from a model that saw the test rows", leak),
@@ -1090,7 +1090,7 @@ def check_cross_val(scores: Any, mse_5: Any, mse_10: Any) -> None:
 
 @self_check
 def check_why_runs_differ(answer: Any) -> None:
-    advice = "Exercises 8 and 10 agreed exactly. How does this splitter differ from `five_folds`?"
+    advice = "compare this splitter with `five_folds`, which made Exercises 8 and 10 agree."
     _lecture_choice("why_runs_differ", answer, "58c1e59d8d87", advice)
 
 
@@ -1296,6 +1296,12 @@ def check_fitted(*models: Any) -> None:
     sample, is_spam = data.training_data[:300], data.y_train.to_numpy()[:300] == 1
     for name, model, is_fitted in zip(_SMS_MODEL_NAMES, models, fitted, strict=True):
         require(is_fitted, f"`{name}` is not fitted.", "call `fit` on each of the five models.")
+        require(
+            any(getattr(model, part, None) is not None for part in ("shape_fit_", "class_count_"))
+            or len(getattr(model, "estimators_", ())),
+            f"The fit of `{name}` was interrupted.",
+            "run the cell again, and let it finish.",
+        )
         if hasattr(model, "estimators_"):
             model = model.estimators_[0]  # One tree tells as much as all of them, and sooner.
             rows = max(model.tree_.n_node_samples[0], model.tree_.weighted_n_node_samples[0])
@@ -1406,7 +1412,7 @@ def check_accuracy(accuracy: Any) -> None:
 
 
 @self_check
-def check_baseline(baseline_preds: Any, baseline_accuracy: Any, using: Any) -> None:
+def check_always_ham(baseline_preds: Any, baseline_accuracy: Any, using: Any) -> None:
     flags, actual = _sms_flags("baseline_preds", baseline_preds), sms_data().y_test
     require(not flags.any(), "`baseline_preds` flags messages as spam.", "which number means ham?")
     value = _sms_number("baseline_accuracy", baseline_accuracy)
@@ -2570,13 +2576,13 @@ def check_principal_components(explained: Any, n_components: Any) -> None:
     features = news_baseline()[0]
     require(
         np.size(explained) == features.shape[1] and close(np.sum(explained), 1, atol=1e-4),
-        "`explained` should hold a share for every component, and the shares should add up to 1.",
+        "`explained` should hold a fraction for every component, and they should add up to 1.",
         "keep all the components, and take the ratios, not the variances or their running sum.",
     )
     spectrum = np.linalg.eigvalsh(np.corrcoef(features.T))[::-1]
     require(
         close(explained, spectrum / spectrum.sum(), atol=1e-4),
-        "These are not the shares for the standardised `X`.",
+        "These are not the fractions for the standardised `X`.",
         "standardise the columns first, or the largest units take over.",
     )
     count = int(n_components)

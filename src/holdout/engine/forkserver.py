@@ -23,7 +23,7 @@ from holdout.sandbox.shell import NotebookShell, new_event_loop
 
 # Each pays a library's one-off costs here, instead of once a student.
 _WARM_UPS = {
-    "IPython": "print(1); display(1); 1 / 0",
+    "IPython": "%config\n%lsmagic\nprint(1); display(1); 1 / 0",
     "pandas": """
 import io, pandas
 display(pandas.read_csv(io.StringIO("a,b\\n1.5,x")).describe())
