@@ -6,10 +6,11 @@ from functools import cached_property
 from nbformat import NotebookNode
 from nbgrader import utils
 
+from holdout.engine.scoring import is_test
 from holdout.feedback.tracebacks import derive_verdict
 from holdout.pages.marks import Mark, Sheet
 from holdout.pages.master import Master, Question
-from holdout.pages.notebooks import grade_id, is_test_cell
+from holdout.pages.notebooks import grade_id
 from holdout.record import Repair, Verdict, notes, read_record, read_verdict
 
 
@@ -85,9 +86,7 @@ class Work:
 
     def exercise(self, name: str) -> Exercise:
         cells, index, mark = self.notebook.cells, self.places.get(name), self.sheet.marks[name]
-        question = self.master.question(
-            name, is_test=index is not None and is_test_cell(cells[index])
-        )
+        question = self.master.question(name, is_test=index is not None and is_test(cells[index]))
         verdict = None
         if question.is_test and index is not None:
             verdict = read_verdict(cells[index])

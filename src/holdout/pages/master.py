@@ -15,8 +15,9 @@ from nbgrader import utils
 from nbgrader.preprocessors import ClearHiddenTests, ClearMarkScheme, ClearSolutions
 
 from holdout.course import Course
+from holdout.engine import scoring
 from holdout.pages.markup import Images
-from holdout.pages.notebooks import grade_id, is_test_cell, read_notebook
+from holdout.pages.notebooks import grade_id, read_notebook
 from holdout.record import notes
 
 _HEADING = re.compile(r"^#+ +(.+)", re.MULTILINE)
@@ -107,7 +108,7 @@ class Master:
 
     def _question(self, cell: NotebookNode, above: list[NotebookNode]) -> Question:
         name = cell.metadata.nbgrader.grade_id
-        is_test = is_test_cell(cell)
+        is_test = scoring.is_test(cell)
         answer: NotebookNode | None = cell
         if is_test:
             filled_in = [each for each in above if utils.is_solution(each)]

@@ -4,7 +4,6 @@ from pathlib import Path
 
 import nbformat.reader
 from nbformat import NotebookNode
-from nbgrader import utils
 
 from holdout.errors import HoldoutError
 from holdout.record import notes
@@ -16,10 +15,6 @@ def read_notebook(path: Path) -> NotebookNode:
         return nbformat.convert(nbformat.reader.reads(path.read_text("utf-8-sig")), 4)
     except (ValueError, nbformat.ValidationError) as error:
         raise HoldoutError(f"{path} cannot be read as a notebook. {error}") from error
-
-
-def is_test_cell(cell: NotebookNode) -> bool:
-    return cell.cell_type == "code" and utils.is_grade(cell) and not utils.is_solution(cell)
 
 
 def as_typed(cell: NotebookNode) -> str:

@@ -52,7 +52,8 @@ class Row:
             self.note("Repair to confirm" if repair.review else "Repaired", repair.message)
         for limit in work.limits.values():
             self.note("Past a limit", limit)
-        if work.sheet.flagged:
+        # Grading sets the flag for these two, which say more.
+        if work.sheet.flagged and not self.concerns.keys() & {"Repair to confirm", "Past a limit"}:
             self.note("Flagged")
         if work.sheet.awaiting:
             self.note("Awaiting marking", counted(len(work.sheet.awaiting), "answer"))

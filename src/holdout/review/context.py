@@ -1,7 +1,6 @@
 """An answer as the TA sees it, with the student's code and plot that it is about."""
 
-from nbgrader import utils
-
+from holdout.engine.scoring import is_test
 from holdout.feedback.cells import Cell, Cells
 from holdout.feedback.work import Work
 from holdout.pages.templates import render
@@ -22,14 +21,8 @@ def show_answer(work: Work, question_id: str) -> str:
 
 def _nearby(work: Work, cells: Cells, index: int) -> list[Cell]:
     """The last answer in code, the last plot and the last output, nearest first."""
-    above = [
-        cells[n]
-        for n in reversed(range(max(0, index - _REACH), index))
-        if work.notebook.cells[n].cell_type == "code"
-        and (
-            utils.is_solution(work.notebook.cells[n]) or not utils.is_grade(work.notebook.cells[n])
-        )
-    ]
+    reach = list(enumerate(work.notebook.cells))[max(0, index - _REACH) : index]
+    above = [cells[n] for n, cell in reach[::-1] if cell.cell_type == "code" and not is_test(cell)]
     answers = [cell for cell in above if cell.is_answer]
     plots = [cell for cell in above if any(output.picture for output in cell.outputs)]
     results = [cell for cell in above if cell.outputs]

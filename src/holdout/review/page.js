@@ -39,7 +39,7 @@ function act(action) {
     .catch((error) => {
       Object.assign($("problem"), { textContent: error.message, hidden: false });
       $("status").textContent = "";
-      $("problem").scrollIntoView({ block: "nearest" });
+      $("problem").scrollIntoView({ block: "center" });
     })
     .finally(() => setBusy(false));
   return pending;
@@ -95,6 +95,7 @@ async function show(wanted) {
   $("who").textContent = `${shown.name ?? "Answer"} ${shown.name ? "· " : ""}${index + 1} of ${question.answers.length}`;
   $("answer").innerHTML = shown.html; // Made safe by the server, and inert under the page's policy.
   $("paper").scrollTop = 0;
+  $("who").scrollIntoView({ block: "nearest" });
   $("feedback").href = `${path(answer)}/feedback${names}`;
   $("comment").value = drafts.get(answer.id) ?? answer.entry.comment;
   if (document.activeElement !== $("mark")) $("mark").value = answer.entry.mark ?? "";
@@ -122,7 +123,8 @@ function alike() {
       fingerprint !== null &&
       other.fingerprint === fingerprint &&
       (other.automatic === automatic || (blank && !question.isTest)) &&
-      other.entry.mark === null,
+      other.entry.mark === null &&
+      !other.entry.comment,
   );
 }
 

@@ -1,0 +1,63 @@
+import pytest
+from bs4 import BeautifulSoup
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from pages.support import MARKUP
+
+from holdout.pages.markup import cleaned, highlighted, prose
+from holdout.pages.templates import message, points
+
+PIECES = [
+    *(MARKUP, "$", "$$", "`", "```\n", "\n\n", "\\text{", "}", '"', "<", ">", "![a](", "[a](", ")"),
+    *(
+        "javascript:x",
+        "//host/x.png",
+        "<svg>",
+        "<math>",
+        "<style>",
+        "<b id=score style=x>",
+        "| - |",
+    ),
+    *("\\begin{align}", "\\end{align}", "<a href=data:text/html,x>", "<img src=//host/x>", "1 "),
+]
+
+
+@given(st.lists(st.sampled_from(PIECES), max_size=12).map("".join))
+@settings(derandomize=True, deadline=None, max_examples=200)
+def test_no_text_becomes_a_script_or_a_download(text):
+    renderings = [prose(text), prose(text, keep_html=True), cleaned(text), message(text)]
+    for html in [*renderings, highlighted(text, "python")]:
+        for tag in BeautifulSoup(html, "html.parser").find_all():
+            assert tag.name not in ("script", "style", "svg", "iframe")
+            assert not any(name.startswith("on") or name == "id" for name in tag.attrs)
+            assert tag.get("src", "data:").startswith("data:")
+            assert not tag.get("href", "").startswith(("javascript:", "data:"))
+
+
+@pytest.mark.parametrize("keep_html", [False, True])
+@pytest.mark.parametrize(
+    "text", [r"$\frac1n$", "$$\n\\frac{a_1}{b_1}\n$$", r"\begin{align}a &= \frac12\end{align}"]
+)
+def test_formulas_become_mathml(text, keep_html):
+    assert BeautifulSoup(prose(text, keep_html=keep_html), "html.parser").select("math mfrac")
+
+
+@pytest.mark.parametrize("text", ["From $5 to $10.", r"$\nosuchcommand$", "List<int> & more"])
+def test_what_is_no_formula_reads_as_typed(text):
+    assert BeautifulSoup(prose(text), "html.parser").get_text().strip() == text
+
+
+@pytest.mark.parametrize("text", ["> " * 5000, "[" * 100_000, "$" + "x^{" * 5000 + "$"])
+def test_runaway_text_still_renders(text):
+    assert prose(text)
+
+
+def test_pictures_are_embedded_or_named():
+    images = (("attachment:a.png", "data:image/png;base64,AA=="),)
+    html = prose("![mine](attachment:a.png) ![far](b.png)", images)
+    assert '<img src="data:image/png;base64,AA==" alt="mine">' in html
+    assert "Picture not included: far" in html
+
+
+def test_points_read_as_people_write_them():
+    assert [points(n) for n in (2.0, 0.1 + 0.2, 1 / 3, -0.001)] == ["2", "0.3", "0.33", "0"]

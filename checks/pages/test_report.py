@@ -1,0 +1,67 @@
+import courses
+from bs4 import BeautifulSoup
+from courses import LAB
+from pages.support import MARKUP, add_copies, fits, set_mark, words
+
+from holdout.report.page import write_report
+from holdout.report.students import histogram
+
+
+def report(course):
+    return BeautifulSoup(write_report(course, LAB).read_text(), "html.parser")
+
+
+def test_scores_fall_in_their_tenth():
+    assert histogram([0, 0.3, 2.1, 2.99, 3, 4], 3) == [1, 1, 0, 0, 0, 0, 0, 1, 0, 3]
+
+
+def test_the_page_sums_up_the_class_outside_the_students_folders(course):
+    with course.gradebook() as gradebook:
+        gradebook.add_student("absent")
+    courses.submit(course, "waiting", courses.answered(course))
+    page = report(course)
+    assert not (course.root / "feedback").exists()
+    assert "Graded7 of 10" in words(page.select_one(".figures"))
+    rates = [words(row.select("td")[0]) for row in page.select("#exercises tbody tr")]
+    assert rates == ["43%", "71%", "Awaiting marking"]
+    commonest = page.select_one(".mistake")
+    assert "It fails on large numbers." in words(commonest)
+    assert [link.text for link in commonest.select("a")] == ["constant", "constant-too"]
+    look = {
+        group.strong.text: [words(item).split(":")[0] for item in group.select("li")]
+        for group in page.select("#look details")
+    }
+    assert look["Unreadable"] == ["unreadable"] and look["Missing"] == ["absent"]
+    assert look["Not graded yet"] == ["waiting"] and "markup" in look["Repaired"]
+    assert "all-right" in look["Awaiting marking"] and "untouched" not in look["Awaiting marking"]
+
+
+def test_a_test_that_nearly_everyone_failed_is_in_doubt(course):
+    assert not report(course).select("#doubtful")
+    add_copies(course, "constant", dict.fromkeys("abcdefghi", "Yes."))
+    assert [words(item) for item in report(course).select("#doubtful li")] == [
+        "Doubling: 12 of the 15 who tried it"
+    ]
+
+
+def test_a_lab_with_nothing_graded_has_a_page(tmp_path):
+    assert "Nothing is graded yet" in words(report(courses.make_course(tmp_path)))
+
+
+def test_sorting_searching_and_links_in_a_browser(course, tab):
+    student = "odd #1 ?%é"
+    add_copies(course, "constant", {student: "Yes."})
+    set_mark(course, "raises", "why", 0.5)
+    with course.gradebook() as gradebook:
+        gradebook.update_or_create_student("markup", first_name="José", last_name=MARKUP)
+    tab.goto(write_report(course, LAB).as_uri())
+    assert fits(tab)
+    scores = tab.locator("#students tbody tr:visible td:nth-child(3)")
+    for _ in range(2):
+        tab.get_by_role("button", name="Score").click()
+    assert scores.all_inner_texts() == ["5", "5", "3.5", "3", "3", "3", "2", "0", ""]
+    tab.get_by_label("Search").fill("jose")
+    assert MARKUP in tab.locator("#students tbody tr:visible").inner_text()
+    assert tab.title() == "Class page: A small lab"
+    tab.locator(".mistake").get_by_role("link", name=student).click()
+    assert "large numbers" in tab.inner_text(":target")
