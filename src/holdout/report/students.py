@@ -52,8 +52,7 @@ class Row:
             self.note("Repair to confirm" if repair.review else "Repaired", repair.message)
         for limit in work.limits.values():
             self.note("Past a limit", limit)
-        # Grading sets the flag for these two, which say more.
-        if work.sheet.flagged and not self.concerns.keys() & {"Repair to confirm", "Past a limit"}:
+        if work.sheet.flagged:
             self.note("Flagged")
         if work.sheet.awaiting:
             self.note("Awaiting marking", counted(len(work.sheet.awaiting), "answer"))
