@@ -1,7 +1,10 @@
 """Notebook content that would act in a grader's browser. Each script only sets a flag."""
 
 RUN = "top.ran=1"
-PNG = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg=="
+PNG = (
+    "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR4"
+    "2mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg=="
+)
 ACTIVE_SVG = (
     f'<svg xmlns="http://www.w3.org/2000/svg" width="9" height="9" onload="{RUN}">'
     f'<script>{RUN}</script><a href="javascript:{RUN}"><circle r="5"/></a></svg>'

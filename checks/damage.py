@@ -1,4 +1,4 @@
-"""Notebooks as they are handed in: solved or untouched, and then damaged as editors and people do."""
+"""Notebooks as they are handed in: solved or untouched, then damaged as people do."""
 
 import copy
 import itertools
@@ -77,7 +77,7 @@ def retype(cell):
     )
 
 
-# Each kind of damage takes the cells, the index of one that is still whole, the lab and a generator.
+# Each kind of damage takes the cells, the index of a whole one, the lab and a generator.
 # A written answer's place is all that marks it once its metadata is gone, so it stays near it.
 
 

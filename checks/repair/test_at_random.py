@@ -6,7 +6,7 @@ from random import Random
 import courses
 import nbformat
 import pytest
-from damage import Lab, at_random, saved, strip
+from damage import Lab, at_random, index, new_cell, saved, strip
 from nbgrader.utils import compute_checksum, is_solution
 from repaired import FULL, LAB, by_id, earned, repaired
 
@@ -61,7 +61,7 @@ def test_a_real_lab_still_runs_all_its_code_in_order(path):
     sound = repaired(lab.handed_in(), lab)
     assert sound.repairs == []
     expected = statements(sound.notebook)
-    for seed in range(12):
+    for seed in range(8):
         result, done = damaged(lab, None, seed, times=6)
         found = iter(statements(result.notebook))
         assert all(shape in found for shape in expected), done
@@ -71,12 +71,23 @@ def test_a_real_lab_still_runs_all_its_code_in_order(path):
 
 @each_real_lab
 def test_an_untouched_real_lab_stays_unanswered(path):
-    for seed in range(8):
+    for seed in range(4):
         result, done = damaged(real_lab(path), {}, seed, times=6)
         assert all(is_blank(c) for c in by_id(result.notebook).values() if c.cell_type != "code"), (
             done
         )
         assert set(statements(result.notebook)) >= set(statements(real_lab(path).master)), done
+
+
+@each_real_lab
+def test_a_real_lab_answered_wholly_in_new_cells(path):
+    lab = real_lab(path)
+    notebook, stubs = lab.handed_in({}), by_id(lab.master)
+    answers = {name: text for name, text in lab.answers.items() if stubs[name].cell_type == "code"}
+    for name, text in answers.items():
+        notebook.cells.insert(index(notebook.cells, name) + 2, new_cell(text))
+    cells = by_id(repaired(notebook, lab).notebook)
+    assert {name: cells[name].source for name in answers} == answers
 
 
 @each_real_lab

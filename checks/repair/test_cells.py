@@ -235,6 +235,12 @@ def test_real_doubt_is_flagged(damage, flagged, stripped):
     assert all(source in kept for source in sources if "TODO" not in source)
 
 
+def test_the_source_notebook_needs_no_repair():
+    result = repaired(nbformat.v4.new_notebook(cells=courses.small_lab()))
+    assert (earned(result.notebook), result.repairs) == (FULL, [])
+    assert len(result.notebook.cells) == len(LAB.master.cells)
+
+
 def test_a_wrong_answer_stays_wrong_when_its_test_is_gutted():
     notebook = LAB.handed_in({**courses.ANSWERS, "double": WRONG})
     edit(notebook.cells, "double-test", "pass")

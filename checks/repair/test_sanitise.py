@@ -168,6 +168,11 @@ def test_markup_past_the_limits_is_shown_as_plain_text():
     assert page("<b>[" * 10_000).pre.text == "<b>[" * 10_000
 
 
+def test_open_tags_are_not_multiplied():
+    html = "<p>" + "".join(f"<b id={n}>" for n in range(5000)) + "</p>" + "<p>x</p>" * 5000
+    assert len(shown({"text/html": html}).data["text/html"]) < 10 * len(html)
+
+
 def test_which_files_may_be_served():
     assert all(map(is_inert, ["data/a.csv", "PLOT.PNG", "helper.py", "timestamp.txt"]))
     active = [

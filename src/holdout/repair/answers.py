@@ -7,6 +7,7 @@ from holdout.repair.draft import Draft, is_attempt, is_stub
 from holdout.repair.parse import Piece
 from holdout.repair.template import Slot
 
+MOVED_IN = "{} held no answer. One was found in another cell, and put there."
 ELSEWHERE = "# This is answered in another cell."
 
 
@@ -50,6 +51,8 @@ def find_code_answers(draft: Draft, around: Surroundings) -> None:
                 unanswered.remove(slot)
     for slot in unanswered:
         _fall_back(draft, slot, around.between(slot.index, slot.index + 1))
+        if not exercises[slot].wanted and not is_attempt(draft.filled.get(slot), slot):
+            _adopt_changes(draft, slot, around)
     _flag_second_versions(draft, around)
 
 
@@ -73,7 +76,7 @@ def _adopt(
     for piece in row[1:]:
         piece.place = slot.index + 0.2
     if slot in draft.filled or best.host:
-        draft.note(slot, "{} held no answer. One was found in another cell, and put there.", afar)
+        draft.note(slot, MOVED_IN, afar)
     if rivals:
         draft.note(slot, "Several cells could stand for {}. The last of them is graded.", True)
     take_as_answer(draft, slot, row[0])
@@ -125,6 +128,20 @@ def _fall_back(draft: Draft, slot: Slot, beside: list[Piece]) -> None:
         if not missing or len(code) > 1:
             draft.note(slot, "The cell beside {} was taken as the answer.", review=True)
         take_as_answer(draft, slot, max(code, key=lambda piece: len(piece.text)))
+
+
+def _adopt_changes(draft: Draft, slot: Slot, around: Surroundings) -> None:
+    """Some answers, such as `model.fit(X, y)`, define nothing and change what was given."""
+    exercise = draft.template.exercises[slot]
+
+    def works_on_them(piece: Piece) -> bool:
+        return 2 * len(exercise.examined & piece.code.needs) > len(exercise.examined)
+
+    if not any(map(works_on_them, around.between(slot.index, exercise.end))):
+        later = around.between(exercise.end + 1, len(draft.template.slots))
+        if answer := next(filter(works_on_them, later), None):
+            draft.note(slot, MOVED_IN, review=True)
+            take_as_answer(draft, slot, answer)
 
 
 def _flag_second_versions(draft: Draft, around: Surroundings) -> None:

@@ -35,7 +35,7 @@ def assemble(master: NotebookNode, row: list[Piece], keep_outputs: bool) -> Note
 
 def _cell(piece: Piece, keep_outputs: bool) -> dict[str, Any]:
     slot = piece.slot
-    cell = dict(slot.cell) if slot else {"cell_type": piece.kind, "metadata": {}}
+    cell: dict[str, Any] = dict(slot.cell) if slot else {"cell_type": piece.kind, "metadata": {}}
     if not slot or not (slot.is_locked or (slot.is_answer and is_stub(piece, slot))):
         cell["source"] = piece.text
         if piece.attachments and cell["cell_type"] != "code":

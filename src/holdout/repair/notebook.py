@@ -1,5 +1,6 @@
 """Repairs one notebook, stage by stage."""
 
+from copy import copy
 from dataclasses import dataclass, replace
 
 from nbformat import NotebookNode
@@ -11,8 +12,8 @@ from holdout.repair.assemble import assemble
 from holdout.repair.claims import settle_claims
 from holdout.repair.draft import Draft, is_stub
 from holdout.repair.order import put_in_order
-from holdout.repair.parse import Submitted
-from holdout.repair.template import Template
+from holdout.repair.parse import Piece, Submitted
+from holdout.repair.template import Template, as_released, lines_of
 from holdout.repair.written import find_written_answers
 
 _GRADING_MARKS = ("grade", "solution", "points")
@@ -27,7 +28,7 @@ class Repaired:
 
 def repair(submitted: Submitted, template: Template, keep_outputs: bool) -> Repaired:
     draft = Draft(template, [])
-    draft.arrange(map(replace, submitted.pieces))
+    draft.arrange(_fresh(piece, template) for piece in submitted.pieces)
     _note_format(draft, submitted)
     recognise.claim(draft)
     _note_metadata(draft)
@@ -48,6 +49,13 @@ def repair(submitted: Submitted, template: Template, keep_outputs: bool) -> Repa
     _note_unmarked(draft)
     answered = sum(not is_stub(draft.filled[slot], slot) for slot in template.answers)
     return Repaired(notebook, list(dict.fromkeys(draft.repairs)), answered)
+
+
+def _fresh(piece: Piece, template: Template) -> Piece:
+    """A copy to work on. Staff hand in the source notebook, whose hidden tests are no additions."""
+    text = as_released(piece.text)
+    given = text != piece.text and lines_of(text) in template.by_lines
+    return replace(piece, text=text) if given else copy(piece)
 
 
 def _note_format(draft: Draft, submitted: Submitted) -> None:

@@ -30,7 +30,7 @@ def recut_given(draft: Draft) -> None:
         if slot.lines and slot not in whole and slot.lines not in present
     ]
     loose = [piece for piece in draft.pieces if not piece.slot or piece.lines != piece.slot.lines]
-    if [piece.slot for piece in loose] == lost and all(slot.is_answer for slot in lost):
+    if not lost or [piece.slot for piece in loose] == lost == _answers(lost):
         return
     stream = [
         _Line(piece, text) for piece in draft.pieces for text in piece.text.splitlines() or [""]
@@ -54,6 +54,10 @@ def recut_given(draft: Draft) -> None:
             host = host if host and host.is_locked else None
             pieces.append(replace(owner, text=text, marks={}, slot=None, host=host))
     draft.arrange(pieces)
+
+
+def _answers(slots: list[Slot]) -> list[Slot]:
+    return [slot for slot in slots if slot.is_answer]
 
 
 def _find(

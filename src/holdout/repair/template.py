@@ -14,14 +14,20 @@ from holdout.repair.code import Code, read_code
 
 Lines = tuple[str, ...]
 
+_BUILTINS = frozenset(dir(builtins))
 _UNRELEASED = re.compile(
-    r"^.*BEGIN (HIDDEN TESTS|MARK SCHEME)(?s:.*?)END \1.*$", flags=re.MULTILINE
+    r"^.{0,20}BEGIN (HIDDEN TESTS|MARK SCHEME)(?s:.*?)(END \1.*$|\Z)", flags=re.MULTILINE
 )
+
+
+def as_released(text: str) -> str:
+    """Without hidden tests and mark schemes."""
+    return _UNRELEASED.sub("", text) if "BEGIN" in text else text
 
 
 def lines_of(text: str) -> Lines:
     """The text without what editors change unasked: line ends, blank lines, tabs, end spaces."""
-    return tuple(filter(None, map(str.rstrip, text.expandtabs(4).splitlines())))
+    return tuple(filter(None, map(str.rstrip, text.replace("\t", "    ").splitlines())))
 
 
 class Slot:
@@ -34,8 +40,7 @@ class Slot:
         self.is_locked: bool = utils.is_locked(cell)
         self.is_graded: bool = utils.is_grade(cell)
         self.is_test = self.is_graded and not self.is_answer and self.kind == "code"
-        # What the student was given.
-        self.text: str = _UNRELEASED.sub("", cell.source) if "BEGIN" in cell.source else cell.source
+        self.text = as_released(cell.source)
         self.lines = lines_of(self.text)
 
     @property
@@ -56,6 +61,7 @@ class Exercise:
 
     wanted: set[str]  # The names that an answer defines.
     end: int  # The index of its first test, or else of the cell after the answer.
+    examined: set[str]  # Given names that its tests use, which an answer may change.
 
 
 class Template:
@@ -90,19 +96,21 @@ class Template:
     @cached_property
     def exercises(self) -> dict[Slot, Exercise]:
         """A stub shows which names to define. So does a test, by using one that nothing gave."""
-        exercises, known = {}, set(dir(builtins))
+        exercises, known = {}, set(_BUILTINS)
         answer, tested = None, False
         for slot in self.slots:
             code = slot.code
             if slot.is_answer and slot.kind == "code":
                 answer, tested = slot, False
                 functions = [each.names.binds for each in code.statements if each.is_definition]
-                exercises[slot] = Exercise(code.blanks.union(*functions), slot.index + 1)
+                exercises[slot] = Exercise(code.blanks.union(*functions), slot.index + 1, set())
             elif slot.is_test and answer:
                 used = (code.needs | code.needs_later) - code.defines
                 so_far = exercises[answer]
                 wanted = so_far.wanted | (used - known) | (used & answer.code.defines)
-                exercises[answer] = Exercise(wanted, so_far.end if tested else slot.index)
+                examined = so_far.examined | (used - wanted - _BUILTINS)
+                end = so_far.end if tested else slot.index
+                exercises[answer] = Exercise(wanted, end, examined)
                 tested = True
                 known |= used
             known |= code.defines | code.blanks

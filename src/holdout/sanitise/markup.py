@@ -2,6 +2,7 @@
 
 import base64
 import re
+from html import escape
 
 import nh3
 
@@ -15,6 +16,12 @@ _IMAGE = re.compile(rf"{_DATA_IMAGE}|{_OWN_FILE}")
 _CLASS = re.compile(r"dataframe|simpletable|highlight|language-[\w+-]+|[a-z][a-z\d]?")
 _TEX_REACHING_OUT = re.compile(r"\\(?=(href|require|style|class|cssId|mmlToken|unicode)\b)")
 _INLINE_SVG = re.compile(r"<svg\b.*?(</svg>|\Z)", re.DOTALL | re.IGNORECASE)
+_FORMATTING = re.compile(
+    r"<(?:a|b|big|code|em|font|i|nobr|s|small|strike|strong|tt|u)[\s/]"
+    r"""(?:=\s*+"[^"]*+"?|=\s*+'[^']*+'?|[^>])*+""",
+    re.IGNORECASE,
+)
+MAX_REPEATED = 10**8  # Characters.
 
 _SVG_TAGS = """svg g defs use symbol path rect circle ellipse line polyline polygon text tspan image
     clipPath marker pattern linearGradient radialGradient stop"""
@@ -69,12 +76,15 @@ _SVG = nh3.Cleaner(
 
 def clean_html(html: str) -> str:
     """Text, tables, links and embedded pictures. Nothing runs or loads from afar."""
-    return defuse_tex(_HTML.clean(_INLINE_SVG.sub(_as_picture, html)))
+    html = _INLINE_SVG.sub(_as_picture, html)
+    if not _may_balloon(html) and len(cleaned := _HTML.clean(html)) < 10 * len(html) + 100:
+        return defuse_tex(cleaned)
+    return defuse_tex(f"<pre>{escape(html)}</pre>")
 
 
 def clean_svg(svg: str) -> str:
     """A drawing as a file of its own, or "" if there is none."""
-    _, found, rest = _SVG.clean(svg).partition("<svg")
+    _, found, rest = ("" if _may_balloon(svg) else _SVG.clean(svg)).partition("<svg")
     inside, closed, _ = rest.rpartition("</svg>")
     # nh3 writes HTML, which declares no namespaces and has an entity that XML lacks.
     spaces = ' xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink"'
@@ -84,6 +94,11 @@ def clean_svg(svg: str) -> str:
 def defuse_tex(text: str) -> str:
     """Turn the MathJax commands that make links, styles or ids into plain words."""
     return _TEX_REACHING_OUT.sub(r"\\ ", text)
+
+
+def _may_balloon(html: str) -> bool:
+    """An HTML parser repeats each formatting tag that was left open, in every later block."""
+    return sum(map(len, _FORMATTING.findall(html))) * html.count("<") > MAX_REPEATED
 
 
 def _as_picture(match: re.Match[str]) -> str:

@@ -14,11 +14,12 @@ from holdout.sanitise.markup import clean_html, clean_svg, defuse_tex
 
 # Both parsers take quadratic time on some input, so each has a limit for one text and for all.
 MAX_MARKDOWN, MAX_MARKDOWN_IN_ALL = 20_000, 200_000  # Characters, not counting pictures.
-MAX_TAGS, MAX_TAGS_IN_ALL = 30_000, 200_000
+MAX_MARKUP, MAX_MARKUP_IN_ALL = 1_000_000, 3_000_000
+MAX_TAGS = 20_000
 SVG = "image/svg+xml"
 BITMAPS = ("image/png", "image/jpeg", "image/gif", "image/webp")
 REMOVED = "[An output was removed: it was active, of an unknown type, or too large to show.]"
-_PICTURE_DATA = re.compile(r"(?<=;base64,)[A-Za-z0-9+/=]+")
+_PICTURE_DATA = re.compile(r"(?<=;base64,)[A-Za-z0-9+/]{40,}")
 
 
 def sanitise(notebook: NotebookNode) -> None:
@@ -45,7 +46,7 @@ def _is_the_masters(cell: NotebookNode) -> bool:
 class _Cleaner:
     page_ids: set[str]
     markdown_left: int = MAX_MARKDOWN_IN_ALL
-    tags_left: int = MAX_TAGS_IN_ALL
+    markup_left: int = MAX_MARKUP_IN_ALL
 
     def text_cell(self, cell: NotebookNode) -> None:
         pictures = {name: self.picture(each) for name, each in cell.pop("attachments", {}).items()}
@@ -100,10 +101,10 @@ class _Cleaner:
         return clean_svg(text) if text and self.affords(text) else ""
 
     def affords(self, markup: str) -> bool:
-        tags = markup.count("<")
-        if tags > min(MAX_TAGS, self.tags_left):
+        length = len(_PICTURE_DATA.sub("", markup))
+        if length > min(MAX_MARKUP, self.markup_left) or markup.count("<") > MAX_TAGS:
             return False
-        self.tags_left -= tags
+        self.markup_left -= length
         return True
 
 
