@@ -5,7 +5,7 @@ import tempfile
 from itertools import count
 from pathlib import Path
 
-from nbgrader.api import Student, SubmittedAssignment, SubmittedNotebook
+from nbgrader.api import Assignment, Grade, Student, SubmittedAssignment, SubmittedNotebook
 from nbgrader.utils import rmtree
 
 from holdout.course import Course
@@ -86,25 +86,30 @@ def _record(course: Course, lab: str, student: str, delivery: Delivery) -> None:
 
 
 def _update_gradebook(course: Course, lab: str, plan: Plan) -> list[str]:
-    marked = set()
+    replaced = {}  # Students, by the id of their submission.
     with course.gradebook() as gradebook:
         session = gradebook.db
         students = {student.id: student for student in session.query(Student)}
-        submissions = session.query(SubmittedAssignment).filter(SubmittedAssignment.name == lab)
+        submissions = session.query(SubmittedAssignment).join(Assignment).filter_by(name=lab)
         for submission in submissions.all():
             delivery = plan.deliveries.get(submission.student_id)
             if delivery and delivery.outcome in (Outcome.NEW, Outcome.NEWER):
                 submission.timestamp = delivery.handed_in
-                for notebook in filter(_marked_by_hand, submission.notebooks):
-                    notebook.flagged = True
-                    marked.add(submission.student_id)
+                replaced[submission.id] = submission.student_id
             elif delivery and delivery.outcome is Outcome.SAME:
                 submission.timestamp = delivery.handed_in or submission.timestamp
+        by_hand = (
+            session.query(SubmittedNotebook).join(Grade).filter(Grade.manual_score.is_not(None))
+        )
+        marked = [notebook for notebook in by_hand if notebook.assignment_id in replaced]
+        for notebook in marked:
+            notebook.flagged = True
+        flagged = sorted({replaced[notebook.assignment_id] for notebook in marked})
         for student, person in plan.people.items():
             if usable_id(student):
                 session.add(_described(students.get(student) or Student(id=student), person))
         session.commit()
-    return sorted(marked)
+    return flagged
 
 
 def _described(student: Student, person: Person) -> Student:
@@ -113,10 +118,6 @@ def _described(student: Student, person: Person) -> Student:
     student.email = person.email or student.email
     student.lms_user_id = person.lms_id or student.lms_user_id
     return student
-
-
-def _marked_by_hand(notebook: SubmittedNotebook) -> bool:
-    return any(grade.manual_score is not None for grade in notebook.grades)
 
 
 def _name(order: str, digest: str) -> str:

@@ -28,19 +28,19 @@ def converter_log() -> logging.Logger:
 
 def show_names(title: str, names: Iterable[str]) -> None:
     if names := list(names):
-        text = _printable(f"{title} ({len(names):,}): {', '.join(names)}")
+        text = _printable(f"{title} ({len(names)}): {', '.join(names)}")
         click.echo(textwrap.fill(text, 100, subsequent_indent="  ", break_on_hyphens=False))
 
 
 def show_lines(title: str, lines: Iterable[str]) -> None:
     if lines := list(lines):
-        click.echo("\n  ".join([f"{title} ({len(lines):,}):", *map(_printable, lines)]))
+        click.echo("\n  ".join([f"{title} ({len(lines)}):", *map(_printable, lines)]))
 
 
 def show_plan(plan: Plan, each_file: bool) -> None:
     deliveries = dict(sorted(plan.deliveries.items()))
     outcomes = Counter(delivery.outcome for delivery in deliveries.values())
-    counts = ", ".join(f"{outcomes[each]:,} {each.value}" for each in Outcome if outcomes[each])
+    counts = ", ".join(f"{outcomes[each]} {each.value}" for each in Outcome if outcomes[each])
     click.echo(f"Work of {counted(len(deliveries), 'student')} from {plan.lms}: {counts}.")
     if each_file:
         lines = (
