@@ -57,7 +57,7 @@ class Trial:
 
 def tests_of(notebook: NotebookNode, answer_cell: str) -> list[int]:
     """The test cells between an answer cell and the next one that holds code."""
-    found = []
+    found: list[int] = []
     start = [grade_id(cell) for cell in notebook.cells].index(answer_cell) + 1
     for index, cell in enumerate(notebook.cells[start:], start):
         if is_solution(cell) and cell.cell_type == "code" and found:
