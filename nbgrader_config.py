@@ -6,6 +6,7 @@ c = get_config()
 holdout.switch_on(c)
 
 c.CourseDirectory.course_id = "holdout"
+c.Execute.timeout = 90  # For a cell. Lab 3 fits five models in one.
 c.ClearSolutions.code_stub = {"python": "# TODO: your code here"}
 
 

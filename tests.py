@@ -2719,8 +2719,8 @@ CHALLENGE_SECONDS = 15  # To fit and predict. Grading allows twice as long, for 
 CHALLENGE_ROWS = 42_000
 CHALLENGE_MARGINS = {"constant": 0.005, "linear": 0.005, "reference": 0.01}
 CHALLENGE_TOLERANCE = 0.02
-# The baselines' errors on the training rows, over the folds of `_challenge_cross_validated`.
-CHALLENGE_BASELINES = {"constant": 0.8722, "linear": 0.8183, "reference": 0.7922}
+# The baselines' mean errors on the training rows, over the folds of `_challenge_cross_validated`.
+CHALLENGE_BASELINES = {"constant": 0.87253, "linear": 0.81818, "reference": 0.79249}
 
 _challenge_memory: dict[tuple[str, str], Any] = {}
 
@@ -2892,12 +2892,13 @@ def _challenge_cross_validated(build_model: Any) -> float:
     from sklearn.model_selection import KFold
 
     articles, shares = challenge_data()
-    losses = []
-    for folds in KFold(5, shuffle=True, random_state=0).split(articles):
-        known, new = (articles.iloc[rows].reset_index(drop=True) for rows in folds)
-        model = _challenge_fit(build_model, known, shares.iloc[folds[0]].reset_index(drop=True))
-        losses.extend(_challenge_loss(_challenge_predict(model, new), shares.iloc[folds[1]]))
-    error = float(np.sqrt(np.mean(losses)))
+    errors = []
+    for train, test in KFold(5, shuffle=True, random_state=0).split(articles):
+        known = (each.iloc[train].reset_index(drop=True) for each in (articles, shares))
+        model = _challenge_fit(build_model, *known)
+        predictions = _challenge_predict(model, articles.iloc[test].reset_index(drop=True))
+        errors.append(np.sqrt(_challenge_loss(predictions, shares.iloc[test]).mean()))
+    error = float(np.mean(errors))
     require(
         error > CHALLENGE_BASELINES["reference"] - 0.04,
         "Your model does better than is possible, so it has seen the labels of held-out rows.",

@@ -120,7 +120,10 @@ def test_no_execute_reads_the_saved_outputs(course):
     error = nbformat.v4.new_output("error", ename="AssertionError", evalue="", traceback=[])
     notebook.cells[4].outputs = [error]
     submit(course, "a", notebook)
+    del notebook.cells[7]
+    submit(course, "deleted-a-test", notebook)
     assert run(course, "nbgrader", "autograde", LAB, "--no-execute").returncode == 0
+    assert marks(course, "deleted-a-test")["total-test"] is None
     assert marks(course, "a") == {**FULL, "double-test": 0}
 
 

@@ -77,6 +77,22 @@ def test_a_function_that_never_returns_fails_only_its_own_test(run_cells, body):
     assert read_verdict(cells[1]).reason == notes(cells[1])["limit"]
 
 
+def test_waiting_for_a_busy_processor_does_not_count(run_cells):
+    slowed_down = (
+        "import subprocess, time\n"
+        "busy = [subprocess.Popen(['yes'], stdout=subprocess.DEVNULL) for _ in range(8)]\n"
+        "end = time.process_time() + 0.5\n"
+        "while time.process_time() < end: pass\n"
+        "print('done')"
+    )
+    assert printed(run_cells(slowed_down, cell_seconds=1)[0]) == "done\n"
+
+
+def test_an_endless_loop_in_the_test_itself_is_stopped(run_cells):
+    cells = run_cells("a = 1", "#test\nwhile a: pass", "#test\nassert a", cell_seconds=0.5)
+    assert [score(each) for each in cells[1:]] == [0, 2]
+
+
 def test_the_notebook_has_a_time_limit(run_cells):
     cells = run_cells("while True: pass", "print(1)", notebook_seconds=0.5)
     assert all("whole notebook" in notes(each)["limit"] for each in cells)

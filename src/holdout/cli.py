@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from holdout.authoring import commands as authoring
-from holdout.errors import HoldoutError
+from holdout.errors import users_mistake
 from holdout.leaderboard import commands as leaderboard
 from holdout.lms import commands as lms
 from holdout.report import commands as report
@@ -16,8 +16,12 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
-        except (HoldoutError, OSError) as error:
-            raise click.ClickException(str(error)) from error
+        except BrokenPipeError:
+            raise  # click ends quietly.
+        except Exception as error:
+            if not (cause := users_mistake(error)):
+                raise
+            raise click.ClickException(cause) from error
 
 
 @click.group(

@@ -57,7 +57,8 @@ def notes(node: NotebookNode) -> dict[str, Any]:
 
     Authors set `title` and `checks` on graded cells, and `judge` and `reuse_fits` on the notebook.
     The engine adds `verdict` and `findings` to test cells, and `limit`, a sentence, to any cell
-    that passed a limit or ended its process.
+    that passed a limit or ended its process. A Markdown cell that was cleaned keeps its text in
+    `typed`.
     """
     return node.metadata.get(KEY, {})
 

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 
 from nbgrader.converters import Autograde, NbGraderException
 from nbgrader.converters.base import BaseConverter
-from sqlalchemy.exc import DBAPIError
 
 from holdout.course import Course
 from holdout.engine.commit import Committer
@@ -18,7 +17,7 @@ from holdout.engine.progress import Progress
 from holdout.engine.server import Server, require_confinement
 from holdout.engine.submissions import Submissions
 from holdout.engine.task import make_task, with_bytecode, with_recorded_fits
-from holdout.errors import HoldoutError
+from holdout.errors import HoldoutError, users_mistake
 from holdout.gitguard import guard
 from holdout.lms.late import refresh_penalties
 
@@ -28,9 +27,11 @@ def autograde(converter: Autograde) -> None:
     try:
         _refuse_own_preprocessors(converter)
         finished = [_grade_lab(converter, course, *found) for found in _find(course).items()]
-    except (HoldoutError, OSError, DBAPIError) as error:
-        converter.log.error("%s", _cause(error))
-        raise NbGraderException(_cause(error)) from error
+    except Exception as error:
+        if not (cause := users_mistake(error)):
+            raise
+        converter.log.error("%s", cause)
+        raise NbGraderException(cause) from error
     except KeyboardInterrupt:
         converter.log.error("Stopped. The same command grades the rest.")
         raise SystemExit(130) from None
@@ -103,9 +104,10 @@ def _grade_students(
                 committer.commit(student, outcome.result())
             except Exception as error:
                 converter.log.debug("%s failed", student, exc_info=True)
-                progress.failed(student, _cause(error))
+                cause = users_mistake(error) or f"{type(error).__name__}: {error}"
+                progress.failed(student, cause)
                 with contextlib.suppress(OSError):  # The disk may be what failed.
-                    note_problem(course, lab, student, _cause(error))
+                    note_problem(course, lab, student, cause)
             else:
                 note_problem(course, lab, student, None)
                 progress.graded(student, outcome.result())
@@ -154,10 +156,3 @@ def _refuse_own_preprocessors(converter: Autograde) -> None:
                 f"Holdout cannot run your c.Autograde.{setting}. Remove that setting, or "
                 "`holdout.switch_on(c)`, from nbgrader_config.py."
             )
-
-
-def _cause(error: Exception) -> str:
-    if isinstance(error, DBAPIError):
-        return f"the gradebook cannot be used ({error.orig})"
-    expected = isinstance(error, HoldoutError | OSError)
-    return str(error) if expected else f"{type(error).__name__}: {error}"

@@ -73,6 +73,9 @@ def grade(job: Job, task: Task, server: Server) -> Result:
             execute(notebook, plan, server, task.lab.visible_imports[name])
         write_record(notebook, NotebookRecord([*repaired.repairs, *missing], job.fingerprint))
         graded[name] = _marked(notebook)
+        if not task.execute:  # A cell that was put back has no saved output to go by.
+            restored = {repair.grade_id for repair in repaired.repairs}
+            graded[name].scores.update(dict.fromkeys(restored & graded[name].scores.keys()))
         sanitise(notebook)  # Last, since it may change a cell's checksum.
     inert = {name: data for name, data in theirs.items() if is_inert(name)}
     return Result(graded, absent, inert, job.timestamp, job.fingerprint)

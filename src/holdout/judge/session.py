@@ -13,13 +13,12 @@ import time
 import traceback
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 from holdout.files import write_files
 from holdout.judge.outputs import Outputs
 from holdout.judge.plan import Outcome, Plan, Report, Step
 from holdout.judge.remote import StudentError
-from holdout.judge.student import GRACE_SECONDS, Stopped, Student
+from holdout.judge.student import Stopped, Student
 from holdout.judge.testcell import run_test
 from holdout.sandbox.channel import Channel
 from holdout.sandbox.seeds import seed_everything
@@ -143,21 +142,15 @@ class _Session:
 
     @contextlib.contextmanager
     def _time_limit(self, student: Student) -> Iterator[None]:
-        limits, now = self._plan.limits, time.monotonic()
-        deadline = min(now + limits.cell_seconds, self._end_of_time)
-        name = "notebook_seconds" if deadline == self._end_of_time else "cell_seconds"
-        student.begin_cell(deadline, limits.passed(name))
-
-        def stop_the_test(*_: Any) -> None:
-            student.stop(limits.passed(name))
-
-        # `Student` keeps the deadline while it waits. This is for a loop in the test itself.
-        signal.signal(signal.SIGALRM, stop_the_test)
-        signal.setitimer(signal.ITIMER_REAL, max(deadline - now, 0) + 2 * GRACE_SECONDS)
+        limits = self._plan.limits
+        student.begin_cell(self._end_of_time)
+        # `Student` keeps the time while it waits. This is for a loop in the test itself.
+        signal.signal(signal.SIGPROF, lambda *_: student.stop(limits.passed("cell_seconds")))
+        signal.setitimer(signal.ITIMER_PROF, 2 * limits.cell_seconds)
         try:
             yield
         finally:
-            signal.setitimer(signal.ITIMER_REAL, 0)
+            signal.setitimer(signal.ITIMER_PROF, 0)
 
 
 def _remove(folder: Path) -> None:

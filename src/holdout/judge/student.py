@@ -11,6 +11,7 @@ import time
 from typing import Any, NoReturn
 
 from holdout.judge import remote
+from holdout.judge.clock import CellClock
 from holdout.judge.outputs import Outputs
 from holdout.judge.plan import Plan
 from holdout.sandbox import wire
@@ -20,7 +21,7 @@ from holdout.sandbox.kernel import Setup
 from holdout.sandbox.limits import Confinement
 from holdout.sandbox.watchdog import Watchdog
 
-GRACE_SECONDS = 2  # For an interrupted cell to unwind.
+_GRACE_SECONDS = 2  # For an interrupted cell to unwind.
 
 
 class Stopped(BaseException):
@@ -33,7 +34,7 @@ class Student:
         self.stopped: Stopped | None = None
         self.recorded_fits: dict[str, bytes] = {}
         self._plan, self._outputs = plan, outputs
-        self._deadline, self._time_limit = 0.0, ""
+        self._clock: CellClock
         self._fork = Fork(server, STUDENT)
         self._channel = Channel(self._fork.connection, wire.MESSAGE_LIMIT)
         self._watchdog: Watchdog | None = None
@@ -47,8 +48,9 @@ class Student:
             self._watchdog = Watchdog(self._fork.pid, descriptors[0], where)
             self._watchdog.start()
 
-    def begin_cell(self, deadline: float, time_limit: str) -> None:
-        self._deadline, self._time_limit, self.stopped = deadline, time_limit, None
+    def begin_cell(self, end_of_notebook: float) -> None:
+        self._clock = CellClock(self._fork.pid, self._plan.limits, end_of_notebook)
+        self.stopped = None
 
     def ask(self, method: str, *arguments: Any) -> Any:
         """Call a method of the kernel, and return or raise what it did."""
@@ -63,7 +65,7 @@ class Student:
         except Malformed as problem:
             self.stop(f"Your code sent the grader something that it cannot read ({problem}).")
         except TimeoutError:
-            self.stop(self._time_limit)
+            self.stop(self._clock.limit())
         except (EOFError, OSError):
             self.stop(None)
         remote.raise_from_their_line(error)
@@ -93,16 +95,16 @@ class Student:
         return self._fork.end()
 
     def _exchange(self, request: bytes, in_cell: bool) -> tuple[str, Any]:
-        self._channel.send(request, self._deadline)
-        try:
-            return self._await_reply(self._deadline, in_cell)
-        except TimeoutError:
-            # An interrupt keeps what the cell has defined so far.
-            with contextlib.suppress(ProcessLookupError):
-                os.killpg(self._fork.pid, signal.SIGINT)
-            self._await_reply(time.monotonic() + GRACE_SECONDS, in_cell)
-            self.stopped = Stopped(self._time_limit)
-            raise self.stopped from None
+        self._channel.send(request, self._clock.deadline() + _GRACE_SECONDS)
+        while (deadline := self._clock.deadline()) > time.monotonic():
+            with contextlib.suppress(TimeoutError):
+                return self._await_reply(deadline, in_cell)
+        # An interrupt keeps what the cell has defined so far.
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(self._fork.pid, signal.SIGINT)
+        self._await_reply(time.monotonic() + _GRACE_SECONDS, in_cell)
+        self.stopped = Stopped(self._clock.limit())
+        raise self.stopped
 
     def _await_reply(self, deadline: float, in_cell: bool) -> tuple[str, Any]:
         resolve = functools.partial(remote.make_reference, self.ask)
@@ -120,11 +122,17 @@ class Student:
                 case ("too large",):
                     self._outputs.cut()
                 case ("fit", str(key)):
-                    self._channel.send((self._plan.fits or {}).get(key, b""), deadline)
+                    self._send_fit(key, deadline + _GRACE_SECONDS)
                 case ("fitted", str(key), bytes(state)) if self._plan.fits is None:
                     self.recorded_fits[key] = state
                 case _:
                     raise Malformed("not a message")
+
+    def _send_fit(self, key: str, deadline: float) -> None:
+        try:
+            self._channel.send((self._plan.fits or {}).get(key, b""), deadline)
+        except TimeoutError:  # Half a message cannot be taken up again.
+            self.stop(self._clock.limit())
 
 
 def _print_for_test(kind: str, content: dict[str, Any]) -> None:
