@@ -1,7 +1,7 @@
 """`python staff/challenge_noise.py` measures the noise behind lab 5's margins and tolerance.
 
-It tries the solution and the answer bank's well-formed entries on 20 sets of private rows, and on
-10,000 more sets that it draws from those. It takes about a minute.
+It tries the solution, the answer bank's well-formed entries and two untuned models on 10,000 sets
+of final rows, which it draws from those of 20 seeds. It takes about two minutes.
 """
 
 import contextlib
@@ -22,6 +22,15 @@ ROOT = Path(__file__).resolve().parents[1]
 SEEDS, DRAWS, BLOCK = 20, 10_000, 200
 SOUND_SPLITS = [KFold(k, shuffle=True, random_state=seed) for k in (5, 10) for seed in range(3)]
 SCORING = "neg_root_mean_squared_log_error"
+# Untuned trees gain most from a fifth more rows, so cross-validation is gloomiest about them.
+UNTUNED = {
+    "default boosting": "HistGradientBoostingRegressor(random_state=0)",
+    "small forest": "RandomForestRegressor(30, max_features='sqrt', random_state=0)",
+}
+UNTUNED_CELL = """
+from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestRegressor
+build_model = lambda: constant_model().set_params(regressor={})
+"""
 
 
 def run(cells: dict[Any, str]) -> dict[str, Any]:
@@ -48,6 +57,8 @@ def measure() -> list[pd.DataFrame]:
     for answer in read_bank(Course.load(ROOT), challenge.LAB):
         if answer.cell != "team" and (answer.right or answer.hidden):
             entries[answer.name] = run(solution | answer.cells) | {"cells": answer.cells}
+    for name, trees in UNTUNED.items():
+        entries[name] = run(solution | {"model": UNTUNED_CELL.format(trees)})
     t, articles, shares = (entries["solution"][name] for name in ("t", "X", "y"))
     own = [name for name, entry in entries.items() if "model" in entry.get("cells", ["model"])]
     models = challenge.fitted_baselines(ROOT)
