@@ -16,8 +16,9 @@ release: .venv/installed ## Update release/ and the gradebook from source/ and t
 check: .venv/installed ## Test the labs, or one with LAB=name
 	$(BIN)/holdout check $(LAB) $(ARGS)
 
+# In the files' own order, which starts the slowest, the labs, first.
 test: .venv/installed-dev ## Test the grader and the labs
-	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n auto --dist loadfile $(ARGS)
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n auto --dist loadfile --no-loadscope-reorder $(ARGS)
 
 lint: .venv/installed-dev ## Run ruff and mypy
 	$(BIN)/ruff check
