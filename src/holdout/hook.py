@@ -24,7 +24,6 @@ from holdout.settings import Holdout
 def install(config: Config) -> None:
     config.Holdout.enabled = True
     config.ExchangeFactory.setdefault("release_feedback", "holdout.lms.exchange.ReleaseFeedback")
-    GenerateFeedback.start = _start_with("holdout.feedback.batch", "generate_feedback")
     # nbgrader runs `alembic` to make a gradebook, also when this environment is not activated.
     scripts = sysconfig.get_path("scripts")
     if scripts not in os.get_exec_path():
@@ -43,6 +42,7 @@ def _start_with(module: str, function: str) -> Callable[[BaseConverter], None]:
 
 
 Autograde.start = _start_with("holdout.engine.batch", "autograde")
+GenerateFeedback.start = _start_with("holdout.feedback.batch", "generate_feedback")
 
 _guard_once = functools.cache(guard_database)
 

@@ -74,7 +74,7 @@ def grade(job: Job, task: Task, server: Server) -> Result:
         write_record(notebook, NotebookRecord([*repaired.repairs, *missing], job.fingerprint))
         graded[name] = _marked(notebook)
         if not task.execute:  # A cell that was put back has no saved output to go by.
-            restored = {repair.grade_id for repair in repaired.repairs}
+            restored = {repair.grade_id or "" for repair in repaired.repairs}
             graded[name].scores.update(dict.fromkeys(restored & graded[name].scores.keys()))
         sanitise(notebook)  # Last, since it may change a cell's checksum.
     inert = {name: data for name, data in theirs.items() if is_inert(name)}

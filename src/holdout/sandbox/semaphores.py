@@ -18,5 +18,5 @@ def use_unnamed_semaphores() -> None:
         ctypes.CDLL(None).sem_init(ctypes.c_void_p(address), 1, value)
         return named._rebuild(address, kind, maximum, None)
 
-    unnamed.SEM_VALUE_MAX = named.SEM_VALUE_MAX
+    unnamed.SEM_VALUE_MAX = named.SEM_VALUE_MAX  # type: ignore[attr-defined]
     _multiprocessing.SemLock = unnamed

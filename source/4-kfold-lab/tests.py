@@ -1,0 +1,3013 @@
+"""Self-checks for the labs. In a notebook: `import tests as t`, then `t.check_something(...)`.
+
+A check says "not attempted", "right", or what is probably wrong. It holds no answers.
+
+Staff: edit the copy at the top of the course. `make release` copies it into every lab.
+"""
+
+import contextlib
+import functools
+import hashlib
+import io
+import sys
+import traceback
+import warnings
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+# ==================================================================================================
+# Shared helpers
+# ==================================================================================================
+
+_LAB_FOLDER = Path(__file__).resolve().parent
+
+
+class _Brief(Exception):
+    """IPython shows one of these as its message alone, with no traceback."""
+
+    heading: str
+
+    def _render_traceback_(self) -> list[str]:
+        return [f"{self.heading} {self}"]
+
+
+class NotAttempted(_Brief, NotImplementedError):
+    heading = "○ Not attempted."
+
+
+class NotRight(_Brief, AssertionError):
+    heading = "✗ Not right yet."
+
+
+def data_path(name: str) -> Path:
+    """Where one of this lab's data files is, whatever the current folder."""
+    return _LAB_FOLDER / "data" / name
+
+
+@contextlib.contextmanager
+def quietly() -> Iterator[None]:
+    """Hide the prints, warnings and plots of the code under test, so that they cost nothing."""
+    pyplot = sys.modules.get("matplotlib.pyplot")
+    with contextlib.ExitStack() as stack:
+        stack.enter_context(warnings.catch_warnings())
+        warnings.simplefilter("ignore")
+        stack.enter_context(contextlib.redirect_stdout(io.StringIO()))
+        stack.enter_context(contextlib.redirect_stderr(io.StringIO()))
+        if pyplot:
+            stack.callback(pyplot.close, "all")
+            stack.callback(setattr, pyplot, "show", pyplot.show)
+            pyplot.show = lambda *args, **kwargs: None
+        yield
+
+
+def self_check(check: Callable[..., None]) -> Callable[..., None]:
+    """Make `check` a self-check: quiet, with one short answer whatever happens."""
+
+    @functools.wraps(check)
+    def run(*args: Any, **kwargs: Any) -> None:
+        try:
+            with quietly():
+                check(*args, **kwargs)
+        except _Brief:
+            raise
+        except NotImplementedError:
+            raise NotAttempted("Fill in the TODO above and run its cell.") from None
+        except Exception as error:
+            raise NotRight(_explain(error)) from error
+        print("✓ Right. Grading also tries other inputs.")
+
+    return run
+
+
+def _explain(error: Exception) -> str:
+    problem = f"{type(error).__name__}: {error}"
+    # IPython names its cells' code after the kernel's folder or the input's number.
+    frames = traceback.extract_tb(error.__traceback__)
+    cells = [f for f in frames if "ipykernel_" in f.filename or f.filename.startswith("<ipython")]
+    if cells:
+        return (
+            f"Your code raised {problem}\nTry: look at line {cells[-1].lineno} of its cell, "
+            f"`{cells[-1].line}`."
+        )
+    return (
+        f"The check could not use your answer ({problem}).\n"
+        "Try: compare its type and shape with what the task asks for."
+    )
+
+
+def attempted(**answers: Any) -> None:
+    """Stop with "not attempted" if a named value, or any value in it, is still `...` or None."""
+    for name, value in answers.items():
+        parts = value.values() if isinstance(value, dict) else ()
+        parts = value if isinstance(value, list | tuple) else parts
+        if any(part is ... or part is None for part in (value, *parts)):
+            raise NotAttempted(f"`{name}` has no value yet. Fill in the TODO and run its cell.")
+
+
+def returned(function: Any, *args: Any, **kwargs: Any) -> Any:
+    """Call the student's function. A stub returns nothing, and that is "not attempted"."""
+    result = None if function is ... else function(*args, **kwargs)
+    if result is None or result is ...:
+        raise NotAttempted("The function returns nothing yet. Fill in its TODO, with a `return`.")
+    return result
+
+
+def require(holds: Any, problem: str, advice: str) -> None:
+    """Stop with what is wrong and what to try, unless `holds` is true."""
+    if not holds:
+        raise NotRight(f"{problem}\nTry: {advice}")
+
+
+def close(actual: Any, expected: Any, rtol: float = 1e-6, atol: float = 1e-9) -> bool:
+    """Whether two numbers, lists, arrays or Series hold the same values in the same order."""
+    try:
+        actual = np.squeeze(np.asarray(actual, dtype=float))
+    except (TypeError, ValueError):
+        return False
+    expected = np.squeeze(np.asarray(expected, dtype=float))
+    return actual.shape == expected.shape and bool(np.allclose(actual, expected, rtol, atol))
+
+
+def digest(question: str, answer: Any) -> str:
+    """A fingerprint of a multiple-choice answer, so that the answer is not written here."""
+    text = str(answer).strip().strip("().").lower()
+    return hashlib.sha256(f"{question}:{text}".encode()).hexdigest()[:12]
+
+
+# ==================================================================================================
+# Lab 1: Mean squared error and validation
+# ==================================================================================================
+
+_INSURANCE_INPUTS = [
+    *["smoker_yes", "age", "bmi", "children", "sex_male"],
+    *["region_northwest", "region_southeast", "region_southwest"],
+]
+
+
+@functools.cache
+def _insurance_file() -> np.ndarray:
+    path = data_path("insurance.csv")
+    return np.genfromtxt(path, delimiter=",", names=True, dtype=None, encoding="utf-8")
+
+
+def _insurance_column(name: str) -> np.ndarray:
+    """A column of the file, or a dummy such as `smoker_yes`."""
+    source, _, category = name.partition("_")
+    values = _insurance_file()[source]
+    return (values == category).astype(int) if category else values
+
+
+def _insurance_columns(*names: str) -> np.ndarray:
+    return np.column_stack([_insurance_column(name) for name in names]).astype(float)
+
+
+def _insurance_predict(inputs: np.ndarray, target: np.ndarray, new: Any = None) -> np.ndarray:
+    """What least squares predicts for `new`, by linear algebra. The exercises want libraries."""
+    centre = inputs.mean(axis=0)
+    offsets = (inputs if new is None else np.asarray(new)) - centre
+    return target.mean() + offsets @ (np.linalg.pinv(inputs - centre) @ (target - target.mean()))
+
+
+def _insurance_mse(actual: np.ndarray, predicted: Any) -> float:
+    return float(np.linalg.norm(actual - predicted) ** 2 / len(actual))
+
+
+def _insurance_rows(n: int, test_size: float, seed: int) -> tuple[np.ndarray, np.ndarray]:
+    """The training and test rows that scikit-learn picks with this seed."""
+    from sklearn.model_selection import ShuffleSplit
+
+    return next(ShuffleSplit(1, test_size=test_size, random_state=seed).split(range(n)))
+
+
+def _insurance_stand_in_mse(actual: Any, predicted: Any) -> float:
+    return _insurance_mse(np.ravel(actual), np.ravel(predicted))
+
+
+def insurance_checkpoint(name: str, notebook: dict[str, Any]) -> None:
+    """Replace the notebook's `name` with a stand-in, unless it is right."""
+    import pandas as pd
+
+    def table(*columns: str) -> pd.DataFrame:
+        frame = pd.DataFrame({column: _insurance_column(column) for column in columns})
+        return frame.rename_axis(f"stand-in for {name}")
+
+    check, stand_in = {
+        "insurance": (check_insurance, lambda: table(*_insurance_file().dtype.names)),
+        "insurance_new": (check_insurance_new, lambda: table(*_INSURANCE_INPUTS, "charges")),
+        "compute_mse": (check_compute_mse, lambda: _insurance_stand_in_mse),
+    }[name]
+    try:
+        with contextlib.redirect_stdout(io.StringIO()):
+            check(notebook.get(name, ...))
+    except _Brief:
+        notebook[name] = stand_in()
+        print(f"`{name}` is not right yet, so the rest of the lab will use a stand-in.")
+    else:
+        print(f"Carrying on with your own `{name}`.")
+
+
+def _insurance_not_stand_in(name: str, is_stand_in: bool) -> None:
+    require(
+        not is_stand_in,
+        f"`{name}` is now the checkpoint's stand-in, and not your answer.",
+        "run your own cell again, then this one.",
+    )
+
+
+def _insurance_check_table(name: str, table: Any, columns: list[str], advice: str) -> None:
+    import pandas as pd
+
+    attempted(**{name: table})
+    require(
+        isinstance(table, pd.DataFrame),
+        f"`{name}` is a {type(table).__name__} and not a DataFrame.",
+        "store the table that pandas returns.",
+    )
+    _insurance_not_stand_in(name, table.index.name == f"stand-in for {name}")
+    missing = [column for column in columns if column not in table]
+    require(not missing, f"`{name}` lacks the columns {missing}.", advice)
+    extra = [each for each in table if each not in columns or list(table).count(each) > 1]
+    require(not extra, f"`{name}` should not have the columns {extra}.", advice)
+    rows = len(_insurance_file())
+    require(len(table) == rows, f"`{name}` has {len(table)} rows and not {rows}.", "keep them all.")
+    for column in columns:
+        values = _insurance_column(column)
+        is_text = values.dtype.kind == "U"
+        require(
+            table[column].tolist() == values.tolist() if is_text else close(table[column], values),
+            f"The values in the column `{column}` do not match the file.",
+            "compare a few rows with the file, and keep the rows in their order.",
+        )
+
+
+@self_check
+def check_insurance(insurance: Any) -> None:
+    advice = "read the file with the default settings. Its first line holds the column names."
+    _insurance_check_table("insurance", insurance, list(_insurance_file().dtype.names), advice)
+
+
+@self_check
+def check_insurance_new(insurance_new: Any) -> None:
+    advice = "replace all three text columns, drop the first category of each, and keep the rest."
+    _insurance_check_table("insurance_new", insurance_new, [*_INSURANCE_INPUTS, "charges"], advice)
+
+
+def insurance_axes(plot: Any) -> Any:
+    """The Axes of a plot, given as Axes, a Figure or a seaborn grid."""
+    axes = [plot] if hasattr(plot, "get_xlabel") else getattr(plot, "figure", plot)
+    axes = getattr(axes, "axes", axes)
+    require(
+        hasattr(axes, "__len__") and len(axes) and hasattr(axes[0], "get_xlabel"),
+        "This is not a plot.",
+        "store what the plotting function returns.",
+    )
+    return axes[0]
+
+
+def insurance_points(axes: Any) -> tuple[np.ndarray, np.ndarray]:
+    """A scatter plot's points, sorted by x and then y, and a number for each point's colour."""
+    rows = [np.empty((0, 5))]
+    for dots in axes.collections:
+        if type(dots).__name__ == "PathCollection":
+            points = np.reshape(dots.get_offsets().tolist(), (-1, 2))
+            colours = dots.get_facecolors() if len(dots.get_facecolors()) else dots.get_edgecolors()
+            rows.append(np.hstack([points, np.resize(colours[:, :3], (len(points), 3))]))
+    table = np.vstack(rows)
+    table = table[np.lexsort((table[:, 1], table[:, 0]))]
+    return table[:, :2], np.round(table[:, 2:] * 255) @ [256**2, 256, 1]
+
+
+@self_check
+def check_charges_plot(charges_plot: Any) -> None:
+    attempted(charges_plot=charges_plot)
+    axes = insurance_axes(charges_plot)
+    points, colours = insurance_points(axes)
+    expected = _insurance_columns("age", "charges", "smoker_yes")
+    expected = expected[np.lexsort((expected[:, 1], expected[:, 0]))]
+    require(
+        len(points) == len(expected),
+        f"The plot has {len(points)} points, for {len(expected)} customers.",
+        "draw one scatter plot of the whole of `insurance`.",
+    )
+    require(
+        close(points, expected[:, :2]),
+        "The plot does not have `age` across and `charges` up.",
+        "check `x` and `y`.",
+    )
+    smokes = expected[:, 2] == 1
+    require(
+        not np.isin(colours[smokes], colours[~smokes]).any(),
+        "Some smokers and non-smokers share a colour.",
+        "set `hue` to the column that tells them apart.",
+    )
+    require(axes.get_xlabel() and axes.get_ylabel(), "An axis has no label.", "label both.")
+
+
+def _insurance_check_fit(name: str, result: Any, inputs: np.ndarray, terms: str) -> np.ndarray:
+    """Check a statsmodels result, and return the fitted values that it should have."""
+    require(
+        hasattr(result, "fittedvalues"),
+        f"`{name}` is not a fitted statsmodels result.",
+        "make the model with `smf.ols` or `sm.OLS`, and store what its `.fit()` returns.",
+    )
+    charges, fitted = _insurance_column("charges"), np.asarray(result.fittedvalues, dtype=float)
+    require(
+        len(fitted) == len(charges),
+        f"`{name}` was fitted to {len(fitted)} rows.",
+        f"use all {len(charges)}.",
+    )
+    expected = _insurance_predict(inputs, charges)
+    if not close(fitted, expected, atol=0.01):
+        require(
+            not close(fitted, inputs @ np.linalg.pinv(inputs).dot(charges), atol=0.01),
+            f"`{name}` has no intercept.",
+            "wrap the inputs in `sm.add_constant`. `sm.OLS` adds none by itself.",
+        )
+        require(
+            False,
+            f"`{name}` is not the model that the task describes.",
+            f"look at its `params`. It should predict `charges` from an intercept, {terms}.",
+        )
+    return expected
+
+
+@self_check
+def check_lm(lm: Any) -> None:
+    attempted(lm=lm)
+    inputs = _insurance_columns("age", "smoker_yes")
+    _insurance_check_fit("lm", lm, inputs, "`age` and `smoker_yes`")
+
+
+def _insurance_is_result(lm: Any) -> bool:
+    return "Results" in type(lm).__name__ and np.ptp(np.asarray(lm.fittedvalues)) > 0
+
+
+def insurance_own_coefficients(lm: Any) -> list[list[float]]:
+    """The intercept, age and smoking terms of your `lm`, so that a wrong one costs only once."""
+    if not _insurance_is_result(lm):
+        return []
+    params = lm.params
+    if not hasattr(params, "index"):  # Fitted to plain arrays: assume the equation's order.
+        return [[0, *params][-3:]] if len(params) in (2, 3) else []
+    terms = [params.filter(regex=name).sum() for name in ("(?i)intercept|const", "^age$", "smoker")]
+    return [terms] if any(terms[1:]) else []
+
+
+def insurance_own_errors(lm: Any) -> list[np.ndarray]:
+    """The errors of your `lm`, so that a wrong one costs only once."""
+    if not _insurance_is_result(lm):
+        return []
+    charges, fitted = _insurance_column("charges"), np.asarray(lm.fittedvalues)
+    return [np.asarray(lm.resid), *([charges - fitted] if len(fitted) == len(charges) else [])]
+
+
+def _insurance_check_line(name: str, line: Any, heights: list[Any], advice: str) -> None:
+    """Check an (intercept, slope) against any of `heights`, the predictions at ages 0 and 1."""
+    require(np.size(line) == 2, f"`{name}` is not a pair of numbers.", "give (intercept, slope).")
+    allowed = [np.diff(each, prepend=0) for each in heights]
+    if not any(close(line, each, rtol=1e-3) for each in allowed):
+        require(
+            not any(close(line, each[::-1], rtol=1e-3) for each in allowed),
+            f"`{name}` has the slope first.",
+            "give (intercept, slope).",
+        )
+        part = (
+            "slope" if any(close(np.ravel(line)[0], a[0], 1e-3) for a in allowed) else "intercept"
+        )
+        require(False, f"The {part} of `{name}` is wrong.", advice)
+
+
+def _insurance_heights(smoker: int) -> np.ndarray:
+    """What the right `lm` predicts at ages 0 and 1."""
+    inputs, charges = _insurance_columns("age", "smoker_yes"), _insurance_column("charges")
+    return _insurance_predict(inputs, charges, [[0, smoker], [1, smoker]])
+
+
+@self_check
+def check_lines(nonsmoker_line: Any, smoker_line: Any, lm: Any) -> None:
+    lines = {"nonsmoker_line": nonsmoker_line, "smoker_line": smoker_line}
+    attempted(**lines)
+    own = insurance_own_coefficients(lm)
+    for dummy, (name, line) in enumerate(lines.items()):
+        customers = np.array([[1, 0, dummy], [1, 1, dummy]])
+        heights = [_insurance_heights(dummy), *(customers @ terms for terms in own)]
+        advice = f"put smoker = {dummy} into the equation, and see which terms multiply age."
+        _insurance_check_line(name, line, heights, advice)
+
+
+def insurance_drawn_lines(axes: Any) -> list[np.ndarray]:
+    """The (intercept, slope) of each straight line on a plot."""
+    found = []
+    for line in axes.lines:
+        # By way of the screen, since `axline` keeps its points in other coordinates.
+        screen = line.get_transform().transform(line.get_xydata())
+        x, y = np.transpose(axes.transData.inverted().transform(screen))
+        if len(x) > 1 and np.ptp(x) > 1e-6:
+            fit = np.polyfit(x, y, 1)
+            if close(np.polyval(fit, x), y, atol=0.01):
+                found.append(fit[::-1])
+    return found
+
+
+@self_check
+def check_lines_plot(lines_plot: Any, nonsmoker_line: Any, smoker_line: Any) -> None:
+    drawn = insurance_drawn_lines(insurance_axes(lines_plot))
+    if not drawn:
+        raise NotAttempted("`lines_plot` has no straight line yet. Fill in the TODO and run it.")
+    require(len(drawn) > 1, "The plot has only one straight line.", "draw one for each group.")
+    for dummy, (name, own) in enumerate([("nonsmoker", nonsmoker_line), ("smoker", smoker_line)]):
+        allowed = [own, np.diff(_insurance_heights(dummy), prepend=0)]
+        require(
+            any(close(line, each, rtol=1e-3, atol=0.01) for each in drawn for line in allowed),
+            f"`{name}_line` is not on the plot.",
+            "a line's height is its intercept plus its slope times the age.",
+        )
+
+
+@self_check
+def check_separate_fits(nonsmoker_alone: Any, smoker_alone: Any) -> None:
+    lines = {"nonsmoker_alone": nonsmoker_alone, "smoker_alone": smoker_alone}
+    attempted(**lines)
+    for dummy, (name, line) in enumerate(lines.items()):
+        group = _insurance_columns("age", "charges")[_insurance_column("smoker_yes") == dummy]
+        heights = _insurance_predict(group[:, :1], group[:, 1], [[0], [1]])
+        advice = f"fit a new model, with an intercept, to the rows where `smoker_yes` is {dummy}."
+        _insurance_check_line(name, line, [heights], advice)
+
+
+def _insurance_check_mse(name: str, value: Any, errors: np.ndarray, advice: str) -> None:
+    """Pass if `value` is the MSE of `errors`. Otherwise name the mistake that would give it."""
+    require(np.size(value) == 1, f"{name} is not a single number.", "take the mean.")
+    mse = _insurance_mse(errors, 0)
+    if close(value, mse, rtol=1e-5):
+        return
+    for wrong, problem, remedy in [
+        (mse * len(errors), "is the sum of the squares", "divide by how many there are."),
+        (np.sqrt(mse), "is the square root of the MSE", "leave the root out."),
+        (np.abs(errors).mean(), "is the mean absolute error", "square the errors."),
+        (errors.mean(), "is the mean of the plain errors", "square them first."),
+        (errors.mean() ** 2, "is the square of the mean error", "square first, then average."),
+    ]:
+        require(not close(value, wrong, atol=1e-6), f"{name} {problem}.", remedy)
+    divisor = mse * len(errors) / float(np.ravel(value)[0] or np.nan)
+    require(
+        not (0 < round(len(errors) - divisor, 6) < 10 and close(divisor, round(divisor))),
+        f"{name} divides by less than the number of rows.",
+        "divide by n. Neither n - 1 nor statsmodels' `mse_resid` gives the plain mean.",
+    )
+    require(False, f"{name} is not the MSE that the task asks for.", advice)
+
+
+@self_check
+def check_mse_steps(errors: Any, squared_errors: Any, mse_lm: Any, lm: Any) -> None:
+    attempted(errors=errors, squared_errors=squared_errors, mse_lm=mse_lm)
+    charges = _insurance_column("charges")
+    fitted = _insurance_predict(_insurance_columns("age", "smoker_yes"), charges)
+    allowed = [charges - fitted, *insurance_own_errors(lm)]
+    require(
+        not any(close(errors, -each, atol=0.01) for each in allowed),
+        "`errors` has the wrong sign.",
+        "subtract the prediction from the actual value.",
+    )
+    matches = [each for each in allowed if close(errors, each, atol=0.01)]
+    require(
+        matches,
+        "`errors` does not hold each customer's error under `lm`.",
+        "subtract `lm`'s predictions from the `charges` column, and keep the signs.",
+    )
+    require(
+        close(squared_errors, np.square(matches[0]), rtol=1e-4, atol=1),
+        "`squared_errors` does not hold the square of each error.",
+        "raise `errors` to the power 2, with `**`.",
+    )
+    _insurance_check_mse("`mse_lm`", mse_lm, matches[0], "average `squared_errors`.")
+
+
+@self_check
+def check_compute_mse(compute_mse: Any) -> None:
+    import pandas as pd
+
+    _insurance_not_stand_in("compute_mse", compute_mse is _insurance_stand_in_mse)
+    for kind, actual, predicted in [
+        (np.array, [3.0, 5.0, 10.0, 2.0], [1.0, 6.0, 6.0, 2.0]),
+        (pd.Series, [0.5, -1.0, 4.0], [2.0, 1.5, 3.25]),
+    ]:
+        value = returned(compute_mse, kind(actual), kind(predicted))
+        name = f"For {actual} and {predicted}, your result"
+        advice = "use the arguments, not the notebook's variables. Subtract, square, then average."
+        _insurance_check_mse(name, value, np.subtract(actual, predicted), advice)
+
+
+@self_check
+def check_lm_full(lm_full: Any, mse_full: Any) -> None:
+    attempted(lm_full=lm_full, mse_full=mse_full)
+    inputs = _insurance_columns(*_INSURANCE_INPUTS)
+    fitted = _insurance_check_fit("lm_full", lm_full, inputs, "and all eight columns of `X`")
+    advice = "compare `y` with the fitted values of `lm_full`."
+    _insurance_check_mse("`mse_full`", mse_full, _insurance_column("charges") - fitted, advice)
+
+
+@self_check
+def check_backward_eliminate(backward_eliminate: Any) -> None:
+    import pandas as pd
+
+    # Only `a` really matters. Its near twin `b` hides that until `b` is gone.
+    random = np.random.RandomState(14)
+    values = random.normal(size=(30, 5))
+    values[:, 1] = values[:, 0] + 0.2 * values[:, 1]
+    target = values[:, 0] + 0.3 * values[:, 2] + random.normal(size=30) + 3
+    values[:, 3] += 3
+
+    def dropped(alpha: float, shift: float = 0) -> list[str]:
+        X = pd.DataFrame(values.copy(), columns=list("abcde"))
+        names = returned(backward_eliminate, X, pd.Series(target + shift, name="charges"), alpha)
+        require(
+            np.ndim(names) == 1 and all(isinstance(name, str) for name in names),
+            "The result is not a list of column names.",
+            "return the names of the dropped columns, and nothing else.",
+        )
+        require(
+            not {"const", "Intercept"} & set(names),
+            "The intercept was dropped.",
+            "leave it out when you look for the largest p-value.",
+        )
+        require(
+            set(names) <= set("abcde"),
+            f"The check's table has the columns a to e, but you returned {list(names)}.",
+            "use the function's arguments, not the notebook's variables.",
+        )
+        return list(names)
+
+    found, refit = dropped(0.05), "drop only the worst column, then fit again for new p-values."
+    for wrong, problem, advice in [
+        (found == ["a"], "You return the columns that are kept.", "return the dropped ones."),
+        (found == ["b"], "Only one column is dropped.", "go on until no p-value is above alpha."),
+        (found == ["b", "c", "e"], "Your fits have no intercept.", "use `sm.add_constant`."),
+        (sorted(found) == list("abcde"), "All the p-values come from the first fit.", refit),
+    ]:
+        require(not wrong, problem, advice)
+    require(
+        found == ["b", "d", "c", "e"],
+        f"On the check's table, b, d, c and e should go, in that order. You returned {found}.",
+        refit,
+    )
+    require(dropped(0.3) == ["b", "d"], "The result is wrong for alpha = 0.3.", "use `alpha`.")
+    require(
+        dropped(0.05, shift=-3) == found,
+        "The result changes when the intercept is near zero.",
+        "keep the intercept in every fit, and ignore its p-value.",
+    )
+
+
+def _insurance_split() -> list[np.ndarray]:
+    inputs, charges = _insurance_columns(*_INSURANCE_INPUTS), _insurance_column("charges")
+    rows = _insurance_rows(len(charges), 0.2, 0)
+    return [whole[part] for whole in (inputs, charges) for part in rows]
+
+
+@self_check
+def check_split(X_train: Any, X_test: Any, y_train: Any, y_test: Any) -> None:
+    attempted(X_train=X_train, X_test=X_test, y_train=y_train, y_test=y_test)
+    expected = _insurance_split()
+    require(
+        np.ndim(X_test) == 2 and len(X_train) == len(y_train) and len(X_test) == len(y_test),
+        "The four parts are in the wrong order.",
+        "both parts of X come first, and then both parts of y.",
+    )
+    require(
+        (len(y_train), len(y_test)) == (len(expected[2]), len(expected[3])),
+        f"You have {len(y_train)} training rows and {len(y_test)} test rows.",
+        "split all the rows, and put 20% of them in the test set.",
+    )
+    require(
+        np.shape(X_train)[1] == np.shape(X_test)[1] == len(_INSURANCE_INPUTS),
+        f"The inputs have {np.shape(X_test)[1]} columns and not 8.",
+        "split `X` as it is given. It must not hold `charges`.",
+    )
+    require(
+        close(y_train, expected[2]) and close(y_test, expected[3]),
+        "The sizes are right, but these are other rows.",
+        "pass `random_state=0`, and leave the shuffling on.",
+    )
+    for inputs, right in [(X_train, expected[0]), (X_test, expected[1])]:
+        require(
+            close(np.sort(np.asarray(inputs, dtype=float)), np.sort(right)),
+            "The inputs do not belong to the same customers as the targets.",
+            "split `X` and `y` together, in one call.",
+        )
+
+
+def insurance_own_split(*parts: Any) -> list[np.ndarray]:
+    """Your split as arrays, so that a wrong one costs only once. Ours, if yours is unusable."""
+    with contextlib.suppress(TypeError, ValueError):
+        X_train, X_test, y_train, y_test = (np.asarray(part, dtype=float) for part in parts)
+        if all(
+            inputs.ndim == 2
+            and len(inputs) == target.size
+            and len(np.unique(target)) > 10
+            and np.isin(target.round(), _insurance_column("charges").round()).all()
+            for inputs, target in [(X_train, y_train), (X_test, y_test)]
+        ):
+            return [X_train, X_test, y_train.ravel(), y_test.ravel()]
+    return _insurance_split()
+
+
+def _insurance_check_r2(name: str, value: Any, actual: np.ndarray, mse: float, atol: float) -> None:
+    require(
+        close(value, 1 - mse / actual.var(), atol=atol),
+        f"`{name}` is not the R² of those predictions on the test set.",
+        "give `r2_score` the actual values first, and the predictions second. The order matters.",
+    )
+
+
+@self_check
+def check_test_scores(test_predictions: Any, test_mse: Any, test_r2: Any, split: Any) -> None:
+    attempted(test_predictions=test_predictions, test_mse=test_mse, test_r2=test_r2)
+    X_train, X_test, y_train, y_test = insurance_own_split(*split)
+    require(
+        np.size(test_predictions) == len(y_test),
+        f"There are {np.size(test_predictions)} predictions for {len(y_test)} test rows.",
+        "predict for `X_test`.",
+    )
+    expected = _insurance_predict(X_train, y_train, X_test)
+    if not close(test_predictions, expected, atol=0.01):
+        everything = np.vstack([X_train, X_test]), np.concatenate([y_train, y_test])
+        for seen in [(X_test, y_test), everything]:
+            require(
+                not close(test_predictions, _insurance_predict(*seen, X_test), atol=0.01),
+                "The model saw the test rows when it was fitted.",
+                "fit on `X_train` and `y_train` only.",
+            )
+        require(
+            False,
+            "These are not a linear regression's predictions for the test set.",
+            "fit a `LinearRegression`, with its default settings, on `X_train` and `y_train`.",
+        )
+    advice = "compare `y_test` with `test_predictions`."
+    _insurance_check_mse("`test_mse`", test_mse, y_test - expected, advice)
+    _insurance_check_r2("test_r2", test_r2, y_test, _insurance_mse(y_test, expected), 1e-3)
+
+
+def _insurance_toy() -> tuple[np.ndarray, np.ndarray]:
+    values = np.random.RandomState(0).normal(size=(20, 4))
+    return values[:, :3].copy(), 3 + values @ [2, 1, 0, 1]
+
+
+@self_check
+def check_split_mses(split_mses: Any) -> None:
+    (X, y), seeds = _insurance_toy(), [7, 2, 9]
+    found = returned(split_mses, X.copy(), y.copy(), 0.25, list(seeds))
+    require(
+        np.size(found) == 3,
+        f"For 3 seeds there should be 3 MSEs, and you return {np.size(found)}.",
+        "collect one for each seed, and return the list after the loop.",
+    )
+    require(
+        np.ptp(np.asarray(found, dtype=float)) > 0,
+        "Every seed gives the same MSE.",
+        "split inside the loop, with that seed as `random_state`, and use the new parts.",
+    )
+
+    def mses(test_size: float, fit: list[int], score: int) -> list[float]:
+        """Parts are numbered: 0 for the training rows, and 1 for the test rows."""
+        splits = [_insurance_rows(len(y), test_size, seed) for seed in seeds]
+        pairs = [(np.hstack([parts[i] for i in fit]), parts[score]) for parts in splits]
+        return [_insurance_mse(y[b], _insurance_predict(X[a], y[a], X[b])) for a, b in pairs]
+
+    if close(found, mses(0.25, [0], 1)):
+        return
+    for wrong, problem, advice in [
+        (mses(0.25, [0], 0), "These are MSEs on the training rows.", "score on the test rows."),
+        (mses(0.25, [0, 1], 1), "The model saw the test rows.", "fit on the training rows."),
+        (mses(0.25, [1], 1), "The model saw the test rows.", "fit on the training rows."),
+        (mses(0.2, [0], 1), "The test size is always 0.2.", "pass `test_size` on."),
+        (np.sqrt(mses(0.25, [0], 1)), "These are square roots of MSEs.", "leave the root out."),
+    ]:
+        require(not close(found, wrong), problem, advice)
+    require(
+        False,
+        "These are not the test MSEs for the check's data and seeds.",
+        "use all four arguments, and none of the notebook's variables. Pass each seed itself.",
+    )
+
+
+@self_check
+def check_interaction(lm_interaction: Any, nonsmoker_slope: Any, smoker_slope: Any) -> None:
+    attempted(
+        lm_interaction=lm_interaction, nonsmoker_slope=nonsmoker_slope, smoker_slope=smoker_slope
+    )
+    age, smokes = _insurance_column("age"), _insurance_column("smoker_yes")
+    inputs, terms = (
+        np.column_stack([age, smokes, age * smokes]),
+        "`age`, `smoker_yes` and their product",
+    )
+    fitted = _insurance_check_fit("lm_interaction", lm_interaction, inputs, terms)
+    for name, slope, dummy in [
+        ("nonsmoker_slope", nonsmoker_slope, 0),
+        ("smoker_slope", smoker_slope, 1),
+    ]:
+        require(
+            close(slope, np.ptp(fitted[smokes == dummy]) / np.ptp(age[smokes == dummy]), rtol=1e-3),
+            f"`{name}` is not what a year of age adds in that group.",
+            f"put smoker = {dummy} into the equation, and collect everything that multiplies age.",
+        )
+
+
+@self_check
+def check_mean_baseline(baseline_mse: Any, baseline_r2: Any, split: Any) -> None:
+    attempted(baseline_mse=baseline_mse, baseline_r2=baseline_r2)
+    X_train, X_test, y_train, y_test = insurance_own_split(*split)
+    guesses = _insurance_predict(X_train[:, :0], y_train, X_test[:, :0])
+    mse = _insurance_mse(y_test, guesses)
+    for seen in (y_test, np.concatenate([y_train, y_test])):
+        require(
+            close(baseline_mse, mse, 1e-5)
+            or not close(baseline_mse, _insurance_mse(y_test, seen.mean())),
+            "Your mean was computed with the test rows.",
+            "take the mean from `y_train` only. A baseline is a model too.",
+        )
+    advice = "predict the mean of `y_train` for each test row, and compare with `y_test`."
+    _insurance_check_mse("`baseline_mse`", baseline_mse, y_test - guesses, advice)
+    _insurance_check_r2("baseline_r2", baseline_r2, y_test, mse, 1e-4)
+
+
+@self_check
+def check_growth_curves(growth_curves: Any) -> None:
+    X, y = _insurance_toy()
+    curves = returned(growth_curves, X[:12], X[12:], y[:12], y[12:])
+    require(
+        hasattr(curves, "__len__") and len(curves) == 2 and all(np.ndim(c) == 1 for c in curves),
+        "The result is not a pair of lists.",
+        "end with `return train_mses, test_mses`, after the loop.",
+    )
+    require(
+        len(curves[0]) == len(curves[1]) == 3,
+        f"For 3 columns, your lists have lengths {len(curves[0])} and {len(curves[1])}.",
+        "go from 1 column up to all the columns of the argument. `range` stops before its end.",
+    )
+    # Worked out in advance for this small table.
+    train, test = [1.91577, 0.92249, 0.83861], [1.42707, 0.87378, 1.06784]
+    require(
+        not close(curves, [test, train], atol=1e-4),
+        "The two lists are swapped.",
+        "return the training MSEs first.",
+    )
+    require(
+        close(curves[0], train, atol=1e-4),
+        "The training MSEs are wrong.",
+        "fit on the first 1, 2, 3, ... columns of the argument `X_train`, and score on the same.",
+    )
+    require(
+        close(curves[1], test, atol=1e-4),
+        "The test MSEs are wrong.",
+        "do not fit again. Score the model from the training set on those columns of `X_test`.",
+    )
+
+
+@self_check
+def check_best_size(answer: Any) -> None:
+    attempted(best_size=answer)
+    require(
+        digest("best_size", answer) == "ef40767be0cb",
+        f"{answer!r} is not the right option.",
+        "give one letter, in quotes. Which curve tells you about customers not yet seen?",
+    )
+
+
+# ==================================================================================================
+# Lab 2: K-fold cross-validation from scratch
+# ==================================================================================================
+
+
+def lecture_line() -> tuple[np.ndarray, np.ndarray]:
+    """The notebook's 300 points, made afresh so that no check depends on your variables."""
+    random = np.random.RandomState(42)
+    x = random.uniform(0, 5, size=300)
+    return x.reshape(-1, 1), -3 * x + 2 + random.normal(0, 2, size=300)
+
+
+def lecture_wave() -> tuple[np.ndarray, np.ndarray]:
+    """The notebook's 50 sorted points."""
+    random = np.random.RandomState(2)
+    x = np.sort(random.uniform(0, 5, size=50))
+    return x, 3 * np.sin(1.5 * x) + random.normal(0, 1, size=50)
+
+
+def _lecture_tests(n: int, k: int, shuffle: bool = True) -> list[np.ndarray]:
+    return np.split(np.random.RandomState(0).permutation(n) if shuffle else np.arange(n), k)
+
+
+def _lecture_mses(
+    x: np.ndarray, y: np.ndarray, tests: list[np.ndarray], degree: int = 1
+) -> dict[str, np.ndarray]:
+    """Each round's MSE, done rightly and done with two well-known mistakes.
+
+    This is not how to do the exercises. It fits nothing: for least squares alone, an identity
+    gives the effect of leaving rows out.
+    """
+    basis, _ = np.linalg.qr(np.vander(x.ravel() / 2.5 - 1, degree + 1))
+    residuals = y - basis @ (basis.T @ y)
+    rounds = []
+    for test in tests:
+        part = basis[test]
+        shift = np.linalg.solve(np.eye(degree + 1) - part.T @ part, part.T @ residuals[test])
+        squares = (residuals + basis @ shift) ** 2
+        rounds.append([squares[test], np.delete(squares, test), residuals[test] ** 2])
+    names = ["held out", "on training rows", "fitted on all"]
+    return {name: np.array([each[i].mean() for each in rounds]) for i, name in enumerate(names)}
+
+
+def _lecture_judge(name: str, value: Any, mses: dict[str, Any], atol: float, advice: str) -> None:
+    """Pass if `value` is the held-out MSE. Otherwise name the mistake that would give it."""
+    right = mses["held out"]
+    if close(value, right, atol=atol):
+        return
+    leak = "fit a new model in each round, on that round's training rows only."
+    for wrong, problem, remedy in [
+        (-right, "has the wrong sign", "undo scikit-learn's `neg`. An MSE is never negative."),
+        (np.sqrt(right), "is a square root of the MSE", "leave the root out."),
+        (mses["on training rows"], "is scored on the training rows", "score on the test rows."),
+        (mses["fitted on all"], "comes from a model that saw the test rows", leak),
+    ]:
+        require(not close(value, wrong, atol=atol), f"{name} {problem}.", remedy)
+    require(False, f"{name} is not the MSE that the task asks for.", advice)
+
+
+def _lecture_means(mses: dict[str, np.ndarray]) -> dict[str, float]:
+    return {name: each.mean() for name, each in mses.items()}
+
+
+def _lecture_choice(name: str, answer: Any, fingerprint: str, advice: str) -> None:
+    attempted(**{name: answer})
+    chosen = digest(name, answer)
+    require(
+        chosen in [digest(name, letter) for letter in "abcd"],
+        f"{answer!r} is not one of the options.",
+        'give one letter in quotes: "a", "b", "c" or "d".',
+    )
+    require(chosen == fingerprint, "That is not the right option.", advice)
+
+
+@self_check
+def check_fold_size(fold_size: Any, train_size: Any) -> None:
+    attempted(fold_size=fold_size, train_size=train_size)
+    require(
+        digest("fold_size", float(fold_size)) == "10707df575c8",
+        f"Four folds of {fold_size} do not make 12 points.",
+        "share the points equally among the folds.",
+    )
+    require(
+        digest("train_size", float(train_size)) == "9f6cd736ed0e",
+        f"A round does not train on {train_size} points.",
+        "count the points in all the folds but one.",
+    )
+
+
+def _lecture_round(call: str, fold: Any, n: int, size: int) -> np.ndarray:
+    """Check one round of `mykfold`, and return its test rows."""
+    require(
+        isinstance(fold, dict) and {"train", "test"} <= fold.keys(),
+        f"In {call}, a round is not a dict with the keys 'train' and 'test'.",
+        "give each round the form shown in the example.",
+    )
+    train, test = np.asarray(fold["train"]), np.asarray(fold["test"])
+    require(
+        all(
+            rows.ndim == 1 and (rows.dtype.kind in "iu" or not rows.size) for rows in (train, test)
+        ),
+        f"In {call}, 'train' and 'test' are not both flat lists or arrays of integers.",
+        "give row numbers. Sets, floats, True/False masks and lists of lists will not do.",
+    )
+    require(
+        len(test) == size,
+        f"In {call}, a test fold has {len(test)} rows and not {size}.",
+        "'train' and 'test' look swapped."
+        if len(train) == size
+        else "work the size out from the arguments n and k, and check where each slice ends.",
+    )
+    rows = np.concatenate([train, test]).astype(int)
+    if (outside := rows[(rows < 0) | (rows >= n)]).size:
+        problem = f"In {call}, there is no row {outside[0]}."
+        require(False, problem, "number the rows from 0 to n - 1, using the argument n.")
+    require(
+        all(len(np.unique(part)) == len(part) for part in (train, test)),
+        f"In {call}, a 'train' or a 'test' holds the same row twice.",
+        "shuffle the rows, rather than drawing them with replacement.",
+    )
+    if (both := np.intersect1d(train, test)).size:
+        problem = f"In {call}, row {both[0]} is in both 'train' and 'test' of one round."
+        require(False, problem, "take the test rows out of 'train', by value and not by position.")
+    uses = np.bincount(rows, minlength=n)
+    require(
+        uses.min() == 1,
+        f"In {call}, row {uses.argmin()} is in neither 'train' nor 'test' of one round.",
+        "train on the rows before the test slice and on those after it.",
+    )
+    return test
+
+
+@self_check
+def check_mykfold(mykfold: Any) -> None:
+    for n, k in [(12, 4), (300, 5)]:
+        call = f"mykfold({n}, {k})"
+        folds = returned(mykfold, n, k)
+        require(
+            isinstance(folds, list | tuple),
+            f"{call} returned a {type(folds).__name__} and not a list.",
+            "collect the rounds in a list, and return it after the loop.",
+        )
+        require(
+            len(folds) == k,
+            f"{call} returned a list of {len(folds)}, but there are {k} rounds.",
+            "loop k times, and return only after the loop.",
+        )
+        fold_of_row = np.full(n, -1)
+        for number, fold in enumerate(folds):
+            fold_of_row[_lecture_round(call, fold, n, n // k)] = number
+        require(
+            fold_of_row.min() >= 0,
+            f"In {call}, row {fold_of_row.argmin()} is in no test fold, and another is in several.",
+            "shuffle once, before the loop, and take a different slice in each round.",
+        )
+    # After a shuffle, about 59 of these 299 pairs of neighbours share a fold, give or take 7.
+    together = np.count_nonzero(fold_of_row[1:] == fold_of_row[:-1])
+    require(
+        10 < together < 130,
+        "The rows are dealt into folds in their original order.",
+        "shuffle all the row numbers before you cut, and slice the shuffled ones.",
+    )
+
+
+@self_check
+def check_cv_mse(cv_mse: Any) -> None:
+    X = np.array([[0.0], [0.5], [1.0], [2.0], [2.5], [3.0], [4.0], [4.5], [5.0]])
+    y = np.array([1.0, 4.0, 2.0, 7.0, 3.0, 9.0, 5.0, 14.0, 8.0])
+    tests = [np.array(rows) for rows in ([0, 4, 7], [1, 5, 6], [2, 3, 8])]
+
+    def score(scale: float) -> Any:
+        folds = [{"train": np.delete(np.arange(9), test), "test": test.copy()} for test in tests]
+        return returned(cv_mse, X.copy(), scale * y, folds)
+
+    value, mses = score(1), _lecture_mses(X, y, tests)
+    rounds = mses["held out"]
+    require(np.size(value) == 1, "`cv_mse` returned several numbers.", "return their mean.")
+    for wrong, problem, advice in [
+        (rounds.sum(), "adds the rounds' MSEs up", "take their mean."),
+        (rounds[0], "scores only the first round", "return after the loop, not inside it."),
+        (rounds[-1], "scores only the last round", "keep every round's MSE, and average them."),
+        (np.sqrt(rounds).mean(), "takes a square root of each MSE", "leave the root out."),
+    ]:
+        require(not close(value, wrong), f"`cv_mse` {problem}.", advice)
+    require(
+        close(value, rounds.mean()) or not close(value, score(10)),
+        "`cv_mse` gives the same result when `y` changes.",
+        "use the function's arguments, not the notebook's variables.",
+    )
+    advice = "use the `folds` that are passed in. Fit on each 'train', and score on its 'test'."
+    _lecture_judge("The result of `cv_mse`", value, _lecture_means(mses), 1e-6, advice)
+
+
+@self_check
+def check_default_tests(default_tests: Any) -> None:
+    attempted(default_tests=default_tests)
+    require(
+        hasattr(default_tests, "__len__") and len(default_tests) == 5,
+        "`default_tests` is not a list of five arrays.",
+        "loop over the splitter's `split`, and collect one array from each round.",
+    )
+    require(
+        all(len(test) == 2 and np.ndim(test[0]) == 0 for test in default_tests),
+        "Each test fold should be one array of two row numbers.",
+        "`split` gives (train, test) pairs. Keep only the second of each pair.",
+    )
+    rows = np.concatenate([np.asarray(test) for test in default_tests])
+    require(
+        rows.max() < 10,
+        "These are the points' values, not their row numbers.",
+        "keep what `split` gives, without looking it up in `ten_points`.",
+    )
+    require(
+        digest("default_tests", rows.astype(int).tolist()) == "8849dba8df3e",
+        "These are not the folds of a default `KFold`.",
+        "set `n_splits` and nothing else.",
+    )
+
+
+@self_check
+def check_default_problem(answer: Any) -> None:
+    advice = "hold each statement against the folds that you printed in Exercise 4."
+    _lecture_choice("default_problem", answer, "4679759979ff", advice)
+
+
+@self_check
+def check_shuffled_kfold(splitter: Any) -> None:
+    from sklearn.model_selection import KFold
+
+    attempted(shuffled_kfold=splitter)
+    require(
+        isinstance(splitter, KFold),
+        f"`shuffled_kfold` is a {type(splitter).__name__} and not a KFold.",
+        "store the splitter itself, without calling its `split`.",
+    )
+    rounds = splitter.get_n_splits()
+    require(rounds == 5, f"It makes {rounds} folds and not 5.", "set `n_splits`.")
+    require(
+        splitter.shuffle,
+        "It still keeps the rows in their original order.",
+        "run `KFold?` in a new cell, and read about its settings.",
+    )
+
+
+@self_check
+def check_split_grid(split_grid: Any) -> None:
+    from sklearn.model_selection import KFold
+
+    grid = np.asarray(returned(split_grid, KFold(3, shuffle=True, random_state=0), 6), dtype=float)
+    expected = np.array([[0, 0, 1, 0, 0, 1], [0, 1, 0, 1, 0, 0], [1, 0, 0, 0, 1, 0]])
+    require(
+        grid.shape == (3, 6),
+        f"For 3 rounds and 6 points, the grid has shape {grid.shape} and not (3, 6).",
+        "make a row for each of the splitter's rounds, and a column for each of the n points.",
+    )
+    require(not close(grid, 1 - expected), "The ones mark the training points.", "mark `test`.")
+    require(
+        close(grid, expected),
+        f"The rounds test [2, 5], [1, 3] and [0, 4], but your grid is {grid.tolist()}.",
+        "split with the `splitter` argument, and put each round's ones in that round's row.",
+    )
+
+
+@self_check
+def check_fold_mses(fold_mses: Any, mean_mse: Any) -> None:
+    attempted(fold_mses=fold_mses, mean_mse=mean_mse)
+    require(
+        np.size(fold_mses) == 5,
+        f"`fold_mses` should hold 5 numbers, and it holds {np.size(fold_mses)}.",
+        "start an empty list just before the loop, and append to it in each round.",
+    )
+    mses = _lecture_mses(*lecture_line(), _lecture_tests(300, 5))
+    advice = "split with `five_folds`, fit on the training rows, and score on the test rows."
+    _lecture_judge("`fold_mses`", fold_mses, mses, 5e-3, advice)
+    require(
+        close(mean_mse, mses["held out"].mean(), atol=5e-3),
+        "`mean_mse` is not the mean of `fold_mses`.",
+        "average all five, after the loop.",
+    )
+
+
+@self_check
+def check_n_splits_n(answer: Any) -> None:
+    advice = "redo Exercise 1 with 12 points and 12 folds."
+    _lecture_choice("n_splits_n", answer, "be2cf513464c", advice)
+
+
+@self_check
+def check_cross_val(scores: Any, mse_5: Any, mse_10: Any) -> None:
+    attempted(scores=scores, mse_5=mse_5, mse_10=mse_10)
+    five, ten = (_lecture_mses(*lecture_line(), _lecture_tests(300, k)) for k in (5, 10))
+    require(
+        not close(scores, five["held out"], atol=5e-3),
+        "The sign of `scores` has been changed.",
+        "keep `scores` as `cross_val_score` returns it, and change the sign in `mse_5`.",
+    )
+    require(
+        np.all(np.asarray(scores) < 0),
+        "`scores` does not hold negated MSEs.",
+        "pass `scoring`. Without it, you get R².",
+    )
+    require(
+        close(scores, -five["held out"], atol=5e-3),
+        "`scores` does not hold the five scores from the folds of `five_folds`.",
+        "pass `cv=five_folds` and the task's `scoring`. A plain `cv=5` does not shuffle.",
+    )
+    _lecture_judge("`mse_5`", mse_5, _lecture_means(five), 1e-3, "start from the mean of `scores`.")
+    advice = "make a new `KFold` with 10 shuffled folds and `random_state=0`. Do not round."
+    _lecture_judge("`mse_10`", mse_10, _lecture_means(ten), 1e-3, advice)
+
+
+@self_check
+def check_why_runs_differ(answer: Any) -> None:
+    advice = "compare this splitter with `five_folds`, which made Exercises 8 and 10 agree."
+    _lecture_choice("why_runs_differ", answer, "58c1e59d8d87", advice)
+
+
+@self_check
+def check_sorted_rows(mse_in_order: Any, mse_shuffled: Any) -> None:
+    attempted(mse_in_order=mse_in_order, mse_shuffled=mse_shuffled)
+    for name, value, shuffle, cv in [
+        ("mse_in_order", mse_in_order, False, "5"),
+        ("mse_shuffled", mse_shuffled, True, "five_folds"),
+    ]:
+        require(np.size(value) == 1, f"`{name}` holds several numbers.", "take their mean.")
+        mses = _lecture_mses(*lecture_wave(), _lecture_tests(50, 5, shuffle), degree=4)
+        advice = f"use `powers(x_wave, 4)`, `cv={cv}` and the `scoring` of Exercise 10."
+        _lecture_judge(f"`{name}`", value, _lecture_means(mses), 5e-3, advice)
+
+
+@self_check
+def check_choose_degree(degree_mses: Any, best_degree: Any) -> None:
+    attempted(degree_mses=degree_mses, best_degree=best_degree)
+    require(
+        np.shape(degree_mses) == (7, 5),
+        f"`degree_mses` has shape {np.shape(degree_mses)} and not (7, 5).",
+        "make a row for each degree, and keep all five of its MSEs.",
+    )
+    (x, y), tests = lecture_wave(), _lecture_tests(50, 5)
+    rows = {degree: _lecture_mses(x, y, tests, degree) for degree in (1, 2, 3, 4, 6, 9, 12)}
+    advice = "use `powers(x_wave, degree)`, `five_folds` and the `scoring` of Exercise 10."
+    for (degree, mses), row in zip(rows.items(), np.asarray(degree_mses), strict=True):
+        _lecture_judge(f"The row for degree {degree}", row, mses, 5e-3, advice)
+    require(
+        close(best_degree, min(rows, key=lambda degree: rows[degree]["held out"].mean())),
+        f"Degree {best_degree} does not have the lowest mean MSE.",
+        "find the position of the lowest mean, then look that position up in `degrees`.",
+    )
+
+
+# ==================================================================================================
+# Lab 3: classification metrics
+# ==================================================================================================
+
+SMS_MODELS = ("naive bayes", "bagging", "random forest", "adaboost", "svm")
+SMS_METRICS = ("accuracy", "precision", "recall", "f1")
+
+_SMS_MODEL_NAMES = ("naive_bayes", "bag_mod", "rf_mod", "ada_mod", "svm_mod")
+_SMS_PREDS_NAMES = ("preds_nb", "preds_bag", "preds_rf", "preds_ada", "preds_svm")
+_SMS_DATA_NAMES = ("X_train", "X_test", "y_train", "y_test", "training_data", "testing_data")
+
+
+@functools.cache
+def sms_data() -> Any:
+    """The lab's split and word counts, made afresh from the data file."""
+    import csv
+    from types import SimpleNamespace
+
+    import pandas as pd
+    from sklearn.feature_extraction.text import CountVectorizer
+    from sklearn.model_selection import train_test_split
+
+    path = data_path("SMSSpamCollection")
+    sms = pd.read_csv(path, sep="\t", names=["label", "message"], quoting=csv.QUOTE_NONE)
+    parts = train_test_split(sms["message"], (sms["label"] == "spam").astype(int), random_state=1)
+    vectorizer = CountVectorizer()
+    parts += [vectorizer.fit_transform(parts[0]), vectorizer.transform(parts[1])]
+    return SimpleNamespace(**dict(zip(_SMS_DATA_NAMES, parts, strict=True)))
+
+
+def sms_forms(actual: Any, preds: Any) -> list[tuple[Any, Any]]:
+    """Two arrays in each form that a metric may get. The first is like `(y_test, preds_nb)`."""
+    import pandas as pd
+
+    shuffled = 3 * np.random.default_rng(0).permutation(len(actual)) + 1
+    return [
+        (pd.Series(np.array(actual), index=shuffled), np.array(preds)),
+        (np.array(actual), np.array(preds)),
+        (pd.Series(np.array(actual)), pd.Series(np.array(preds))),
+    ]
+
+
+def sms_cases(*counts: int) -> list[tuple[Any, Any]]:
+    """Made-up `(actual, preds)` with so many TN, FP, FN and TP, in each form."""
+    labels = np.repeat([[0, 0, 1, 1], [0, 1, 0, 1]], counts, axis=1)
+    return sms_forms(*np.random.default_rng(1).permutation(labels, axis=1))
+
+
+def sms_toy_problem(seed: int) -> tuple[Any, ...]:
+    """Arguments for `build_roc_auc`: a quick fitted model, made-up word counts and labels."""
+    import pandas as pd
+    from scipy.sparse import csr_matrix
+    from sklearn.naive_bayes import MultinomialNB
+
+    rng = np.random.default_rng(seed)
+    y = pd.Series((rng.random(400) < 0.3).astype(int), index=rng.permutation(400))
+    X = csr_matrix(rng.poisson(rng.uniform(0.6, 1.4, (2, 12))[y]))
+    return MultinomialNB().fit(X[:150], y.iloc[:150]), X[:150], X[150:], y.iloc[:150], y.iloc[150:]
+
+
+def sms_own(using: Callable[[], Any], *args: Any) -> float:
+    """What an earlier function of the student's gives, so that its mistake is not charged again.
+
+    `using` fetches the function. If it is missing or fails, the result is NaN.
+    """
+    try:
+        return float(np.squeeze(using()(*(a.copy() if hasattr(a, "copy") else a for a in args))))
+    except Exception:
+        return np.nan
+
+
+def sms_own_score(using: Callable[[], Any], actual: Any, preds: Any, *settings: float) -> float:
+    """`sms_own` for a metric, and NaN too if the metric takes no notice of the predictions."""
+    score = sms_own(using, actual, preds, *settings)
+    return np.nan if score == sms_own(using, actual, 1 - preds, *settings) else score
+
+
+def sms_calls_sklearn(using: Callable[[], Any]) -> bool:
+    """Whether a metric hands its labels to scikit-learn, which alone refuses `dtype=object`."""
+    try:
+        using()(*(np.asarray(labels).astype(object) for labels in sms_cases(4, 3, 2, 1)[0]))
+    except Exception as error:
+        return "unknown" in str(error) and isinstance(error, ValueError)
+    return False
+
+
+def sms_table(score_table: Any) -> Any:
+    """The table with plain lower-case labels and a row for each model, whichever way it was."""
+    import pandas as pd
+
+    attempted(score_table=score_table)
+    advice = "use the keys of `predictions` for rows, and the four metrics' names for columns."
+    require(isinstance(score_table, pd.DataFrame), "`score_table` is not a DataFrame.", advice)
+    table = score_table.rename(index=_sms_plain, columns=_sms_plain)
+    table = table.T if "recall" in table.index else table
+    for name in (*SMS_MODELS, *SMS_METRICS):
+        labels = table.index if name in SMS_MODELS else table.columns
+        require(name in labels, f"`score_table` has nothing labelled {name!r}.", advice)
+    return table.loc[list(SMS_MODELS), list(SMS_METRICS)].astype(float)
+
+
+def _sms_plain(text: Any) -> str:
+    return str(text).strip().lower()
+
+
+def _sms_number(name: str, value: Any) -> float:
+    attempted(**{name: value})
+    require(
+        np.size(value) == 1 and np.asarray(value).dtype.kind in "iufO" and not callable(value),
+        f"{name} is not a single number.",
+        "print it, and compare it with what the task asks for.",
+    )
+    return float(np.squeeze(value))
+
+
+def _sms_call(function: Any, *args: Any) -> float:
+    try:
+        result = returned(function, *args)
+    except (AttributeError, IndexError, KeyError, ValueError) as error:
+        raise NotRight(
+            f"{_explain(error)} Use only the function's arguments, not the notebook's variables. "
+            "They may be arrays, or Series indexed by label: `np.asarray` makes both arrays."
+        ) from error
+    return _sms_number("The result", result)
+
+
+def _sms_flags(name: str, value: Any) -> Any:
+    """One 0 or 1 for each test message, as an array."""
+    attempted(**{name: value})
+    flags, count = np.squeeze(np.asarray(value)), len(sms_data().y_test)
+    require(
+        flags.shape == (count,),
+        f"`{name}` has shape {flags.shape}, but there are {count} test messages.",
+        "give one value for each message of the test set.",
+    )
+    require(
+        np.isin(flags, (0, 1)).all(),
+        f"`{name}` holds values other than 0 and 1.",
+        "give a yes or no for each message, not a probability or a word.",
+    )
+    return flags.astype(int)
+
+
+def _sms_reference(actual: Any, preds: Any, beta: float = 1) -> dict[str, float]:
+    from sklearn.metrics import precision_recall_fscore_support, zero_one_loss
+
+    rest = precision_recall_fscore_support(actual, preds, beta=beta, average="binary")[:3]
+    return dict(zip(SMS_METRICS, (1 - zero_one_loss(actual, preds), *rest), strict=True))
+
+
+def _sms_diagnose(value: float, right: float, problem: str, advice: str, slips: Any = ()) -> None:
+    """Stop unless `value` is right. `slips` pairs the results of known mistakes with advice."""
+    if close(value, right, atol=1e-6):
+        return
+    usual = [(100 * right, "give a fraction between 0 and 1, not a percentage.")]
+    usual += [(round(right, digits), "do not round the result.") for digits in range(2, 6)]
+    fitting = (text for slip, text in (*slips, *usual) if close(value, slip, atol=1e-5))
+    require(False, problem, next(fitting, advice))
+
+
+@self_check
+def check_fitted(*models: Any) -> None:
+    fitted = [hasattr(model, "classes_") for model in models]
+    if not any(fitted):
+        raise NotAttempted("No model is fitted yet. Fill in the TODO and run its cell.")
+    data = sms_data()
+    sample, is_spam = data.training_data[:300], data.y_train.to_numpy()[:300] == 1
+    for name, model, is_fitted in zip(_SMS_MODEL_NAMES, models, fitted, strict=True):
+        require(is_fitted, f"`{name}` is not fitted.", "call `fit` on each of the five models.")
+        require(
+            any(getattr(model, part, None) is not None for part in ("shape_fit_", "class_count_"))
+            or len(getattr(model, "estimators_", ())),
+            f"The fit of `{name}` was interrupted.",
+            "run the cell again, and let it finish.",
+        )
+        if hasattr(model, "estimators_"):
+            model = model.estimators_[0]  # One tree tells as much as all of them, and sooner.
+            rows = max(model.tree_.n_node_samples[0], model.tree_.weighted_n_node_samples[0])
+        else:
+            rows = model.shape_fit_[0] if name == "svm_mod" else model.class_count_.sum()
+        require(
+            rows == len(data.y_train),
+            f"`{name}` learned from {rows:.0f} messages, "
+            f"but the training set has {len(data.y_train)}.",
+            "fit on the whole training set, and keep the test set unseen.",
+        )
+        flagged = model.predict(sample) == 1
+        require(
+            flagged[is_spam].mean() > flagged[~is_spam].mean() + 0.1,
+            f"`{name}` cannot tell spam from ham, even in the training set.",
+            "pass the labels as they are, in the same order as the rows.",
+        )
+
+
+def _sms_check_names(question: str, names: Any, right: str, slips: dict[str, str]) -> None:
+    attempted(**{question: names})
+    require(
+        isinstance(names, set | frozenset | list | tuple)
+        and all(isinstance(name, str) and name in _SMS_DATA_NAMES for name in names),
+        f"`{question}` is not a set of names in quotes.",
+        f"put one or more of these in braces: {', '.join(map(repr, _SMS_DATA_NAMES))}.",
+    )
+    given = digest(question, sorted(set(names)))
+    wrong = [slips[key] for name in sorted(names) if (key := digest(question, name)) in slips]
+    advice = wrong[0] if wrong else "name everything that you passed in the call, and no more."
+    require(given == right, f"`{question}` does not name what the models were given.", advice)
+
+
+@self_check
+def test_one(models_fit_on: Any) -> None:
+    unseen = "a model that has learned from the test set can no longer be tested on it."
+    slips = {
+        "97645e34daca": "these models need numbers, and cannot read raw text.",
+        "9464a51d347a": unseen,
+        "117564be1ac6": unseen,
+        "961df520c0cf": unseen,
+    }
+    _sms_check_names("models_fit_on", models_fit_on, "ae0556f2b5e8", slips)
+
+
+@self_check
+def check_predictions(models: Any, predictions: Any) -> None:
+    attempted(**dict(zip(_SMS_PREDS_NAMES, predictions, strict=True)))
+    data = sms_data()
+    flags = [_sms_flags(*pair) for pair in zip(_SMS_PREDS_NAMES, predictions, strict=True)]
+    # A mix-up shows on the messages that somebody gets wrong.
+    disputed = np.flatnonzero(np.ptp([*flags, data.y_test], axis=0))
+    rows = np.union1d(disputed[:100], np.flatnonzero(data.y_test)[:60])
+    for index, model in enumerate(models):
+        require(
+            close(flags[index][rows], model.predict(data.testing_data[rows])),
+            f"`{_SMS_PREDS_NAMES[index]}` is not what `{_SMS_MODEL_NAMES[index]}` predicts.",
+            "check which model each line calls. If you fitted again, predict again.",
+        )
+
+
+@self_check
+def test_two(models_predict_on: Any) -> None:
+    seen = "a fair test uses messages that the model has not seen."
+    slips = {
+        "275c2d93fa83": "these models need numbers, and cannot read raw text.",
+        "d9d94ac4e520": "a model that is handed the labels has nothing to predict.",
+        "d2a3d93c4445": seen,
+        "06f3af82e91e": seen,
+        "3d80b3a1bb82": seen,
+    }
+    _sms_check_names("models_predict_on", models_predict_on, "3aabcfbff843", slips)
+
+
+def _sms_check_metric(function: Any, name: str, right: tuple[float, float], slips: Any) -> None:
+    """Try a metric on two small cases. `slips` holds what known mistakes give on the first."""
+    for (tn, fp, fn, tp), expected in zip(((10, 2, 5, 3), (2, 1, 3, 6)), right, strict=True):
+        for case in sms_cases(tn, fp, fn, tp):
+            value = _sms_call(function, *case)
+            _sms_diagnose(
+                value,
+                expected,
+                f"With TN = {tn}, FP = {fp}, FN = {fn} and TP = {tp}, `{name}` gives {value:.6g}, "
+                f"not {expected:.6g}.",
+                "work this case out on paper, and count from the function's two arguments alone.",
+                slips,
+            )
+        slips = ()
+
+
+def _sms_check_by_hand(function: Any, name: str) -> None:
+    require(
+        not sms_calls_sklearn(lambda: function),
+        f"`{name}` leaves the work to `sklearn.metrics`.",
+        "count the messages yourself. You compare with scikit-learn in Exercise 6b.",
+    )
+
+
+@self_check
+def check_accuracy(accuracy: Any) -> None:
+    slips = [
+        (0.35, "that is the share of mistakes. Count the predictions that are right."),
+        (13, "that is a count. Turn it into a share of all the messages."),
+        (0.15, "ham that is let through is a right prediction too."),
+    ]
+    _sms_check_metric(accuracy, "accuracy", (0.65, 0.6666667), slips)
+    _sms_check_by_hand(accuracy, "accuracy")
+
+
+@self_check
+def check_always_ham(baseline_preds: Any, baseline_accuracy: Any, using: Any) -> None:
+    flags, actual = _sms_flags("baseline_preds", baseline_preds), sms_data().y_test
+    require(not flags.any(), "`baseline_preds` flags messages as spam.", "which number means ham?")
+    value = _sms_number("baseline_accuracy", baseline_accuracy)
+    if not close(value, sms_own_score(using, actual, flags)):
+        _sms_diagnose(
+            value,
+            _sms_reference(actual, flags)["accuracy"],
+            "`baseline_accuracy` is not the accuracy of `baseline_preds`.",
+            "score them against the labels of the test set.",
+        )
+
+
+@self_check
+def check_confusion(tn: Any, fp: Any, fn: Any, tp: Any, preds_ada: Any) -> None:
+    tn, fp, fn, tp = map(_sms_number, ("tn", "fp", "fn", "tp"), (tn, fp, fn, tp))
+    flags, actual = _sms_flags("preds_ada", preds_ada), sms_data().y_test
+    sums = [
+        ("tn + fp + fn + tp", tn + fp + fn + tp, len(actual), "messages are in the test set"),
+        ("fn + tp", fn + tp, actual.sum(), "test messages are spam"),
+        ("fp + tp", fp + tp, flags.sum(), "messages are flagged by AdaBoost"),
+        ("fp + fn", fp + fn, np.abs(actual - flags).sum(), "of AdaBoost's predictions are wrong"),
+    ]
+    for terms, total, count, meaning in sums:
+        require(
+            total == count,
+            f"`{terms}` is {total:g}, but {count} {meaning}.",
+            "use `preds_ada`, and mind the layout: rows are the truth, columns the prediction.",
+        )
+
+
+@self_check
+def check_precision(precision: Any) -> None:
+    slips = [
+        (0.375, "that is recall. Precision looks only at the messages that were flagged."),
+        (0.666667, "that scores the ham. The positive class is spam, which is 1."),
+        (0.15, "you divide by all the messages. Which ones does precision look at?"),
+        (2.6, "the top of the fraction counts rightly flagged spam, not every right prediction."),
+        (0.4, "that is the share of false alarms among the flags. Count the right ones."),
+    ]
+    _sms_check_metric(precision, "precision", (0.6, 0.8571429), slips)
+    _sms_check_by_hand(precision, "precision")
+
+
+@self_check
+def check_recall(recall: Any) -> None:
+    slips = [
+        (0.6, "that is precision. Recall looks only at the messages that really are spam."),
+        (0.833333, "that scores the ham. The positive class is spam, which is 1."),
+        (0.15, "you divide by all the messages. Which ones does recall look at?"),
+        (1.625, "the top of the fraction counts rightly flagged spam, not every right prediction."),
+        (0.625, "that counts the missed spam, or every flag. Count the spam that was caught."),
+    ]
+    _sms_check_metric(recall, "recall", (0.375, 0.6666667), slips)
+    _sms_check_by_hand(recall, "recall")
+
+
+def sms_f1_follows(f1: Any, using: Any, cases: Any) -> bool:
+    """Whether `f1` rightly combines the student's own precision and recall, right or wrong."""
+    from scipy.stats import hmean
+
+    results = set()
+    for case in cases:
+        parts = [sms_own(lambda part=part: using()[part], *case) for part in (0, 1)]
+        if np.isfinite(parts).all():  # Where a part fails, its own exercise is charged.
+            result = sms_own(lambda: f1, *case)
+            if min(parts) < 0 or not close(result, hmean(parts), atol=1e-6):
+                return False
+            results.add(result)
+    return len(results) > 1
+
+
+@self_check
+def check_f1(f1: Any, using: Any) -> None:
+    cases = sms_cases(10, 2, 5, 3) + sms_cases(2, 1, 3, 6)
+    slips = [
+        (0.4875, "that is the ordinary mean. F1 is the harmonic mean."),
+        (0.474342, "that is the geometric mean. F1 is the harmonic mean."),
+        (0.230769, "that is half of F1. Look for the factor 2 in the formula."),
+        (1.125, "put brackets round the whole of the denominator."),
+    ]
+    if not sms_f1_follows(f1, using, cases):
+        _sms_check_metric(f1, "f1", (0.46153846, 0.75), slips)
+    if not any(sms_calls_sklearn(lambda part=part: using()[part]) for part in (0, 1)):
+        _sms_check_by_hand(f1, "f1")
+
+
+def _sms_entries(name: str, answer: Any, keys: Any) -> dict[str, Any]:
+    attempted(**{name: answer})
+    require(
+        hasattr(answer, "keys") and all(key in answer for key in keys),
+        f"`{name}` is not a dict with the keys {', '.join(map(repr, keys))}.",
+        "keep the keys as they were given, and replace only each `...`.",
+    )
+    return {key: answer[key] for key in keys}
+
+
+@self_check
+def check_sklearn_scores(sklearn_scores: Any, preds_nb: Any) -> None:
+    scores = _sms_entries("sklearn_scores", sklearn_scores, SMS_METRICS)
+    flags, actual = _sms_flags("preds_nb", preds_nb), sms_data().y_test
+    right, swapped = _sms_reference(actual, flags), _sms_reference(flags, actual)
+    for metric, value in scores.items():
+        _sms_diagnose(
+            _sms_number(f"sklearn_scores[{metric!r}]", value),
+            right[metric],
+            f"That is not the {metric} of naive Bayes on the test set.",
+            "call the function of that name on the test labels and `preds_nb`.",
+            [(swapped[metric], "mind the order of the arguments: the truth comes first.")],
+        )
+
+
+def _sms_choices(name: str, answer: Any, keys: Any, options: Any) -> dict[str, str]:
+    choices = {key: _sms_plain(value) for key, value in _sms_entries(name, answer, keys).items()}
+    for key, choice in choices.items():
+        require(
+            choice in options,
+            f"The answer for {key!r} is not one of the options.",
+            f"write one of these, in quotes: {', '.join(map(repr, options))}.",
+        )
+    return choices
+
+
+@self_check
+def sol_seven(seven_sol: Any) -> None:
+    fits = {
+        "shredder": "866251b52038",
+        "sorter": "fb28fe789ced",
+        "contest": "178dc071d31a",
+        "fraud": "80dfbd270744",
+    }
+    for situation, metric in _sms_choices("seven_sol", seven_sol, fits, SMS_METRICS).items():
+        require(
+            digest(situation, metric) == fits[situation],
+            f"Another metric fits {situation!r} better than {metric}.",
+            "ask which of TN, FP, FN and TP matter there, and find the formula made of those.",
+        )
+
+
+@self_check
+def check_score_table(score_table: Any, predictions: Any, using: Any) -> None:
+    attempted(score_table=score_table, predictions=predictions)
+    table, actual = sms_table(score_table), sms_data().y_test
+    require(
+        "recall" not in map(_sms_plain, score_table.index),
+        "`score_table` has the metrics as rows and the models as columns.",
+        "turn it round with `.T`.",
+    )
+    _sms_require_variety(table)
+    for model in SMS_MODELS:
+        flags = _sms_flags(f"predictions[{model!r}]", predictions[model])
+        right = _sms_reference(actual, flags)
+        for index, metric in enumerate(SMS_METRICS):
+            value = table.loc[model, metric]
+            require(
+                close(value, right[metric], atol=5e-4)
+                or close(value, sms_own(lambda i=index: using()[i], actual, flags), atol=5e-4),
+                f"{value:.4g} is not the {metric} of {model} on the test set.",
+                "give each metric the truth first, then that row's predictions. Do not round.",
+            )
+
+
+def _sms_require_variety(table: Any) -> None:
+    require(
+        table.nunique().max() > 1,
+        "Every model has the same scores in `score_table`.",
+        "score each row with that model's own predictions.",
+    )
+
+
+@self_check
+def sol_eight(eight_sol: Any, score_table: Any) -> None:
+    fits = {
+        "bank": "fcc18be5e2e8",
+        "archive": "4b93d59975d8",
+        "helpline": "11615ff85b21",
+        "magazine": "d5683326dd62",
+    }
+    choices = _sms_choices("eight_sol", eight_sol, fits, SMS_MODELS)
+    table = sms_table(score_table)
+    _sms_require_variety(table)
+    for situation, model in choices.items():
+        metric = next(name for name in SMS_METRICS if digest(situation, name) == fits[situation])
+        require(
+            close(table.loc[model, metric], table[metric].max()),
+            f"By your table, another model serves {situation!r} better than {model}.",
+            "decide which one metric fits the situation, then find the top of that column.",
+        )
+
+
+@self_check
+def check_fbeta(f1_again: Any, f_half: Any, f_two: Any, preds_rf: Any) -> None:
+    answers = {"f1_again": f1_again, "f_half": f_half, "f_two": f_two}
+    attempted(**answers)
+    flags, actual = _sms_flags("preds_rf", preds_rf), sms_data().y_test
+    for power, name in enumerate(("f_half", "f1_again", "f_two"), start=-1):
+        right, mirrored = (_sms_reference(actual, flags, 2.0**p)["f1"] for p in (power, -power))
+        _sms_diagnose(
+            _sms_number(name, answers[name]),
+            right,
+            f"`{name}` is not the score that the task asks for.",
+            "score `preds_rf` against the test labels, and check `beta` against the formula.",
+            [(mirrored, "precision and recall have changed places: the truth comes first.")],
+        )
+
+
+@self_check
+def check_large_beta(large_beta: Any) -> None:
+    attempted(large_beta=large_beta)
+    require(
+        digest("large_beta", large_beta) == "7bc4cd396ae2",
+        f"{large_beta!r} is not the letter of what happens as beta grows.",
+        "compute the forest's score with `beta=100`, and look for that number in your table.",
+    )
+
+
+def _sms_ranking(actual: Any, scores: Any) -> float:
+    """How often a spam message outscores a ham message, with a tie as a half."""
+    is_spam = np.asarray(actual) == 1
+    return float(np.sign(scores[is_spam, None] - scores[~is_spam]).mean() + 1) / 2
+
+
+@self_check
+def check_roc_auc(
+    build_roc_auc: Any, auc_rf: Any, auc_other: Any, forest: Any, others: Any
+) -> None:
+    for seed in (0, 1):
+        model, X_train, X_test, y_train, y_test = problem = sms_toy_problem(seed)
+        scores, seen = (model.predict_proba(X)[:, -1] for X in (X_test, X_train))
+        right = _sms_ranking(y_test, scores)
+        slips = [
+            (_sms_ranking(y_test, scores.round(digits)), "rounded scores tie. Use them unrounded.")
+            for digits in (1, 2, 3)
+        ]
+        slips += [
+            (_sms_ranking(y_test, scores.round()), "a curve needs scores, not 0/1 predictions."),
+            (1 - right, "the curve is upside down. Which column is the probability of spam?"),
+            (_sms_ranking(y_train, seen), "that is the AUC on the training set."),
+        ]
+        value = _sms_call(build_roc_auc, *problem)
+        _sms_diagnose(
+            value,
+            right,
+            f"On a small made-up problem `build_roc_auc` gives {value:.6g}, not {right:.6g}.",
+            "use only its arguments, and let the model learn from the training part alone.",
+            slips,
+        )
+    data = sms_data()
+
+    def belongs_to(model: Any, auc: float) -> bool:
+        if hasattr(model, "predict_proba"):
+            scores = model.predict_proba(data.testing_data)[:, -1]
+        else:
+            scores = model.decision_function(data.testing_data)
+        return close(auc, _sms_ranking(data.y_test, scores), atol=1e-4)
+
+    auc_rf, auc_other = _sms_number("auc_rf", auc_rf), _sms_number("auc_other", auc_other)
+    require(
+        belongs_to(forest, auc_rf),
+        "`build_roc_auc` works, but `auc_rf` is not the forest's AUC on the test set.",
+        "call it with `rf_mod`, the word counts and the labels, in the order of its signature.",
+    )
+    require(
+        any(belongs_to(model, auc_other) for model in others if hasattr(model, "classes_")),
+        "`auc_other` is not the test AUC of any of the other four models.",
+        "call `build_roc_auc` as for the forest, with another of the lab's models.",
+    )
+
+
+@self_check
+def check_pr_curve(precisions: Any, recalls: Any, average_precision: Any, model: Any) -> None:
+    attempted(pr_precisions=precisions, pr_recalls=recalls, average_precision=average_precision)
+    data = sms_data()
+    scores = model.predict_proba(data.testing_data)[:, -1]
+    precisions, recalls, is_spam = np.ravel(precisions), np.ravel(recalls), data.y_test == 1
+    require(
+        len(precisions) == len(recalls) > 3,
+        f"The curve has {len(precisions)} precisions and {len(recalls)} recalls.",
+        "it needs a pair for each threshold, so start from scores, not from 0/1 predictions.",
+    )
+    require(
+        np.diff(recalls).max() <= 0 or np.diff(recalls).min() >= 0,
+        "`pr_recalls` goes both up and down, but recall can only fall as the threshold rises.",
+        "check the order in which the results come back.",
+    )
+    # Each spam message adds one step of recall, at the precision of its own score.
+    area = np.mean([is_spam.to_numpy()[scores >= score].mean() for score in scores[is_spam]])
+    order = np.lexsort((-precisions, recalls))
+    require(
+        close(np.diff(recalls[order], prepend=0) @ precisions[order], area),
+        "That is not the curve of naive Bayes on the test set.",
+        "use the unrounded probability of spam. Which column is that?",
+    )
+    _sms_diagnose(
+        _sms_number("average_precision", average_precision),
+        area,
+        "The curve is right, but `average_precision` does not belong to it.",
+        "give `average_precision_score` the same labels and scores as the curve.",
+    )
+
+
+@self_check
+def check_total_cost(total_cost: Any) -> None:
+    actual, scores = [0, 1, 0, 1, 1, 0, 1], [0.1, 0.2, 0.7, 0.3, 0.9, 0.4, 0.8]
+    swapped = "the two costs have changed places. A false positive is ham that gets blocked."
+    cases = [
+        (0.6, 10, 1, 12, [(21, swapped), (3, "weigh each kind of mistake by its cost.")]),
+        (0.35, 10, 1, 22, [(12, "use `threshold`, not a fixed cut at 0.5.")]),
+        (0.6, 7, 3, 13, [(12, "use the costs that are passed in, not fixed ones.")]),
+        (0.7, 7, 3, 13, [(6, "a score that equals the threshold is flagged too.")]),
+    ]
+    for threshold, fp_cost, fn_cost, right, slips in cases:
+        for form in sms_forms(actual, scores):
+            value = _sms_call(total_cost, *form, threshold, fp_cost, fn_cost)
+            _sms_diagnose(
+                value,
+                right,
+                f"With labels {actual}, scores {scores}, threshold {threshold}, and costs "
+                f"{fp_cost} and {fn_cost}, `total_cost` gives {value:g}, not {right}.",
+                "mark the flagged messages on paper, and price the mistakes alone.",
+                [*slips, (right / len(actual), "give the total, not the mean for a message.")],
+            )
+
+
+def _sms_bills(actual: Any, scores: Any, thresholds: Any, using: Any) -> list[Any]:
+    """The cost at each threshold, and what the student's own function makes of it."""
+    ham, spam = (np.sort(scores[np.asarray(actual) == label]) for label in (0, 1))
+    right = np.dot(
+        [10, 1], [len(ham) - ham.searchsorted(thresholds), spam.searchsorted(thresholds)]
+    )
+    return [
+        right,
+        np.array([sms_own_score(using, actual, scores, cut, 10, 1) for cut in thresholds]),
+    ]
+
+
+@self_check
+def check_threshold(
+    best_threshold: Any, test_cost: Any, thresholds: Any, validation: Any, test: Any, using: Any
+) -> None:
+    attempted(best_threshold=best_threshold, test_cost=test_cost)
+    chosen = np.isclose(thresholds, _sms_number("best_threshold", best_threshold))
+    require(
+        chosen.any(),
+        "`best_threshold` is not one of `thresholds`.",
+        "give the threshold itself, not its position or its cost.",
+    )
+    on_validation, on_test = (_sms_bills(*part, thresholds, using) for part in (validation, test))
+    peeked = any(bills[chosen][0] == bills.min() for bills in on_test)
+    require(
+        any(bills[chosen][0] == bills.min() for bills in on_validation),
+        "Another threshold is cheaper on the validation set.",
+        "yours is the cheapest on the test set, which must have no say in the choice."
+        if peeked
+        else "price every threshold on the validation set, with a blocked ham as 10 missed spam.",
+    )
+    require(
+        any(close(test_cost, bills[chosen]) for bills in on_test),
+        "`best_threshold` is right, but `test_cost` is not what it costs on the test set.",
+        "price that one threshold again, with the test set's labels and scores.",
+    )
+
+
+@self_check
+def check_repeats(
+    seen_before: Any, recall_seen: Any, recall_new: Any, preds_rf: Any, using: Any
+) -> None:
+    seen, data = _sms_flags("seen_before", seen_before) == 1, sms_data()
+    _, first, which = np.unique(
+        np.concatenate([data.X_train, data.X_test]), return_index=True, return_inverse=True
+    )
+    wrong = seen != (first[which] < len(data.X_train))[len(data.X_train) :]
+    require(
+        not wrong.any(),
+        f"`seen_before` is wrong for {wrong.sum()} test messages.",
+        "look for each one's exact text in the training set. `in` on a Series searches its index.",
+    )
+    flags = _sms_flags("preds_rf", preds_rf)
+    for name, value, rows in (
+        ("recall_seen", recall_seen, seen),
+        ("recall_new", recall_new, ~seen),
+    ):
+        value = _sms_number(name, value)
+        if not close(value, sms_own_score(using, data.y_test[rows], flags[rows])):
+            _sms_diagnose(
+                value,
+                _sms_reference(data.y_test[rows], flags[rows])["recall"],
+                f"`{name}` is not the forest's recall on those messages.",
+                "select the same rows of the labels and of `preds_rf`. `~` turns a mask round.",
+            )
+
+
+# ==================================================================================================
+# Lab 4: cross-validation and feature encoding
+# ==================================================================================================
+
+
+@functools.cache
+def _news_file(name: str) -> Any:
+    import pandas as pd
+
+    if name == "train-targets.csv":
+        return pd.read_csv(data_path(name), index_col=0).iloc[:, 0]
+    lines = data_path("features.txt").read_text(encoding="utf-8").splitlines()
+    table = pd.DataFrame(np.loadtxt(data_path(name))[:, 1:], columns=[x.split()[0] for x in lines])
+    return table.astype({"weekday": int, "category": int})
+
+
+def news_articles() -> Any:
+    """A fresh copy of the labelled articles' features."""
+    return _news_file("train.csv").copy()
+
+
+def news_shares() -> np.ndarray:
+    """How often each labelled article was shared."""
+    return _news_file("train-targets.csv").to_numpy(copy=True)
+
+
+def news_baseline() -> tuple[np.ndarray, np.ndarray, list[str]]:
+    """The design matrix, labels and column names that the lab's models start from."""
+    table = news_articles()
+    days = np.eye(7)[table.pop("weekday")]
+    names = [*table.columns, *(f"weekday_{day}" for day in range(7))]
+    return np.hstack([table, days]), np.digitize(news_shares(), [1800]), names
+
+
+def news_noise() -> tuple[np.ndarray, np.ndarray]:
+    """100 rows of 2,000 random numbers, and labels that have nothing to do with them."""
+    return np.random.RandomState(0).standard_normal((100, 2000)), np.arange(100) % 2
+
+
+def _news_bayes(features: np.ndarray, labels: np.ndarray, known: Any) -> np.ndarray:
+    """What naive Bayes believes of every row, when it knows the labels of some."""
+    from sklearn.naive_bayes import GaussianNB
+
+    model = GaussianNB().fit(features[known], labels[known])
+    return np.exp(model.predict_log_proba(features).T[-1])
+
+
+def news_auc(labels: np.ndarray, scores: Any) -> float:
+    """The share of (positive, negative) pairs that the scores put in the right order."""
+    scores = np.ravel(np.asarray(scores, dtype=float))
+    negatives, positives = np.sort(scores[labels == 0]), scores[labels == 1]
+    beaten = sum(np.searchsorted(negatives, positives, side).mean() for side in ("left", "right"))
+    return beaten / 2 / len(negatives)
+
+
+def _news_seeded_folds(labels: np.ndarray) -> list:
+    from sklearn.model_selection import StratifiedKFold
+
+    return list(StratifiedKFold(5, shuffle=True, random_state=91).split(labels, labels))
+
+
+@functools.cache
+def news_seeded_bayes() -> tuple[np.ndarray, list[np.ndarray]]:
+    """Naive Bayes's verdict on each article under the lab's seeded splitter, and its test parts."""
+    features, labels, _ = news_baseline()
+    trains, tests = zip(*_news_seeded_folds(labels), strict=True)
+    beliefs = [_news_bayes(features, labels, train) for train in trains]
+    return np.select([np.isin(np.arange(len(labels)), test) for test in tests], beliefs), [*tests]
+
+
+def _news_choice(question: str, answer: Any, right: str, advice: str) -> None:
+    require(digest(question, answer) == right, f"`{question}` is not {answer}.", advice)
+
+
+def news_pairs(folds: Any) -> list[tuple[np.ndarray, np.ndarray]]:
+    """`folds` as pairs of integer arrays, or a message that says why they are not."""
+    require(
+        isinstance(folds, list | tuple),
+        f"The folds should be a list, not a {type(folds).__name__}.",
+        "collect the pairs in a list. A generator is empty after one pass.",
+    )
+    require(
+        all(isinstance(pair, list | tuple) and len(pair) == 2 for pair in folds),
+        "Each item of the list should be a pair.",
+        "give each fold as `(train, test)`.",
+    )
+    require(
+        not any(isinstance(part, set | tuple) for pair in folds for part in pair),
+        "`train` and `test` should be lists or arrays: a set or a tuple cannot pick rows.",
+        "turn each into a list.",
+    )
+    pairs = [(np.array(list(train)), np.array(list(test))) for train, test in folds]
+    for part in (part for pair in pairs for part in pair):
+        require(
+            part.size,
+            "One of the folds has an empty part.",
+            "print the sizes. Rounding the fold size up can leave nothing for the last fold.",
+        )
+        require(
+            part.ndim == 1 and part.dtype.kind in "iu",
+            "`train` and `test` should each be a flat sequence of whole row numbers.",
+            "print one pair. Joining an empty list to an array turns its integers into floats.",
+        )
+    return pairs
+
+
+def news_partition(folds: Any, n: int, k: int) -> np.ndarray:
+    """Require k folds that test each of n rows once. Gives the number of each row's fold."""
+    pairs = news_pairs(folds)
+    require(
+        len(pairs) == k,
+        f"There should be {k} folds of the {n} rows, and there are {len(pairs)}.",
+        "make exactly as many pairs as were asked for, whatever the remainder.",
+    )
+    require(
+        k < 3 or any(len(train) >= len(test) for train, test in pairs),
+        "In every pair, the first part is the smaller one.",
+        "mind the order: `(train, test)`.",
+    )
+    tested = np.concatenate([test for _, test in pairs])
+    require(
+        tested.min() >= 0 and tested.max() < n,
+        f"Row numbers should run from 0 to {n - 1}, and yours run from {tested.min()} to "
+        f"{tested.max()}.",
+        "count from 0, up to the number of rows that you were given.",
+    )
+    times = np.bincount(tested.astype(int), minlength=n)
+    require(
+        times.max() == 1,
+        f"Row {times.argmax()} of {n} is in {times.max()} test folds.",
+        "shuffle once, and cut that one order into pieces that do not overlap.",
+    )
+    require(
+        times.min() == 1,
+        f"Row {times.argmin()} of {n} is in no test fold.",
+        f"{n} rows do not divide into {k} equal folds: what happens to the remainder?"
+        if n % k
+        else "check where each piece starts and ends.",
+    )
+    fold_of = np.empty(n, dtype=int)
+    for number, (train, test) in enumerate(pairs):
+        fold_of[test] = number
+        require(
+            not np.isin(test, train).any(),
+            f"Fold {number} trains on some of its own test rows.",
+            "leave the test rows out of `train`. Mind that positions are not row numbers.",
+        )
+        require(
+            np.array_equal(np.sort(np.concatenate([train, test])), np.arange(n)),
+            f"Fold {number} does not train on every other row exactly once.",
+            "put every row that is not in `test` into `train`.",
+        )
+    return fold_of
+
+
+def news_kfolds(make_Kfolds: Any, n: int, k: int) -> None:
+    """Require of `make_Kfolds(n, k)` all that the task states."""
+    fold_of = news_partition(returned(make_Kfolds, n, k), n, k)
+    sizes = np.bincount(fold_of)
+    require(
+        sizes.min() >= n // k,
+        f"With {n} rows and {k} folds, a test fold has only {sizes.min()} rows.",
+        "round the fold size down, not up. Otherwise the last fold is short, or even empty.",
+    )
+    # A shuffle puts about 1 in k neighbours in the same fold. With 1,000 rows and up to 5 folds,
+    # these limits lie more than ten standard deviations from that.
+    if n >= 1000 and k <= 5:
+        require(
+            0.3 / k < np.mean(fold_of[1:] == fold_of[:-1]) < 0.8,
+            "The rows were dealt to the folds in their original order.",
+            "shuffle the row numbers before you cut them into folds.",
+        )
+
+
+def news_swaps_pairs(make_folds: Callable[[], Any]) -> bool:
+    """Whether the student's own folds come as (test, train)."""
+    with contextlib.suppress(Exception):
+        return {len(first) < len(second) for first, second in make_folds()} == {True}
+    return False
+
+
+def news_own_folds(folds: Any, n: int, k: int, make_folds: Any = None) -> bool:
+    """Require right folds (True), or ones that only repeat the student's splitter's fault (False).
+
+    That fault has been charged for already.
+    """
+
+    def wording(error: NotRight) -> str:
+        return "".join(letter for letter in str(error) if letter.isalpha())
+
+    try:
+        news_partition(folds, n, k)
+    except NotRight as fault:
+        with contextlib.suppress(Exception):
+            try:
+                news_partition(make_folds(), n, k)
+            except NotRight as earlier:
+                if wording(earlier) == wording(fault):
+                    return False
+        raise fault from None
+    return True
+
+
+def news_curves(ax: Any, *aucs: float) -> None:
+    """Require a ROC curve on `ax` for each of the areas."""
+    lines = [np.asarray(line.get_xydata()) for line in ax.lines]
+    areas = [abs(np.trapezoid(xy[:, 1], xy[:, 0])) for xy in lines if len(xy) > 2]
+    require(
+        len(areas) >= len(aucs),
+        f"The plot shows {len(areas)} of the {len(aucs)} ROC curves that the task asks for.",
+        "draw each with the `plot` method of the axes that the cell makes.",
+    )
+    require(
+        all(any(abs(area - auc) < 0.002 for area in areas) for auc in aucs),
+        "The area under a curve in the plot is not the AUC that you computed.",
+        "draw it from the probabilities, with the false positive rate on the x axis.",
+    )
+
+
+@self_check
+def check_new_articles(new_articles: Any) -> None:
+    attempted(new_articles=new_articles)
+    expected = _news_file("test-val.csv")
+    require(
+        list(getattr(new_articles, "columns", [])) == list(expected.columns),
+        "`new_articles` should be a DataFrame with the same columns as `articles`.",
+        "mind the separator, the column names, and the id that becomes the index.",
+    )
+    require(
+        close(new_articles, expected),
+        f"These {len(new_articles):,} rows are not the {len(expected):,} rows of test-val.csv.",
+        "check the file's name, and that its first line is not taken for a header.",
+    )
+
+
+@self_check
+def check_shares_histogram(log_shares: Any, shares_ax: Any) -> None:
+    attempted(log_shares=log_shares)
+    require(
+        close(10.0 ** np.asarray(log_shares), news_shares()),
+        "10 to the power of `log_shares` does not give the shares back.",
+        "take the logarithm to base 10, with nothing added.",
+    )
+    require(shares_ax.has_data(), "Nothing is drawn on `shares_ax`.", "use its `hist` method.")
+    require(
+        shares_ax.dataLim.x1 < 10,
+        "The histogram shows the raw counts.",
+        "draw `log_shares`, not `shares`.",
+    )
+
+
+@self_check
+def check_popular(popular: Any, majority_accuracy: Any) -> None:
+    attempted(popular=popular, majority_accuracy=majority_accuracy)
+    shares, flags = news_shares(), np.ravel(popular)
+    require(
+        len(flags) == len(shares) and set(flags.tolist()) == {0, 1},
+        "`popular` should hold a 0 or 1 (or False or True) for every article.",
+        "compare the whole of `shares` with the threshold.",
+    )
+    for count in (shares[flags == 1].min(), shares[flags == 0].max()):
+        require(
+            close(flags[shares == count], news_baseline()[1][shares == count]),
+            f"An article with {count:,} shares has the wrong label.",
+            "read the definition again. Which side does the threshold itself belong to?",
+        )
+    require(
+        close(majority_accuracy, np.bincount(flags.astype(int)).max() / len(flags), atol=1e-4),
+        "`majority_accuracy` is not the accuracy of always naming the commoner class.",
+        "find which class is commoner, and give its share of the rows, between 0 and 1.",
+    )
+
+
+@self_check
+def check_fold_counts(times_tested: Any, times_trained: Any) -> None:
+    attempted(times_tested=times_tested, times_trained=times_trained)
+    advice = "follow one part down the table, then imagine the table with ten folds."
+    _news_choice("times_tested", f"{float(times_tested):g}", "781a7fcb0645", advice)
+    _news_choice("times_trained", f"{float(times_trained):g}", "7dccd58d3cec", advice)
+
+
+@self_check
+def check_make_Kfolds(make_Kfolds: Any) -> None:
+    for n, k in [(1001, 5), (11, 4), (6, 6)]:
+        news_kfolds(make_Kfolds, n, k)
+
+
+@self_check
+def check_empty_second_time(why_empty: Any) -> None:
+    attempted(why_empty=why_empty)
+    advice = "print `type(lazy_folds)`, and look up what a second loop over such an object does."
+    _news_choice("why_empty", why_empty, "cbfb73397581", advice)
+
+
+@self_check
+def check_stratified_folds(skf: Any, sk_folds: Any) -> None:
+    from sklearn.model_selection import StratifiedKFold
+
+    attempted(skf=skf, sk_folds=sk_folds)
+    require(
+        isinstance(skf, StratifiedKFold) and skf.get_n_splits() == 10,
+        "`skf` should be a stratified splitter with 10 folds.",
+        "check its class and its `n_splits`.",
+    )
+    labels = news_baseline()[1]
+    fold_of = news_partition(sk_folds, len(labels), 10)
+    require(
+        np.ptp(np.bincount(fold_of, weights=labels)) <= 1,
+        "The test folds hold different numbers of popular articles.",
+        "make them with `skf`, and give it the labels `y`.",
+    )
+
+
+@self_check
+def check_cross_validate(cross_validate: Any, own_folds: Callable[[], Any]) -> None:
+    from sklearn.dummy import DummyClassifier
+    from sklearn.neighbors import KNeighborsClassifier
+
+    labels = np.array([0, 0, 1, 1, 0, 0, 1, 0, 0, 1, 0, 0])
+    tests = np.array([[8, 1, 11, 6], [0, 10, 5, 3], [7, 2, 9, 4]])
+    folds = [(np.setdiff1d(range(12), test), test) for test in tests]
+    swapped = [pair[::-1] for pair in folds]
+
+    def run(classifier: Any, pairs: list) -> np.ndarray:
+        features = np.column_stack([np.arange(12) ** 2.1, np.zeros(12)])
+        return np.asarray(returned(cross_validate, features, labels.copy(), classifier, pairs))
+
+    # This classifier answers with the share of positives among the rows that it was fitted on.
+    expected = np.array([3, 3, 2, 3, 2, 3, 3, 2, 3, 2, 3, 3]) / 8
+    probs = run(DummyClassifier(), folds)
+    if not close(probs, expected) and close(run(DummyClassifier(), swapped), expected):
+        require(
+            news_swaps_pairs(own_folds),
+            "Your function fits on the test rows and predicts the training rows.",
+            "unpack each pair as `(train, test)`.",
+        )
+        folds, probs = swapped, expected
+    require(
+        np.squeeze(probs).shape == (12,),
+        f"For 12 rows the result should be 12 numbers, and it has shape {probs.shape}.",
+        "keep one probability a row, and use the function's arguments, not `X` and `y`.",
+    )
+    probs = np.ravel(probs)
+    require(
+        not np.isin(probs, [0, 1]).all(),
+        "The result holds only zeros and ones.",
+        "use `predict_proba`, not `predict`, and store its values in an array of floats.",
+    )
+    require(
+        not close(probs, 1 - expected),
+        "These are the probabilities of class 0.",
+        "take the other column.",
+    )
+    require(
+        not close(probs, np.full(12, labels.mean())),
+        "The classifier was fitted on all the rows, the test rows included.",
+        "fit it inside the loop, on that fold's training rows alone.",
+    )
+    require(
+        close(probs, expected) or not close(np.sort(probs), np.sort(expected)),
+        "The right numbers come back in the folds' order, not in the rows' order.",
+        "write each fold's probabilities at the positions of its test rows.",
+    )
+    require(
+        close(probs, expected),
+        "On a small example, these are not the out-of-fold probabilities.",
+        "fit the `classifier` that is passed in, once for every pair in `cv_folds`.",
+    )
+    require(
+        close(
+            run(KNeighborsClassifier(3), folds), np.array([1, 2, 1, 1, 1, 2, 0, 1, 1, 0, 1, 1]) / 3
+        ),
+        "With a classifier that looks at the features, some rows get another row's probability.",
+        "fit the `classifier` that is passed in, and keep features, labels and results in step.",
+    )
+
+
+@self_check
+def check_loo_folds(loo_folds: Any, loo_fits: Any, own_folds: Callable[[], Any]) -> None:
+    attempted(loo_folds=loo_folds, loo_fits=loo_fits)
+    news_own_folds(loo_folds, 30, 30, own_folds)
+    require(
+        close(loo_fits, len(news_shares())),
+        "`loo_fits` is not the number of models that leave-one-out would fit on all of `X`.",
+        "one model is fitted for each fold. How many folds would there be?",
+    )
+
+
+@self_check
+def check_naive_bayes_parameters(nb_model: Any, n_parameters: Any) -> None:
+    attempted(nb_model=nb_model, n_parameters=n_parameters)
+    features, labels, _ = news_baseline()
+    require(
+        hasattr(nb_model, "theta_"),
+        "`nb_model` is not a fitted `GaussianNB`.",
+        "create one, then call its `fit` method.",
+    )
+    require(
+        close(np.asarray(nb_model.theta_)[-1], features[labels == 1].mean(axis=0)),
+        "`nb_model` was not fitted on all of `X` and `y`.",
+        "fit it on every row and column, unchanged.",
+    )
+    each, rest = divmod(int(n_parameters), features.shape[1])
+    require(
+        digest("per column", each) == "d54d436a8246",
+        f"The model does not learn {n_parameters} numbers.",
+        "count what describes one bell curve, then how many bell curves there are.",
+    )
+    require(
+        rest in (1, 2),
+        "That is close, but the count of the priors is off.",
+        "look at `nb_model.class_prior_`.",
+    )
+
+
+@self_check
+def check_regression_scores(regression_scores: Any) -> None:
+    scores = returned(regression_scores, np.array([1.0, 3, 5, 11]), np.array([2.0, 3, 3, 6]))
+    require(
+        np.shape(scores) == (3,),
+        "The function should return three numbers.",
+        "end with `return mse, mae, r2`.",
+    )
+    for score, expected, name, advice in [
+        (scores[0], 7.5, "MSE", "square the errors, then take their mean, with no root."),
+        (scores[1], 2, "MAE", "drop the errors' signs before you take their mean."),
+        (scores[2], 13 / 28, "R²", "compare with the spread of `actual`, not of `predicted`."),
+    ]:
+        require(
+            close(score, expected),
+            f"For actual [1, 3, 5, 11] and predicted [2, 3, 3, 6], the {name} is not {score:.4g}.",
+            advice,
+        )
+
+
+@self_check
+def check_error_measures(measure_for: Any) -> None:
+    attempted(measure_for=measure_for)
+    for situation, right, advice in [
+        ("big_misses", "411bf36b2396", "see which measure grows fastest with one large error."),
+        ("typical_miss", "cbb71a1246d7", "work out the unit of each measure."),
+        ("across_sites", "f93a5bef803a", "see which one survives multiplying by 1,000."),
+    ]:
+        answer = str(measure_for.get(situation)).replace("²", "2").replace("^", "")
+        _news_choice(situation, answer, right, advice)
+
+
+@self_check
+def check_sensitivity_specificity(sensitivity: Any, specificity: Any) -> None:
+    actual, predicted = np.repeat([[1, 1, 0, 0], [1, 0, 1, 0]], [3, 1, 2, 5], axis=1)
+    for name, function, expected, rows in [
+        ("sensitivity", sensitivity, 3 / 4, "positive"),
+        ("specificity", specificity, 5 / 7, "negative"),
+    ]:
+        value = returned(function, actual.copy(), predicted.copy())
+        require(
+            close(value, expected),
+            f"With TP = 3, FN = 1, FP = 2 and TN = 5, the {name} is not {value}.",
+            f"among the rows that really are {rows}, find the share that is predicted {rows}.",
+        )
+
+
+def news_training_scores(probs: Any, accuracy: Any, auc: Any) -> bool:
+    """Whether an accuracy and an AUC are those of `probs` on the labelled articles."""
+    labels = news_baseline()[1]
+    expected = [np.mean(np.round(probs) == labels), news_auc(labels, probs)]
+    return close([accuracy, auc], expected, atol=1e-4)
+
+
+@self_check
+def check_training_scores(accuracy: Any, auc: Any, ax: Any, own_probs: Callable[[], Any]) -> None:
+    attempted(train_accuracy=accuracy, train_auc=auc)
+    features, labels, _ = news_baseline()
+    probs = _news_bayes(features, labels, slice(None))
+    with contextlib.suppress(Exception):
+        # A model that was fitted wrongly has been charged for already.
+        if not news_training_scores(probs, accuracy, auc):
+            probs = np.asarray(own_probs()).T[-1]
+    require(
+        close(accuracy, np.mean(np.round(probs) == labels), atol=1e-4),
+        "`train_accuracy` is not the share of the rows of `X` that the model classifies rightly.",
+        "compare the model's predicted classes with `y`.",
+    )
+    require(
+        news_training_scores(probs, accuracy, auc),
+        "`train_auc` is not the model's AUC on `X`.",
+        "score the probabilities of class 1, not the predicted classes.",
+    )
+    news_curves(ax, auc)
+
+
+@self_check
+def check_two_splitters(
+    own: tuple, library: tuple, ax: Any, make_folds: Any, validate: Any
+) -> None:
+    from sklearn.naive_bayes import GaussianNB
+
+    features, labels, _ = news_baseline()
+
+    def follow_from(folds: Any, probs: Any) -> bool:
+        train, test = news_pairs(folds)[0]
+        if close(np.ravel(probs)[test], _news_bayes(features, labels, train)[test]):
+            return True
+        # A mistake inside the student's cross_validate has been charged for already.
+        return close(probs, validate(features, labels, GaussianNB(), folds))
+
+    for name, (folds, probs, auc) in {"own": own, "kfold": library}.items():
+        attempted(**{f"{name}_folds": folds, f"{name}_probs": probs, f"{name}_auc": auc})
+        require(
+            np.size(probs) == len(labels) and np.ptp(probs) > 0,
+            f"`{name}_probs` should hold a probability of its own for every article.",
+            "get them from your `cross_validate`.",
+        )
+        require(
+            not news_own_folds(folds, len(labels), 5, make_folds if name == "own" else None)
+            or follow_from(folds, probs),
+            f"`{name}_probs` are not naive Bayes's out-of-fold probabilities for `{name}_folds`.",
+            f"pass `{name}_folds` and a `GaussianNB()` to your `cross_validate`.",
+        )
+        require(
+            close(auc, news_auc(labels, probs), atol=1e-4),
+            f"`{name}_auc` is not the AUC of `{name}_probs`.",
+            "score all the probabilities at once against `y`.",
+        )
+    require(
+        all(np.ptp(test) >= len(test) for _, test in news_pairs(library[0])),
+        "`kfold_folds` keeps the rows in their original order.",
+        "tell `KFold` to shuffle.",
+    )
+    news_curves(ax, own[2], library[2])
+
+
+@self_check
+def check_fold_aucs(fold_aucs: Any, mean_auc: Any) -> None:
+    attempted(fold_aucs=fold_aucs, mean_auc=mean_auc)
+    require(np.size(fold_aucs) == 5, "`fold_aucs` should hold five scores.", "pass `cv=cv`.")
+    labels, (probs, tests) = news_baseline()[1], news_seeded_bayes()
+    require(
+        not close(fold_aucs, [np.mean(np.round(probs[test]) == labels[test]) for test in tests]),
+        "These are accuracies, which is what a classifier is scored by unless you say otherwise.",
+        "pass a `scoring` argument.",
+    )
+    require(
+        close(fold_aucs, [news_auc(labels[test], probs[test]) for test in tests], atol=1e-4),
+        "These are not naive Bayes's AUCs on the folds of `cv`.",
+        "pass `cv=cv`: a bare `cv=5` makes other folds. Check `scoring` too.",
+    )
+    require(
+        close(mean_auc, np.mean(fold_aucs), atol=1e-4),
+        "`mean_auc` is not the mean of `fold_aucs`.",
+        "average the five scores.",
+    )
+
+
+@self_check
+def check_pooled_auc(pooled_probs: Any, pooled_auc: Any) -> None:
+    attempted(pooled_probs=pooled_probs, pooled_auc=pooled_auc)
+    labels = news_baseline()[1]
+    require(
+        np.size(pooled_probs) == len(labels),
+        f"`pooled_probs` should be one number a row, and has shape {np.shape(pooled_probs)}.",
+        "keep only the column of class 1.",
+    )
+    require(
+        not np.isin(pooled_probs, [0, 1]).all(),
+        "`pooled_probs` holds classes, not probabilities.",
+        "look at the `method` argument.",
+    )
+    require(
+        close(pooled_probs, news_seeded_bayes()[0]),
+        "These are not naive Bayes's out-of-fold probabilities of class 1 for the folds of `cv`.",
+        "pass `cv=cv`, and check which column you keep.",
+    )
+    require(
+        close(pooled_auc, news_auc(labels, pooled_probs), atol=1e-4),
+        "`pooled_auc` is not the AUC of `pooled_probs`.",
+        "score all the probabilities at once, with no averaging over folds.",
+    )
+
+
+@self_check
+def check_positive_rates(positive_rates: Any) -> None:
+    tests = np.array([0, 3, 5, 8]), np.array([1, 4]), np.array([2, 6, 7])
+    folds = [(np.setdiff1d(range(9), test), test) for test in tests]
+    rates = returned(positive_rates, np.array([1, 1, 0, 0, 1, 0, 0, 0, 0]), folds)
+    require(
+        close(rates, [0.25, 1, 0]),
+        f"Three test folds hold 1 positive in 4, 2 in 2 and 0 in 3, and you return {rates}.",
+        "for each pair, divide the positives among its test rows by the number of its test rows.",
+    )
+
+
+@self_check
+def check_when_to_stratify(stratify_when: Any) -> None:
+    attempted(stratify_when=stratify_when)
+    advice = "compare the two halves of the table. In which could a fold's AUC not be computed?"
+    _news_choice("stratify_when", stratify_when, "701cafdc7d8d", advice)
+
+
+def news_one_hot(one_hot: Any, known: Any, new: Any) -> None:
+    """Require of `one_hot(known, new)` all that the task states."""
+    result = returned(one_hot, known.copy(), new.copy())
+    require(
+        isinstance(result, list | tuple) and [hasattr(x, "columns") for x in result] == [True] * 2,
+        "The function should return two DataFrames.",
+        "return the encoded `known` and the encoded `new`, in that order.",
+    )
+    require(
+        [len(table) for table in result] == [len(known), len(new)],
+        f"Tables of {len(known)} and {len(new)} rows came back with {len(result[0])} and "
+        f"{len(result[1])}.",
+        "use the function's arguments, and mind that `pd.concat` aligns rows by their index.",
+    )
+    require(
+        list(result[0].columns) == list(result[1].columns),
+        "The two tables do not have the same columns in the same order.",
+        "take the columns from `known`, even those for values that never occur in `new`.",
+    )
+    codes = ["weekday", "category"]
+    others = list(known.columns.drop(codes))
+    for name in codes:
+        require(
+            name not in result[0],
+            f"The column `{name}` is still there.",
+            "replace both `weekday` and `category` by their indicator columns.",
+        )
+    for table, original in zip(result, (known, new), strict=True):
+        require(
+            set(others) <= set(table.columns) and close(table[others], original[others]),
+            "Some of the other columns were lost or changed.",
+            "keep them as they are, under their own names.",
+        )
+    marks = np.vstack([table.drop(columns=others).to_numpy(dtype=float) for table in result])
+    require(
+        np.isin(marks, [0, 1]).all(),
+        "The new columns hold values other than 0 and 1, such as NaN.",
+        "fill a column with 0 where its value never occurs.",
+    )
+    for name in codes:
+        values = np.concatenate([known[name], new[name]])
+        agree = [np.equal(marks.T, values == value) for value in set(values)]
+        in_both = sum(rows.all(axis=1).any() for rows in agree)
+        in_known = sum(rows[:, : len(known)].all(axis=1).any() for rows in agree)
+        require(
+            in_both == in_known >= len(agree) - 1,  # One value may be left out as the reference.
+            f"The new columns do not say which `{name}` each row has.",
+            "give each value a column that means the same in both tables.",
+        )
+
+
+@self_check
+def check_one_hot(one_hot: Any) -> None:
+    table = news_articles()
+    known = table[:42].assign(weekday=np.arange(42) % 7, category=np.arange(42) % 6)
+    news_one_hot(one_hot, known, table[50:53].assign(weekday=[6, 2, 2], category=[1, 4, 5]))
+
+
+@self_check
+def check_binary_features(has_video: Any, is_weekend: Any) -> None:
+    attempted(has_video=has_video, is_weekend=is_weekend)
+    table = news_articles()
+    for name, flags, values, zeros, advice in [
+        ("has_video", has_video, table["nb_videos"], {0}, "a single video is enough."),
+        ("is_weekend", is_weekend, table["weekday"], set(range(5)), "the days count from 0."),
+    ]:
+        flags = np.ravel(flags)
+        require(
+            len(flags) == len(table) and set(flags.tolist()) <= {0, 1},
+            f"`{name}` should hold a 0 or 1 (or False or True) for every article.",
+            "compare a whole column of `articles` with a number.",
+        )
+        wrong = (set(values[flags == 0]) - zeros) | (set(values[flags == 1]) & zeros)
+        require(
+            not wrong,
+            f"`{name}` is wrong where `{values.name}` is {min(wrong, default=0):g}.",
+            f"mind that {advice}",
+        )
+
+
+@self_check
+def check_on_circle(on_circle: Any) -> None:
+    for values, period in [([0, 6, 12, 18, 24], 24), ([0, 1, 2, 3, 4], 4)]:
+        points = returned(on_circle, np.array(values), period)
+        require(
+            np.shape(points) == (2, 5),
+            "The function should return two arrays, each as long as `values`.",
+            "end with `return sines, cosines`.",
+        )
+        expected = [[0, 1, 0, -1, 0], [1, 0, -1, 0, 1]]
+        require(not close(points, expected[::-1]), "The cosines come first.", "swap the two.")
+        require(
+            close(points, expected),
+            f"With period {period}, the values {values} should go once round in quarter turns.",
+            "make the angle, in radians, a full turn when the value equals `period`.",
+        )
+
+
+@self_check
+def check_fill_gaps(fill_gaps: Any) -> None:
+    known = np.array([[1, 10], [2, np.nan], [9, 30], [np.nan, 80]])
+    filled = returned(fill_gaps, known, np.array([[np.nan, 5], [100, np.nan], [200, 7]]))
+    require(
+        np.shape(filled) == (3, 2),
+        "The result should have the shape of `new`.",
+        "return the filled `new` alone.",
+    )
+    require(
+        not np.isnan(np.asarray(filled, dtype=float)).any(),
+        "The result still has gaps.",
+        "mind that `known` has gaps too, and that `x == np.nan` is never true.",
+    )
+    require(
+        not close(filled, [[4, 5], [100, 40], [200, 7]]),
+        "The gaps were filled with means.",
+        "use medians, which an outlier cannot drag away.",
+    )
+    require(
+        close(filled, [[2, 5], [100, 30], [200, 7]]),
+        "The gaps do not hold the medians of `known`, or other values have changed.",
+        "take one median for each column, from `known` alone.",
+    )
+
+
+@self_check
+def check_link_density(link_density: Any) -> None:
+    table = news_articles()[:4].assign(nb_links=[5, 1, 0, 3], nb_words_content=[250, 8, 0, 0])
+    density = np.asarray(returned(link_density, table), dtype=float)
+    require(
+        density.size == 4,
+        "The result should hold one number for each row of `table`.",
+        "return the new column alone, and compute it from `table`, not from `articles`.",
+    )
+    require(
+        np.isfinite(density).all() and not density.ravel()[2:].any(),
+        "An article with no words should get 0.",
+        "mind that 0 / 0 gives NaN and 3 / 0 gives infinity: deal with both.",
+    )
+    require(
+        close(density, [2, 12.5, 0, 0]),
+        f"5 links in 250 words and 1 link in 8 words gave {density.ravel()[:2]}.",
+        "count links for every 100 words.",
+    )
+
+
+@self_check
+def check_standardise(standardise: Any) -> None:
+    known = np.array([[1.0, 100], [1, 300], [5, 100], [5, 300]])
+    scaled = returned(standardise, known, np.array([[3.0, 500], [7, 200], [9, 100]]))
+    require(
+        np.shape(scaled) == (3, 2),
+        "The result should have the shape of `new`.",
+        "return the standardised `new` alone.",
+    )
+    require(
+        not close(np.mean(scaled, axis=0), [0, 0]),
+        "`new` was centred on its own mean.",
+        "take the mean and the standard deviation from `known`.",
+    )
+    expected = np.array([[0, 3], [2, 0], [3, -1]])
+    require(
+        close(scaled, expected) or close(scaled, expected * 0.75**0.5),  # Either ddof will do.
+        "The values are not the distances from the means of `known`, in standard deviations.",
+        "work column by column (`axis=0`), and divide by the standard deviation of `known`.",
+    )
+
+
+@self_check
+def check_principal_components(explained: Any, n_components: Any) -> None:
+    attempted(explained=explained, n_components=n_components)
+    features = news_baseline()[0]
+    require(
+        np.size(explained) == features.shape[1] and close(np.sum(explained), 1, atol=1e-4),
+        "`explained` should hold a fraction for every component, and they should add up to 1.",
+        "keep all the components, and take the ratios, not the variances or their running sum.",
+    )
+    spectrum = np.linalg.eigvalsh(np.corrcoef(features.T))[::-1]
+    require(
+        close(explained, spectrum / spectrum.sum(), atol=1e-4),
+        "These are not the fractions for the standardised `X`.",
+        "standardise the columns first, or the largest units take over.",
+    )
+    count = int(n_components)
+    require(
+        np.sum(explained[: count - 1]) < 0.9 <= np.sum(explained[:count]),
+        f"{count} is not the smallest number of components that explain 90%.",
+        "mind that position 0 of the running sum stands for one component.",
+    )
+
+
+@self_check
+def check_best_features(best_features: Any) -> None:
+    attempted(best_features=best_features)
+    features, labels, names = news_baseline()
+    chosen = np.isin(names, [str(name) for name in best_features])
+    require(
+        len(best_features) == chosen.sum() == 5,
+        "`best_features` should hold five different names from `feature_names`.",
+        "turn column numbers, or a mask, into names.",
+    )
+    # With two classes, the F statistic ranks features as their correlation with the label does.
+    strength = abs(np.corrcoef(labels, features.T)[0, 1:])
+    require(
+        strength[chosen].min() >= strength[~chosen].max(),
+        "A feature that you left out has a higher F statistic than one that you chose.",
+        "keep the five largest statistics. `np.argsort` puts the smallest first.",
+    )
+
+
+@self_check
+def check_honest_scores(honest_scores: Any) -> None:
+    attempted(honest_scores=honest_scores)
+    require(np.size(honest_scores) == 5, "There should be five scores.", "pass `cv=cv`.")
+    require(
+        np.mean(honest_scores) < 0.7,
+        "The model still seems to predict pure noise, so the test labels still leak.",
+        "cross-validate the whole pipeline on `noise_X`, not on columns chosen beforehand.",
+    )
+    noise, labels = news_noise()
+    for score, (train, test) in zip(honest_scores, _news_seeded_folds(labels), strict=True):
+        strength = abs((labels[train] - 0.5) @ noise[train]) / noise[train].std(axis=0)
+        probs = _news_bayes(noise[:, np.argsort(strength)[-20:]], labels, train)
+        require(
+            close(score, np.mean(np.round(probs[test]) == labels[test]), atol=1e-4),
+            "These are not the accuracies of the pipeline that the task describes.",
+            "keep 20 features, end with `GaussianNB()`, pass `cv=cv`, and score by accuracy.",
+        )
+
+
+@self_check
+def check_nested_scores(nested_scores: Any) -> None:
+    from sklearn.dummy import DummyClassifier
+    from sklearn.model_selection import KFold
+
+    # The only setting is which class to name. The best one differs between the outer folds.
+    labels = np.concatenate([np.arange(8) < positives for positives in (7, 5, 2)]).astype(int)
+    model, grid = DummyClassifier(strategy="constant", constant=0), {"constant": [0, 1]}
+    scores = returned(nested_scores, model, grid, np.zeros((24, 1)), labels, KFold(2), KFold(3))
+    require(
+        np.size(scores) == 3,
+        f"With 3 outer folds there should be 3 scores, not {np.size(scores)}.",
+        "return one accuracy for each fold of `outer_cv`. The search uses `inner_cv`.",
+    )
+    require(
+        not close(scores, np.array([7, 5, 2]) / 8),
+        "The setting was chosen once, with all the rows in view.",
+        "cross-validate the search itself, not its `best_estimator_`.",
+    )
+    require(
+        close(scores, np.array([1, 5, 2]) / 8),
+        "These are not the tuned model's accuracies on the outer test folds.",
+        "search `grid` on each outer training set, then score the winner on that fold's test rows.",
+    )
+
+
+@self_check
+def check_group_folds(group_folds: Any) -> None:
+    attempted(group_folds=group_folds)
+    copies = news_partition(group_folds, 300, 5).reshape(100, 3)
+    divided = np.flatnonzero(np.ptp(copies, axis=1))
+    require(
+        not divided.size,
+        f"{divided.size} of the 100 stories have copies in both a training and a test part.",
+        "use a splitter that knows about groups, and pass it `groups=story`.",
+    )
+
+
+@self_check
+def check_time_folds(time_folds: Any) -> None:
+    attempted(time_folds=time_folds)
+    pairs = news_pairs(time_folds)
+    require(len(pairs) == 5, f"There are {len(pairs)} folds.", "make five.")
+    for number, (train, test) in enumerate(pairs):
+        require(
+            train.max() < test.min(),
+            f"Fold {number} trains on day {train.max()} and is tested on day {test.min()}.",
+            "train only on days that come before all the test days.",
+        )
+    tested = np.concatenate([test for _, test in pairs])
+    require(
+        len(set(tested)) == len(tested) and tested.max() < 120,
+        "Some days are tested twice, or lie beyond the 120 days.",
+        "split `days`, and move the test block forward from fold to fold.",
+    )
+
+
+@self_check
+def check_compare_models(compare_models: Any) -> None:
+    result = returned(compare_models, np.array([0.7, 0.6, 0.9]), np.array([0.6, 0.4, 0.6]))
+    require(np.shape(result) == (2,), "There should be two numbers.", "return `gain, error`.")
+    gain, error = result
+    require(
+        close(gain, 0.2),
+        f"The first model wins three folds by 0.1, 0.2 and 0.3, and your gain is {gain:.3g}.",
+        "average `scores_a` minus `scores_b`.",
+    )
+    require(
+        not close(error, 0.057735, atol=1e-5),
+        "That is the plain standard error, which takes the folds to be independent.",
+        "add the second term in the brackets.",
+    )
+    require(
+        close(error, 0.091287, atol=1e-5),
+        f"For differences of 0.1, 0.2 and 0.3, the corrected error is not {error:.4g}.",
+        "take the variance of the differences with `ddof=1`, and K from the number of scores.",
+    )
+
+
+# ==================================================================================================
+# Lab 5: the challenge
+# ==================================================================================================
+
+CHALLENGE_SECONDS = 15  # To fit and predict. Grading allows twice as long, for a slower machine.
+CHALLENGE_ROWS = 42_000
+CHALLENGE_MARGINS = {"constant": 0.005, "linear": 0.005, "reference": 0.01}
+CHALLENGE_TOLERANCE = 0.02
+# The baselines' mean errors on the training rows, over the folds of `_challenge_cross_validated`.
+CHALLENGE_BASELINES = {"constant": 0.87253, "linear": 0.81818, "reference": 0.79249}
+
+_challenge_memory: dict[tuple[str, str], Any] = {}
+
+
+def challenge_data() -> tuple[Any, Any]:
+    """Fresh copies of the training articles, a DataFrame, and their shares, a Series."""
+    import pandas as pd
+
+    lines = data_path("features.txt").read_text(encoding="utf-8").splitlines()
+    names = ["id", *(line.split()[0] for line in lines)]
+    articles = pd.read_csv(data_path("train.csv"), sep=" ", names=names).drop(columns="id")
+    return articles, pd.read_csv(data_path("train-targets.csv"))["Prediction"].rename("shares")
+
+
+@self_check
+def check_team_name(team_name: Any) -> None:
+    attempted(team_name=team_name)
+    require(
+        isinstance(team_name, str) and 0 < len(team_name.strip()) <= 40,
+        "`team_name` is not a text of 1 to 40 characters.",
+        'something like `team_name = "The Outliers"`. It will be on the leaderboard.',
+    )
+
+
+@self_check
+def check_challenge_model(build_model: Any) -> None:
+    """Check the predictions' form and the time that they take, but not how good they are."""
+    _challenge_memory.clear()
+    _challenge_once(_challenge_rehearsal, build_model)
+
+
+@self_check
+def check_challenge_estimate(estimated_error: Any) -> None:
+    """Check that it could be an RMSLE, but not how near the truth it is."""
+    challenge_estimate(estimated_error)
+
+
+def challenge_estimate(estimated_error: Any) -> float:
+    attempted(estimated_error=estimated_error)
+    value = np.asarray(estimated_error)
+    require(
+        value.size == 1 and value.dtype.kind in "iuf",
+        "`estimated_error` is not a single number.",
+        "if you have a score for each fold, take their mean.",
+    )
+    estimate = float(value.item())
+    require(
+        np.isfinite(estimate),
+        f"`estimated_error` is {estimate}.",
+        'pass `error_score="raise"` to `cross_val_score`, to see why a fold failed.',
+    )
+    require(
+        estimate >= 0,
+        "`estimated_error` is negative, and an error cannot be.",
+        "scikit-learn's `neg_...` scores are errors with the sign turned. Turn it back.",
+    )
+    require(
+        estimate < 10,
+        "`estimated_error` is far too large for an RMSLE.",
+        "take differences of log(1 + shares), not of shares.",
+    )
+    return estimate
+
+
+def challenge_errors(build_model: Any) -> dict[str, float]:
+    """For grading: the RMSLE of your "model" and of each baseline, on the final rows."""
+    rows = _challenge_private_rows()
+    if rows is None:
+        print(
+            "There are no private rows here, so this cell is marked by cross-validation on the "
+            "training rows. Staff: see docs/challenge.md."
+        )
+        _challenge_once(_challenge_rehearsal, build_model)
+        error = _challenge_once(_challenge_cross_validated, build_model)
+        return {"model": error, **CHALLENGE_BASELINES}
+    losses = _challenge_losses(build_model, rows)
+    return {name: float(np.sqrt(loss[~rows["public"]].mean())) for name, loss in losses.items()}
+
+
+def challenge_findings(build_model: Any) -> dict[str, Any]:
+    """For grading: what the leaderboard needs to know of the model."""
+    rows = _challenge_private_rows()
+    if rows is None:
+        return {}
+    parts = {"public": rows["public"], "final": ~rows["public"]}
+    blocks = {
+        name: {
+            part: loss[chosen].reshape(100, -1).mean(axis=1).round(6).tolist()
+            for part, chosen in parts.items()
+        }
+        for name, loss in _challenge_losses(build_model, rows).items()
+    }
+    return {
+        "losses": blocks.pop("model"),
+        "contest": {
+            "id": hashlib.sha256(rows["shares"].tobytes()).hexdigest()[:12],
+            "metric": "RMSLE",
+            "root": True,
+            "rows": {part: int(chosen.sum()) for part, chosen in parts.items()},
+            "baselines": blocks,
+            "tolerance": CHALLENGE_TOLERANCE,
+            "team_size": 2,
+        },
+    }
+
+
+def challenge_training_error(build_model: Any) -> float:
+    """For grading: the RMSLE on the very rows that the model was fitted on."""
+    return _challenge_once(_challenge_rehearsal, build_model)[0]
+
+
+@functools.cache
+def _challenge_private_rows() -> dict[str, np.ndarray] | None:
+    """Only the judge has this file."""
+    if not data_path("private.npz").exists():
+        return None
+    with np.load(data_path("private.npz")) as arrays:
+        return dict(arrays)
+
+
+def _challenge_loss(predictions: Any, shares: Any) -> np.ndarray:
+    return (np.log1p(predictions) - np.log1p(np.asarray(shares))) ** 2
+
+
+def _challenge_losses(build_model: Any, rows: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    predictions = {name: rows[name] for name in CHALLENGE_BASELINES}
+    _, predictions["model"] = _challenge_once(_challenge_rehearsal, build_model)
+    return {name: _challenge_loss(each, rows["shares"]) for name, each in predictions.items()}
+
+
+def _challenge_once(work: Callable[[Any], Any], build_model: Any) -> Any:
+    """All of the test cells judge one fit, and none waits again for a model that failed."""
+    # The judge gets a new reference to the function in each cell, but the repr stays the same.
+    key = work.__name__, repr(build_model)
+    if key not in _challenge_memory:
+        stopped = NotRight("Your model was stopped before it finished.\nTry: a faster model.")
+        _challenge_memory[key] = stopped
+        try:
+            with quietly():
+                _challenge_memory[key] = work(build_model)
+        except Exception as error:
+            _challenge_memory[key] = error
+    outcome = _challenge_memory[key]
+    if isinstance(outcome, Exception):
+        raise outcome
+    return outcome
+
+
+def _challenge_rehearsal(build_model: Any) -> tuple[float, np.ndarray]:
+    """The training error, and predictions for the private rows or for as many stand-ins."""
+    import pandas as pd
+
+    articles, shares = challenge_data()
+    if rows := _challenge_private_rows():
+        new = pd.DataFrame({name: rows[name] for name in articles})
+    else:
+        new = articles.iloc[np.arange(CHALLENGE_ROWS) % len(articles)].reset_index(drop=True)
+        # New articles also have counts that no training article has.
+        for row, name in enumerate(["nb_words_title", "nb_images", "nb_videos", "ave_word_length"]):
+            new.loc[row, name] = articles[name].max() + 1
+    with _challenge_clock(build_model):
+        model = _challenge_fit(build_model, articles.copy(), shares.copy())
+        predictions = _challenge_predict(model, new)
+    training_losses = _challenge_loss(_challenge_predict(model, articles), shares)
+    return float(np.sqrt(training_losses.mean())), predictions
+
+
+def _challenge_cross_validated(build_model: Any) -> float:
+    from sklearn.model_selection import KFold
+
+    articles, shares = challenge_data()
+    errors = []
+    for train, test in KFold(5, shuffle=True, random_state=0).split(articles):
+        known = (each.iloc[train].reset_index(drop=True) for each in (articles, shares))
+        model = _challenge_fit(build_model, *known)
+        predictions = _challenge_predict(model, articles.iloc[test].reset_index(drop=True))
+        errors.append(np.sqrt(_challenge_loss(predictions, shares.iloc[test]).mean()))
+    error = float(np.mean(errors))
+    require(
+        error > CHALLENGE_BASELINES["reference"] - 0.04,
+        "Your model does better than is possible, so it has seen the labels of held-out rows.",
+        "let it learn only from the arguments of `fit`, never from the notebook's `X` and `y`.",
+    )
+    return error
+
+
+def _challenge_fit(build_model: Any, articles: Any, shares: Any) -> Any:
+    require(
+        build_model is ... or callable(build_model),
+        "`build_model` is not a function.",
+        "keep `def build_model():`, and return the model from it.",
+    )
+    with _challenge_calling("build_model()"):
+        model = returned(build_model)
+    require(
+        hasattr(model, "fit") and hasattr(model, "predict") and not hasattr(model, "mro"),
+        "`build_model()` does not return a model, with `fit` and `predict` methods.",
+        "return the estimator itself, such as `Ridge()`: not its class, score or predictions.",
+    )
+    with _challenge_calling("build_model().fit(X, y)"):
+        model.fit(articles, shares)
+    return model
+
+
+def _challenge_predict(model: Any, articles: Any) -> np.ndarray:
+    with _challenge_calling("build_model().fit(X, y).predict(new_articles)"):
+        result = model.predict(articles)
+    try:
+        predictions = np.squeeze(np.asarray(result, dtype=float))
+    except (TypeError, ValueError):
+        predictions = np.empty(())
+    require(
+        predictions.shape == (len(articles),),
+        f"`predict` gave {f'shape {predictions.shape}' if predictions.ndim else 'no array'} "
+        f"for {len(articles):,} articles.",
+        "return one number for each row that `predict` is given, in the same order.",
+    )
+    require(
+        np.isfinite(predictions).all(),
+        "Some predictions are NaN or infinite.",
+        "look for a division by zero, or the log of 0 or less: some columns hold 0 and -1.",
+    )
+    require(
+        predictions.min() >= 0,
+        "Some predictions are negative, and the RMSLE has no value for those.",
+        "learn log(1 + shares), as `constant_model` does, or clip the predictions at 0.",
+    )
+    require(
+        not 5 < np.median(predictions) < 10,
+        "The predictions look like logarithms: a typical article has over 1,000 shares.",
+        "turn them back into shares with `np.expm1`.",
+    )
+    return predictions
+
+
+@contextlib.contextmanager
+def _challenge_calling(call: str) -> Iterator[None]:
+    try:
+        yield
+    except (_Brief, NotImplementedError):
+        raise
+    except Exception as error:
+        raise NotRight(
+            f"`{call}` raised {type(error).__name__}: {str(error)[:300]}\n"
+            "Try: run it in a new cell, to see where. The model gets lab 4's 43 raw columns, so "
+            "all preparation belongs inside it, and must allow for values that `X` lacks."
+        ) from error
+
+
+@contextlib.contextmanager
+def _challenge_clock(build_model: Any) -> Iterator[None]:
+    import os
+    import time
+
+    limit = CHALLENGE_SECONDS * (2 if os.environ.get("NBGRADER_EXECUTION") == "autograde" else 1)
+    # The judge holds only a reference to the function, whose process has limits of its own.
+    here = type(build_model) is type(_challenge_fit)
+    start = time.monotonic()
+    try:
+        with _challenge_one_core(limit) if here else contextlib.nullcontext():
+            yield
+    except KeyboardInterrupt:
+        if time.monotonic() - start < limit:
+            raise
+    require(
+        time.monotonic() - start < limit,
+        f"Your model is too slow: to fit and to predict {CHALLENGE_ROWS:,} rows took more than "
+        f"{limit} seconds on one core.",
+        "use fewer or smaller trees, predict all rows in one call, and tune outside `build_model`.",
+    )
+
+
+@contextlib.contextmanager
+def _challenge_one_core(seconds: float) -> Iterator[None]:
+    """Use one core, as the grader does, and interrupt after `seconds` where the system can."""
+    import signal
+
+    from joblib import parallel_config
+    from threadpoolctl import threadpool_limits
+
+    with contextlib.ExitStack() as stack:
+        stack.enter_context(threadpool_limits(1))
+        stack.enter_context(parallel_config("sequential"))
+        # Windows has no alarms, and only a main thread gets them.
+        with contextlib.suppress(AttributeError, ValueError):
+            before = signal.signal(signal.SIGALRM, signal.default_int_handler)
+            stack.callback(signal.signal, signal.SIGALRM, before)
+            stack.callback(signal.setitimer, signal.ITIMER_REAL, 0)
+            signal.setitimer(signal.ITIMER_REAL, seconds)
+        yield
