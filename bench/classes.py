@@ -32,7 +32,7 @@ def copy_course(root: Path, lab: str, stock: bool = False) -> Course:
 
 def hand_in_class(course: Course, lab: str, size: int) -> None:
     """Each answer is the solution or a right one from the bank, but for a few mistakes."""
-    hand_in_samples(course, lab)
+    hand_in_samples(course, lab, most_mistakes=0)
     solved = nbformat.read(course.folder("submitted", lab, "all-right") / f"{lab}.ipynb", 4)
     shutil.rmtree(course.root / "submitted")
     bank = [answer for answer in read_bank(course, lab) if not answer.slow]

@@ -114,12 +114,12 @@ def test_installing_is_skipped(run_cells, line):
     assert printed(ran) == "Skipped: nothing is installed during grading.\non\n"
 
 
-@pytest.mark.parametrize("jobs", [-1, 2])
+@pytest.mark.parametrize("jobs", [-1, 2, 100])
 def test_parallel_jobs_work(run_cells, jobs):
     (ran,) = run_cells(
-        "from sklearn.ensemble import BaggingClassifier\n"
+        "from sklearn.ensemble import RandomForestClassifier\n"
         "from sklearn.model_selection import cross_val_score\n"
-        f"model = BaggingClassifier(n_jobs={jobs})\n"
+        f"model = RandomForestClassifier(20, n_jobs={jobs})\n"
         f"print(len(cross_val_score(model, [[0], [1]] * 9, [0, 1] * 9, n_jobs={jobs})))"
     )
     assert printed(ran) == "5\n"

@@ -62,6 +62,8 @@ def test_plain_values_cross_unchanged(value):
         Decimal("0.1"),
         np.float32(0.5),
         np.True_,
+        list(np.arange(3)),
+        [np.float32(1), np.float64(2)],
         np.str_("a"),
         np.str_(""),
         np.arange(6).reshape(2, 3).T,

@@ -4,7 +4,9 @@ nbgrader has no setting for replacing a converter, and its own loop gives up on 
 hand-in before any hook runs. So `start` is replaced, for courses whose config asks for it.
 """
 
+import atexit
 import functools
+import gc
 import os
 import sysconfig
 from collections.abc import Callable
@@ -43,6 +45,9 @@ def _start_with(module: str, function: str) -> Callable[[BaseConverter], None]:
 
 Autograde.start = _start_with("holdout.engine.batch", "autograde")
 GenerateFeedback.start = _start_with("holdout.feedback.batch", "generate_feedback")
+
+# Collecting nbgrader's modules at exit takes a tenth of a short command's time.
+atexit.register(gc.freeze)
 
 _guard_once = functools.cache(guard_database)
 

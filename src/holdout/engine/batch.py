@@ -118,11 +118,10 @@ def _grade_students(
 @contextlib.contextmanager
 def _pool(course: Course, task: Task, jobs: int) -> Iterator[Pool]:
     settings = course.settings
-    workers = settings.workers or usable_cores()
     with contextlib.closing(Server(task.libraries, settings.confine)) as server:
         if task.execute and not settings.scheduler:
             server.start()  # It warms up while we get ready.
-        task = with_bytecode(task)
+        task, workers = with_bytecode(task), settings.workers or usable_cores()
         # Recording takes as long as one round of students who fit for themselves.
         if task.execute and settings.reuse_fits and jobs > workers and sys.platform == "linux":
             task = with_recorded_fits(course, task, server)

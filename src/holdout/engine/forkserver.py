@@ -28,6 +28,10 @@ _WARM_UPS = {
 import io, pandas
 display(pandas.read_csv(io.StringIO("a,b\\n1.5,x")).describe())
 """,
+    "sklearn": """
+import pandas, sklearn.preprocessing
+sklearn.preprocessing.StandardScaler().fit(pandas.DataFrame({"a": [0, 1]}));
+""",
     "matplotlib.pyplot": """
 import matplotlib.pyplot
 matplotlib.pyplot.scatter([0], [0], label="a")

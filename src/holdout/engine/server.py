@@ -18,6 +18,7 @@ from holdout.errors import HoldoutError
 from holdout.judge.plan import Plan, Report
 from holdout.sandbox.channel import Channel
 from holdout.sandbox.fork import JUDGE, Fork
+from holdout.sandbox.limits import MB
 
 _JUDGE_SLACK_SECONDS = 60
 # They choose a library's machine code, and hold nothing private.
@@ -120,10 +121,10 @@ def _environment(home: str) -> dict[str, str]:
         "PYTHONUSERBASE": site.getuserbase(),
         "MPLBACKEND": "module://matplotlib_inline.backend_inline",
         "MPLCONFIGDIR": str(user_cache_path("holdout") / "matplotlib"),  # Its list of fonts.
-        # The cores are busy with other students, so `n_jobs=-1` means one.
-        "LOKY_MAX_CPU_COUNT": "1",
-        "JOBLIB_MULTIPROCESSING": "0",
         "MALLOC_ARENA_MAX": "2",  # Each thread's own arena would count 64 MB to the limit.
+        # Freed arrays stay in the heap, instead of being mapped and faulted in again each time.
+        "MALLOC_MMAP_THRESHOLD_": str(32 * MB),
+        "MALLOC_TRIM_THRESHOLD_": str(64 * MB),
         "PIP_NO_INDEX": "1",
         "PIP_DRY_RUN": "1",
     }

@@ -10,11 +10,14 @@ from holdout.sandbox.limits import Limits
 class CellClock:
     def __init__(self, pid: int, limits: Limits, end_of_notebook: float) -> None:
         self._pid, self._limits, self._end_of_notebook = pid, limits, end_of_notebook
-        self._end = time.monotonic() + limits.cell_seconds - self._seconds_queued()
+        self._end = time.monotonic() + limits.cell_seconds
+        self._queued_before = self._seconds_queued()
 
     def deadline(self) -> float:
         """It moves back for as long as the process waits for a processor."""
-        return min(self._end + self._seconds_queued(), self._end_of_notebook)
+        overdue = time.monotonic() >= self._end
+        queued = self._seconds_queued() - self._queued_before if overdue else 0
+        return min(self._end + queued, self._end_of_notebook)
 
     def limit(self) -> str:
         out_of_all_time = self.deadline() == self._end_of_notebook

@@ -13,6 +13,9 @@ from typing import Any
 
 import joblib
 import numpy as np
+from joblib.parallel import ThreadingBackend
+
+_THREADS = 8  # At most; well inside the limit on processes.
 
 
 def intercept(
@@ -39,11 +42,14 @@ def _reusing(
                 delattr(model, learned)
             vars(model).update(pickle.loads(state))
             return model
-        fitted = really_fit(model, *args, **kwargs)
-        if key and keep:
-            parameters = model.get_params(deep=False)
-            keep(key, pickle.dumps({k: v for k, v in vars(model).items() if k not in parameters}))
-        return fitted
+        if not (key and keep):
+            return really_fit(model, *args, **kwargs)
+        # Everyone waits for this fit. A seeded ensemble comes out the same on any number of cores.
+        with joblib.parallel_config(ThreadingBackend(), n_jobs=min(joblib.cpu_count(), _THREADS)):
+            really_fit(model, *args, **kwargs)
+        parameters = model.get_params(deep=False)
+        keep(key, pickle.dumps({k: v for k, v in vars(model).items() if k not in parameters}))
+        return model
 
     return fit
 

@@ -20,6 +20,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import joblib
+from joblib.parallel import SequentialBackend
+
 from holdout.sandbox import fits, wire
 from holdout.sandbox.channel import Channel
 from holdout.sandbox.limits import Confinement
@@ -86,6 +89,9 @@ class _Kernel:
         self._shell.connect(lambda kind, content: self._send("output", kind, content))
         builtins.input = getpass.getpass = refuse_input
         seed_everything(setup.seed)
+        # The other cores are busy with other students, so any `n_jobs` means one.
+        for backend in ("loky", "multiprocessing", "threading"):
+            joblib.register_parallel_backend(backend, SequentialBackend)
         keep = (lambda key, state: self._send("fitted", key, state)) if setup.record_fits else None
         fits.intercept(setup.reused_classes, self._look_up_fit, keep)
 

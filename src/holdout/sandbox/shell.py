@@ -98,6 +98,8 @@ class NotebookShell(ZMQInteractiveShell):
     async def run_in_loop(self, source: str, index: int, count: int) -> ExecutionResult:
         """As in Jupyter, every cell runs inside an event loop and may `await`."""
         self.compile.current, self.execution_count = index, count
+        if "await" not in source and "async" not in source:  # Spares parsing it twice.
+            return self.run_cell(source, store_history=True)
         try:
             transformed = self.transform_cell(source)
         except Exception:

@@ -29,6 +29,7 @@ class Watchdog(threading.Thread):
         self._group, self._requests, self._where = group, requests, where
         self._given_bytes = _folder_bytes(where.folder)
         self._stopped = False
+        self._alone = True  # It has never asked to start anything.
 
     def stop(self) -> None:
         self._stopped = True
@@ -60,7 +61,7 @@ class Watchdog(threading.Thread):
 
     def _answer_request(self) -> None:
         """Let a new process or thread start, if there is room for it."""
-        request = bytearray(_REQUEST_SIZE)
+        request, self._alone = bytearray(_REQUEST_SIZE), False
         with contextlib.suppress(OSError):  # The caller was interrupted meanwhile.
             fcntl.ioctl(self._requests, _RECEIVE, request)
             if sum(map(_threads, self._members())) >= self._where.limits.processes:
@@ -76,6 +77,8 @@ class Watchdog(threading.Thread):
             self._kill("memory_mb")
 
     def _members(self) -> list[int]:
+        if self._alone:
+            return [self._group]
         members = []
         for pid in psutil.pids():
             with contextlib.suppress(ProcessLookupError):

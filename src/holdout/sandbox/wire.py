@@ -18,6 +18,7 @@ from holdout.sandbox.channel import Malformed
 
 MESSAGE_LIMIT = 64 * 2**20
 _LONGEST_RANGE = 10**6
+_SCALARS = {type(None), bool, int, float, str, bytes}
 _PLAIN_DTYPE = re.compile(r"[<>|][biufcSUMm][1-9]\d*(\[\w+\])?")
 
 
@@ -30,13 +31,14 @@ def unpack(message: bytes, resolve: Callable[[Any], Any]) -> Any:
     """`resolve` makes a reference from its description."""
 
     def build(node: Any) -> Any:
-        if node is None or type(node) in (bool, int, float, str, bytes):
+        if type(node) in _SCALARS:
             return node
         if type(node) is not list:
             raise TypeError(type(node).__name__)
         kind, *parts = node
         make = resolve if kind == "reference" else _BUILDERS[kind]
-        return make(*[build(part) for part in parts])
+        flat = set(map(type, parts)) <= _SCALARS
+        return make(*(parts if flat else [build(part) for part in parts]))
 
     try:
         return build(msgpack.unpackb(message))
@@ -51,12 +53,15 @@ class _Flattener:
         self._refer = refer
 
     def flatten(self, value: Any) -> Any:
-        kind = type(value)
-        if value is None or kind in (bool, float, str, bytes):
-            return value
-        if kind is int and value.bit_length() < 64:
+        if type(value) in _SCALARS and (type(value) is not int or value.bit_length() < 64):
             return value
         name, *parts = _python_parts(value) or _library_parts(value) or self._reference(value)
+        # Lists of one kind are long and common, so they skip the call for each item.
+        kinds = set(map(type, parts))
+        if kinds in ({str}, {float}) or (kinds == {int} and max(map(abs, parts)) < 2**63):
+            return [name, *parts]
+        if name == "list" and len(kinds) == 1 and issubclass(kinds.pop(), np.number):
+            return ["items of", self.flatten(np.array(parts))]
         return [name, *map(self.flatten, parts)]
 
     def _reference(self, value: Any) -> tuple[Any, ...]:
@@ -189,6 +194,7 @@ _BUILDERS: dict[str, Callable[..., Any]] = {
     "dict": lambda keys, values: dict(pair for pair in zip(keys, values, strict=True)),
     "array": _array,
     "scalar": lambda *parts: _array(*parts)[()],
+    "items of": lambda array: list(np.ravel(array)),
     "objects": lambda shape, items: np.fromiter(items, object).reshape(shape),
     "sparse matrix": _sparse("coo_matrix"),
     "sparse array": _sparse("coo_array"),
