@@ -21,7 +21,7 @@ from courses import (
 from nbgrader.apps import NbGraderAPI
 from nbgrader.converters import GenerateAssignment, NbGraderException
 
-from holdout.engine.problems import read_problems
+from holdout.problems import read_problems
 
 FULL = {"double-test": 2, "total-test": 3, "why": None}
 NOTHING = {"double-test": 0, "total-test": 0, "why": 0}

@@ -17,8 +17,8 @@ from rounds import (
     write,
 )
 
+from holdout.lateness.penalties import flagged_late
 from holdout.lms.archive import stays_inside
-from holdout.lms.late import flagged_late
 from holdout.lms.people import usable_id
 
 UUID = "0a1b2c3d-0a1b-0a1b-0a1b-0a1b2c3d4e5f"

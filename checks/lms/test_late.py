@@ -5,8 +5,8 @@ from courses import LAB, autograde
 from rounds import configure, holdout, mark
 
 from holdout.errors import HoldoutError
-from holdout.lms.deadlines import Deadlines
-from holdout.lms.late import refresh_penalties
+from holdout.lateness.deadlines import Deadlines
+from holdout.lateness.penalties import refresh_penalties
 
 POLICY = [
     "c.Deadlines.timezone = 'America/New_York'",

@@ -12,14 +12,14 @@ from holdout.engine.commit import Committer
 from holdout.engine.job import Job, Task
 from holdout.engine.lab import read_lab
 from holdout.engine.pool import Pool, local_pool, usable_cores
-from holdout.engine.problems import note_problem
 from holdout.engine.progress import Progress
 from holdout.engine.server import Server, require_confinement
 from holdout.engine.submissions import Submissions
 from holdout.engine.task import make_task, with_bytecode, with_recorded_fits
 from holdout.errors import HoldoutError, users_mistake
 from holdout.gitguard import guard
-from holdout.lms.late import refresh_penalties
+from holdout.lateness.penalties import refresh_penalties
+from holdout.problems import note_problem
 
 
 def autograde(converter: Autograde) -> None:

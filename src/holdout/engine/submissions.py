@@ -12,8 +12,8 @@ from nbgrader.utils import parse_utc
 
 from holdout.course import Course
 from holdout.engine.job import Job, Task
-from holdout.engine.problems import read_problems
 from holdout.errors import Unreadable
+from holdout.problems import read_problems
 from holdout.record import read_record
 from holdout.repair import read_submission
 

@@ -11,12 +11,12 @@ from nbgrader.utils import rmtree
 from sqlalchemy.exc import DatabaseError
 
 from holdout.course import Course
-from holdout.engine.problems import read_problems
 from holdout.errors import HoldoutError
 from holdout.feedback.page import LabPages, has_stamp, model_answers_due, write_page
 from holdout.feedback.settings import FeedbackPage
-from holdout.lms.late import refresh_penalties
+from holdout.lateness.penalties import refresh_penalties
 from holdout.pages.marks import Sheet, read_sheets
+from holdout.problems import read_problems
 
 # What `release_feedback` reads. Stock copies every file, also those meant for hidden tests.
 _EXCHANGE_FILES = ("timestamp.txt", "submission_secret.txt")

@@ -12,7 +12,7 @@ from holdout.course import Course
 from holdout.feedback.cells import Cells
 from holdout.feedback.settings import FeedbackPage
 from holdout.feedback.work import Work
-from holdout.lms.late import flagged_late
+from holdout.lateness.penalties import flagged_late
 from holdout.pages.marks import Sheet
 from holdout.pages.markup import highlighted, prose
 from holdout.pages.master import Master

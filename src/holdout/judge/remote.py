@@ -54,7 +54,7 @@ def _forward(protocol: str) -> Any:
 def _library_class(ancestor: tuple[str, str]) -> type | None:
     module, name = ancestor
     # Real values of these cross as data, so a reference that claims to be one is an impostor.
-    if module.partition(".")[0] in ("builtins", "__main__", "numbers", "numpy"):
+    if module.partition(".")[0] in ("builtins", "__main__", "numbers", "numpy", "pandas"):
         return None
     found = vars(sys.modules[module]).get(name) if module in sys.modules else None
     return found if isinstance(found, type) else None

@@ -6,7 +6,7 @@ from nbgrader.api import MissingEntry
 
 from holdout.course import Course
 from holdout.errors import HoldoutError
-from holdout.lms.deadlines import Deadlines
+from holdout.lateness.deadlines import Deadlines
 
 
 def is_final(course: Course, lab: str, asked: bool | None) -> bool:

@@ -8,10 +8,10 @@ from nbgrader.api import Assignment
 
 from holdout.course import Course
 from holdout.errors import HoldoutError
+from holdout.lateness.deadlines import Deadlines
+from holdout.lateness.receipts import Receipt, imports_folder, read_receipt, time_handed_in
 from holdout.lms.attempts import Attempt
-from holdout.lms.deadlines import Deadlines
 from holdout.lms.formats import Sender, is_notebook
-from holdout.lms.receipts import Receipt, imports_folder, read_receipt, time_handed_in
 
 
 class Outcome(Enum):

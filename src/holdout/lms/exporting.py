@@ -8,10 +8,10 @@ from pathlib import Path
 
 from holdout.course import Course
 from holdout.errors import HoldoutError
+from holdout.lateness.receipts import read_receipts
 from holdout.lms.column import Column, two_decimals
 from holdout.lms.formats import moodle_prefix
 from holdout.lms.people import People
-from holdout.lms.receipts import read_receipts
 from holdout.lms.standing import Standing
 from holdout.pages.marks import Mark
 

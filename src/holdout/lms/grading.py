@@ -8,11 +8,11 @@ from nbgrader.api import Gradebook
 from nbgrader.converters import Autograde, GenerateFeedback, NbGraderException
 
 from holdout.course import Course
-from holdout.engine.problems import read_problems
 from holdout.errors import HoldoutError
-from holdout.lms.late import refresh_penalties
+from holdout.lateness.penalties import refresh_penalties
 from holdout.lms.master import master_changed, regrade_note
 from holdout.lms.standing import Standing, read_standings, sheets_by_student
+from holdout.problems import read_problems
 from holdout.report.page import write_report
 
 

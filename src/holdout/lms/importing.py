@@ -10,11 +10,11 @@ from nbgrader.utils import rmtree
 
 from holdout.course import Course
 from holdout.gitguard import guard
+from holdout.lateness.receipts import imports_folder, read_receipt, time_handed_in, write_receipt
 from holdout.lms.attempts import Attempt
 from holdout.lms.delivery import Delivery, Outcome
 from holdout.lms.people import usable_id
 from holdout.lms.plan import Plan
-from holdout.lms.receipts import imports_folder, read_receipt, time_handed_in, write_receipt
 from holdout.lms.roster import Person
 
 

@@ -9,8 +9,8 @@ from nbgrader.api import Student
 
 from holdout.course import Course
 from holdout.errors import HoldoutError
+from holdout.lateness.receipts import read_receipts
 from holdout.lms.formats import Sender
-from holdout.lms.receipts import read_receipts
 from holdout.lms.roster import Person, Roster, split_name
 from holdout.lms.sheet import squash
 

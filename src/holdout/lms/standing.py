@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from nbgrader.api import Gradebook
 
 from holdout.course import Course
-from holdout.engine.problems import read_problems
-from holdout.lms.receipts import read_receipts, time_handed_in
+from holdout.lateness.receipts import read_receipts, time_handed_in
 from holdout.pages.marks import Sheet, read_sheets
+from holdout.problems import read_problems
 
 
 @dataclass(frozen=True)

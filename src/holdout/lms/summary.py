@@ -8,7 +8,7 @@ from collections.abc import Iterable
 import click
 
 from holdout.course import Course
-from holdout.lms.deadlines import Deadlines
+from holdout.lateness.deadlines import Deadlines
 from holdout.lms.delivery import Outcome
 from holdout.lms.master import MasterUpdate
 from holdout.lms.plan import Plan

@@ -8,12 +8,12 @@ from urllib.parse import quote
 from nbgrader import api
 
 from holdout.course import Course
-from holdout.engine.problems import read_problems
 from holdout.errors import HoldoutError
 from holdout.feedback.page import LabPages, has_stamp, write_page
-from holdout.lms.late import flagged_late, refresh_penalties
+from holdout.lateness.penalties import flagged_late, refresh_penalties
 from holdout.pages.marks import Sheet, full_name, read_sheets, released_lab
 from holdout.pages.templates import render
+from holdout.problems import read_problems
 from holdout.report.questions import Questions
 from holdout.report.students import CONCERNS, Row, histogram
 

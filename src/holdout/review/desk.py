@@ -13,7 +13,7 @@ from holdout.course import Course
 from holdout.errors import HoldoutError
 from holdout.feedback.page import LabPages
 from holdout.feedback.work import Work
-from holdout.lms.late import refresh_penalties
+from holdout.lateness.penalties import refresh_penalties
 from holdout.pages.marks import read_sheets, released_lab
 from holdout.pages.markup import highlighted, prose
 from holdout.pages.master import Master, Question

@@ -8,8 +8,8 @@ from nbgrader.api import Assignment, Grade, SubmittedAssignment, SubmittedNotebo
 from sqlalchemy import func
 
 from holdout.course import Course
-from holdout.lms.deadlines import Deadlines, copy_to_gradebook
-from holdout.lms.receipts import read_receipt
+from holdout.lateness.deadlines import Deadlines, copy_to_gradebook
+from holdout.lateness.receipts import read_receipt
 
 DAY = 24 * 60 * 60
 

@@ -1,0 +1,1 @@
+"""Due dates, when work came in, and the penalty that follows."""
