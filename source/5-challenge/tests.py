@@ -121,6 +121,22 @@ def require(holds: Any, problem: str, advice: str) -> None:
         raise NotRight(f"{problem}\nTry: {advice}")
 
 
+def require_own_work(function: Any, arguments: tuple, complaint: str, advice: str) -> None:
+    """Stop if `function` refuses `arguments` with `complaint`, which is scikit-learn's wording."""
+    try:
+        function(*arguments)
+    except Exception as error:
+        require(
+            complaint not in str(error), "The function leaves the work to scikit-learn.", advice
+        )
+
+
+def require_own_splitter(function: Any) -> None:
+    """Stop if a function of (rows, folds) has scikit-learn make its folds."""
+    advice = "shuffle and cut the row numbers yourself. `KFold` comes in a later exercise."
+    require_own_work(function, (2, 1), "k-fold cross-validation requires", advice)
+
+
 def close(actual: Any, expected: Any, rtol: float = 1e-6, atol: float = 1e-9) -> bool:
     """Whether two numbers, lists, arrays or Series hold the same values in the same order."""
     try:
@@ -486,6 +502,12 @@ def check_mse_steps(errors: Any, squared_errors: Any, mse_lm: Any, lm: Any) -> N
     _insurance_check_mse("`mse_lm`", mse_lm, matches[0], "average `squared_errors`.")
 
 
+def insurance_own_arithmetic(compute_mse: Any) -> None:
+    """Require that `compute_mse` does without `sklearn.metrics`."""
+    advice = "write the arithmetic yourself, as in the last exercise."
+    require_own_work(compute_mse, (np.array([np.nan]), np.ones(1)), "Input contains NaN", advice)
+
+
 @self_check
 def check_compute_mse(compute_mse: Any) -> None:
     import pandas as pd
@@ -499,6 +521,7 @@ def check_compute_mse(compute_mse: Any) -> None:
         name = f"For {actual} and {predicted}, your result"
         advice = "use the arguments, not the notebook's variables. Subtract, square, then average."
         _insurance_check_mse(name, value, np.subtract(actual, predicted), advice)
+    insurance_own_arithmetic(compute_mse)
 
 
 @self_check
@@ -939,6 +962,7 @@ def check_mykfold(mykfold: Any) -> None:
         "The rows are dealt into folds in their original order.",
         "shuffle all the row numbers before you cut, and slice the shuffled ones.",
     )
+    require_own_splitter(mykfold)
 
 
 @self_check
@@ -2089,6 +2113,7 @@ def check_fold_counts(times_tested: Any, times_trained: Any) -> None:
 def check_make_Kfolds(make_Kfolds: Any) -> None:
     for n, k in [(1001, 5), (11, 4), (6, 6)]:
         news_kfolds(make_Kfolds, n, k)
+    require_own_splitter(make_Kfolds)
 
 
 @self_check
@@ -2115,6 +2140,14 @@ def check_stratified_folds(skf: Any, sk_folds: Any) -> None:
         "The test folds hold different numbers of popular articles.",
         "make them with `skf`, and give it the labels `y`.",
     )
+
+
+def news_own_loop(cross_validate: Any) -> None:
+    """Require that `cross_validate` does without `cross_val_predict`."""
+    # With no classifier, a loop of the student's own stops before it fits anything.
+    arguments = np.eye(3), np.array([0, 1, 0]), None, [(np.arange(2), np.array([2]))]
+    advice = "write the loop yourself. `cross_val_predict` comes in Exercise 19."
+    require_own_work(cross_validate, arguments, "cross_val_predict", advice)
 
 
 @self_check
@@ -2179,6 +2212,7 @@ def check_cross_validate(cross_validate: Any, own_folds: Callable[[], Any]) -> N
         "With a classifier that looks at the features, some rows get another row's probability.",
         "fit the `classifier` that is passed in, and keep features, labels and results in step.",
     )
+    news_own_loop(cross_validate)
 
 
 @self_check
@@ -2227,10 +2261,11 @@ def check_regression_scores(regression_scores: Any) -> None:
         "The function should return three numbers.",
         "end with `return mse, mae, r2`.",
     )
+    mse, mae, r2 = scores
     for score, expected, name, advice in [
-        (scores[0], 7.5, "MSE", "square the errors, then take their mean, with no root."),
-        (scores[1], 2, "MAE", "drop the errors' signs before you take their mean."),
-        (scores[2], 13 / 28, "R²", "compare with the spread of `actual`, not of `predicted`."),
+        (mse, 7.5, "MSE", "square the errors, then take their mean, with no root."),
+        (mae, 2, "MAE", "drop the errors' signs before you take their mean."),
+        (r2, 13 / 28, "R²", "compare with the spread of `actual`, not of `predicted`."),
     ]:
         require(
             close(score, expected),
@@ -2529,7 +2564,8 @@ def check_fill_gaps(fill_gaps: Any) -> None:
 
 @self_check
 def check_link_density(link_density: Any) -> None:
-    table = news_articles()[:4].assign(nb_links=[5, 1, 0, 3], nb_words_content=[250, 8, 0, 0])
+    # As in `articles`, the rows' labels do not start at 0.
+    table = news_articles()[4:8].assign(nb_links=[5, 1, 0, 3], nb_words_content=[250, 8, 0, 0])
     density = np.asarray(returned(link_density, table), dtype=float)
     require(
         density.size == 4,
