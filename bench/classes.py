@@ -45,6 +45,8 @@ def hand_in_class(course: Course, lab: str, size: int) -> None:
             if cell.cell_type == "code" and cell.metadata.nbgrader.solution:
                 code = chance.choice([cell.source, *(a.code for a in styles if a.cell == name)])
                 answers[name] = f"student_number = {number}\n{code}"
+            elif cell.metadata.nbgrader.solution:
+                answers[name] = f"{cell.source} Written by student {number}."
         if chance.random() < MISTAKE_SHARE:
             answers |= chance.choice([answer for answer in bank if answer.typical]).cells
         folder = course.folder("submitted", lab, f"student{number:04}")

@@ -5,8 +5,8 @@ import zipfile
 from pathlib import Path
 
 
-def canvas_class(folder: Path, lab: str, notebook: Path, students: int = 1000) -> tuple[Path, Path]:
-    """The zip and the gradebook sheet. All hand in `notebook`, and every tenth is flagged late."""
+def canvas_class(folder: Path, lab: str, notebooks: list[Path]) -> tuple[Path, Path]:
+    """The zip and the gradebook sheet. Every tenth student is flagged late."""
     archive_path, sheet_path = folder / "submissions.zip", folder / "gradebook.csv"
     with (
         zipfile.ZipFile(archive_path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
@@ -15,7 +15,7 @@ def canvas_class(folder: Path, lab: str, notebook: Path, students: int = 1000) -
         rows = csv.writer(sheet)
         rows.writerow(["Student", "ID", "SIS Login ID", "Section", f"{lab} (88231)"])
         rows.writerow(["    Points Possible", "", "", "", "20.00"])
-        for number in range(students):
+        for number, notebook in enumerate(notebooks):
             user, late = 40_000 + number, "LATE_" * (number % 10 == 9)
             rows.writerow([f"Number{number}, Student", user, f"student{number:04}", "A", ""])
             name = f"number{number}student_{late}{user}_{9_000_000 + number}_{notebook.name}"

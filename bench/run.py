@@ -12,16 +12,18 @@ from typing import NamedTuple
 
 import click
 import psutil
+from browser import time_pages
 from classes import copy_course, hand_in_class
 from lms import canvas_class
 from nbgrader.api import Grade
+from sqlalchemy import update
 
 from holdout.course import Course
 from holdout.engine.pool import usable_cores
 
 LECTURE = "2-kfold-lecture"
 CLASSES = {LECTURE: 100, "1-mse-validation": 40, "3-classification-metrics": 20, "4-kfold-lab": 20}
-PARTS = [*CLASSES, "one", "thousand", "lms"]
+PARTS = [*CLASSES, "one", "round"]
 
 
 class Timing(NamedTuple):
@@ -45,7 +47,7 @@ def timed(course: Course, *words: object) -> Timing:
         while process.poll() is None:
             with suppress(psutil.Error):
                 most = max(most, process.memory_info().rss)
-                process.wait(0.2)
+                process.wait(0.05)
         seconds = time.perf_counter() - start
         if process.returncode:
             log.seek(0)
@@ -93,33 +95,35 @@ def bench_one_student(folder: Path) -> None:
         compare(two_courses(folder / lab, lab, 1), f"{lab}, 1 student", "autograde", lab)
 
 
-def bench_thousand(folder: Path, size: int) -> None:
-    for students in (size // 10, size):
-        course = copy_course(folder / str(students), LECTURE)
-        hand_in_class(course, LECTURE, students)
-        seconds, megabytes = timed(course, "nbgrader", "autograde", LECTURE)
-        click.echo(f"{LECTURE}, {students} students: {seconds:.1f} s, parent {megabytes:.0f} MB")
-    for words in (
-        ("nbgrader", "autograde", LECTURE),
-        ("nbgrader", "generate_feedback", LECTURE),
-        ("holdout", "report", LECTURE),
-    ):
-        click.echo(f"  then {' '.join(words[:2])}: {timed(course, *words).seconds:.1f} s")
+def bench_round(folder: Path, size: int) -> None:
+    """A whole round of a large class, from Canvas and back."""
+    tenth, course = (copy_course(folder / name, LECTURE) for name in ("tenth", "whole"))
+    hand_in_class(tenth, LECTURE, size // 10)
+    hand_in_class(course, LECTURE, size)
+    archive, sheet = canvas_class(folder, LECTURE, sorted(course.root.glob("submitted/*/*/*")))
+    shutil.rmtree(course.root / "submitted")
 
+    def report(label: str, *words: object, where: Course = course) -> None:
+        seconds, megabytes = timed(where, *words)
+        click.echo(f"  {label}: {seconds:.2f} s, {megabytes:.0f} MB")
 
-def bench_lms(folder: Path, size: int) -> None:
-    course = copy_course(folder / "course", LECTURE)
-    archive, sheet = canvas_class(
-        folder, LECTURE, course.folder("release", LECTURE) / f"{LECTURE}.ipynb", size
-    )
-    click.echo(f"Canvas, {size} students")
-    for words in (
-        ("import", LECTURE, archive, "--roster", sheet),
-        ("grade", LECTURE),
-        ("export", LECTURE, "--roster", sheet, "-o", folder / "marks.csv"),
-        ("--help",),
-    ):
-        click.echo(f"  holdout {words[0]}: {timed(course, 'holdout', *words).seconds:.2f} s")
+    click.echo(f"{LECTURE}, a round of {size} students")
+    report("holdout --help", "holdout", "--help")
+    report("import", "holdout", "import", LECTURE, archive, "--roster", sheet)
+    report("autograde a tenth of them", "nbgrader", "autograde", LECTURE, where=tenth)
+    report("autograde", "nbgrader", "autograde", LECTURE)
+    report("autograde, nothing new", "nbgrader", "autograde", LECTURE)
+    report("feedback", "nbgrader", "generate_feedback", LECTURE)
+    report("class page", "holdout", "report", LECTURE)
+    opening, marking = time_pages(course, LECTURE, answers=min(30, size // 2))
+    click.echo(f"  in Chromium: class page {opening:.0f} ms, next answer {marking:.0f} ms")
+    with course.gradebook() as gradebook:
+        marked = {"manual_score": 1, "needs_manual_grade": False}
+        gradebook.db.execute(update(Grade).filter_by(auto_score=None).values(marked))
+        gradebook.db.commit()
+    export = ("holdout", "export", LECTURE, "--roster", sheet, "-o", folder / "marks.csv")
+    report("export after marking, which rewrites every page", *export)
+    report("export, with the pages up to date", *export)
 
 
 @click.command()
@@ -135,10 +139,8 @@ def main(parts: tuple[str, ...], scale: float) -> None:
                 bench_lab(folder, part, size)
             elif part == "one":
                 bench_one_student(folder)
-            elif part == "thousand":
-                bench_thousand(folder, size)
             else:
-                bench_lms(folder, size)
+                bench_round(folder, size)
 
 
 if __name__ == "__main__":
