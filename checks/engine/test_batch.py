@@ -194,6 +194,16 @@ def test_another_kernel_goes_through_stock_nbgrader(tmp_path, monkeypatch):
     assert marks(course, "a") == FULL
 
 
+def test_grading_unconfined_takes_an_explicit_setting(course):
+    own_file = {**ANSWERS, "total": f"open({__file__!r}).close()\n" + ANSWERS["total"]}
+    submit(course, "a", answered(course, own_file))
+    autograde(course)
+    assert marks(course, "a") == {**FULL, "total-test": 0}
+    configure(course, "c.Holdout.confine = False")
+    autograde(course, force=True)
+    assert marks(course, "a") == FULL
+
+
 def test_a_mistyped_lab_gets_the_list(course):
     with pytest.raises(NbGraderException, match="The labs are: lab"):
         autograde(course, lab="lap")

@@ -2,9 +2,11 @@
 
 import os
 import pty
+import re
 import signal
 import sqlite3
 import subprocess
+import termios
 import time
 from contextlib import closing, suppress
 
@@ -92,6 +94,7 @@ def test_a_full_gradebook_loses_nothing(course):
 
 def test_two_graders_and_a_ta_lose_no_mark(course):
     terminal, screen = pty.openpty()
+    termios.tcsetwinsize(screen, (24, 80))
     with start(course, "--force") as first, start(course, "--force", stderr=screen) as second:
         until_one_is_graded(first)
         marked = course.students("autograded", LAB)[0]
@@ -100,7 +103,9 @@ def test_two_graders_and_a_ta_lose_no_mark(course):
             gradebook.db.commit()
         first.stderr.read()
     assert (first.returncode, second.returncode) == (0, 0)
-    assert b"6 graded" in (shown := os.read(terminal, 2**16)) and b"[1/6]" not in shown
+    shown = os.read(terminal, 2**16).decode()
+    assert re.search(r"\| [1-5]/6 \[\d\d:\d\d<\d\d:\d\d", shown), "a bar with the time left"
+    assert "6 graded" in shown
     with course.gradebook() as gradebook:
         assert gradebook.find_submission(LAB, marked).score == 7
     assert_finishes(course)
