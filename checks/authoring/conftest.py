@@ -70,4 +70,6 @@ def real_course(tmp_path):
         shutil.copytree(REPOSITORY / name, tmp_path / name)
     for name in ("nbgrader_config.py", "tests.py", "gradebook.db"):
         shutil.copy2(REPOSITORY / name, tmp_path)
-    return Course.load(tmp_path)
+    course = Course.load(tmp_path)
+    (course.state / "5-challenge.seed").write_text("20270102")  # The same private rows each time.
+    return course

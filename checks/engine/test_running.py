@@ -78,14 +78,13 @@ def test_a_function_that_never_returns_fails_only_its_own_test(run_cells, body):
 
 
 def test_waiting_for_a_busy_processor_does_not_count(run_cells):
-    slowed_down = (
+    cells = run_cells(
         "import subprocess, time\n"
-        "busy = [subprocess.Popen(['yes'], stdout=subprocess.DEVNULL) for _ in range(8)]\n"
-        "end = time.process_time() + 0.5\n"
-        "while time.process_time() < end: pass\n"
-        "print('done')"
+        "busy = [subprocess.Popen(['yes'], stdout=subprocess.DEVNULL) for _ in range(8)]",
+        "end = time.process_time() + 0.5\nwhile time.process_time() < end: pass\nprint('done')",
+        cell_seconds=1,
     )
-    assert printed(run_cells(slowed_down, cell_seconds=1)[0]) == "done\n"
+    assert printed(cells[1]) == "done\n"
 
 
 def test_an_endless_loop_in_the_test_itself_is_stopped(run_cells):

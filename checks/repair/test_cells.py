@@ -1,7 +1,7 @@
 """Each kind of damage to cells, with the marks that the repaired notebook earns when it is run."""
 
 import copy
-import time
+import cProfile
 
 import courses
 import nbformat
@@ -370,12 +370,13 @@ def test_a_written_answer_keeps_its_picture():
     ],
     ids=["code", "prose", "broken", "claims", "copies"],
 )
-def test_time_grows_with_the_cells_and_no_faster(make):
-    def seconds(count):
+def test_work_grows_with_the_cells_and_no_faster(make):
+    def calls(count):
         notebook = LAB.handed_in({})
         notebook.cells += map(make, range(count))
-        files, start = {"lab.ipynb": saved(notebook)}, time.process_time()
-        rebuild(files, {"lab": LAB.master})
-        return time.process_time() - start
+        files = {"lab.ipynb": saved(notebook)}
+        with cProfile.Profile() as profile:
+            rebuild(files, {"lab": LAB.master})
+        return sum(entry.callcount for entry in profile.getstats())
 
-    assert seconds(2000) < 25 * seconds(200) + 0.1
+    assert calls(2000) < 15 * calls(200)
