@@ -12,6 +12,7 @@ from jupyter_core.paths import jupyter_config_path
 from nbgrader.api import Gradebook
 from nbgrader.converters.base import BaseConverter
 from nbgrader.coursedir import CourseDirectory
+from nbgrader.utils import find_all_files
 from traitlets.config import Config, PyFileConfigLoader
 
 from holdout.errors import HoldoutError
@@ -61,6 +62,15 @@ class Course:
         path = self.root / ".holdout"
         path.mkdir(exist_ok=True)
         return path
+
+    @property
+    def excluded_students(self) -> list[str]:
+        return self.directory.student_id_exclude.split(",")
+
+    def files(self, folder: Path, *also_ignored: str) -> dict[str, bytes]:
+        """What nbgrader would copy from one of the course's own folders, by relative name."""
+        paths = map(Path, find_all_files(str(folder), [*self.directory.ignore, *also_ignored]))
+        return {path.relative_to(folder).as_posix(): path.read_bytes() for path in sorted(paths)}
 
     def folder(self, step: str, lab: str, student: str = ".") -> Path:
         """`step` is one of source, release, submitted, autograded and feedback."""

@@ -24,7 +24,7 @@ def _release_drift(lab: Lab) -> Iterator[Fault]:
     if not release.exists():
         yield Fault("release", f"The lab has not been released. {_REMEDY}")
         return
-    old, new = lab.files(release), lab.files(lab.folder)
+    old, new = lab.course.files(release), lab.course.files(lab.folder)
     for name in sorted(old.keys() | new.keys()):
         if old.get(name) != new.get(name):
             for place in _changed_cells(name, old, new) or [name]:

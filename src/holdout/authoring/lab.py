@@ -35,10 +35,6 @@ class Lab:
             folder = Path(scratch, name)
             yield cls(course, name, folder, draft_release(course, name, folder))
 
-    def files(self, folder: Path) -> dict[str, bytes]:
-        paths = sorted(map(Path, utils.find_all_files(str(folder), self.course.directory.ignore)))
-        return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
-
     def source(self, notebook: str) -> NotebookNode:
         return nbformat.read(self.course.folder("source", self.name) / f"{notebook}.ipynb", 4)
 

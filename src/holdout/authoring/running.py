@@ -47,7 +47,7 @@ def confines(course: Course) -> bool:
 @contextlib.contextmanager
 def _runner(lab: Lab, name: str) -> Iterator[Callable[[NotebookNode], None]]:
     imports = engine.imports_of_tests(lab.released(name))
-    files = {n: data for n, data in lab.files(lab.folder).items() if not n.endswith(".ipynb")}
+    files = lab.course.files(lab.folder, "*.ipynb")
     graded = engine.Lab(lab.name, {name: lab.masters[name]}, {name: imports}, files)
     if not graded.is_python or sys.platform != "linux":  # Then nbgrader itself grades the lab.
         yield partial(_run_in_kernel, lab)

@@ -50,7 +50,7 @@ def _find(course: Course) -> dict[str, list[str]]:
         raise HoldoutError(f"There is no submission in {wanted}.{known}")
     students: dict[str, list[str]] = {}
     for lab, student in found:
-        if student not in directory.student_id_exclude.split(","):
+        if student not in course.excluded_students:
             students.setdefault(lab, []).append(student)
     return students
 

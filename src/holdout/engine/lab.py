@@ -2,15 +2,12 @@
 
 import ast
 import contextlib
-import os
 from dataclasses import dataclass
-from pathlib import Path
 
 import nbformat
 from IPython.core.inputtransformer2 import TransformerManager
 from nbformat import NotebookNode
 from nbgrader.api import MissingEntry, Notebook
-from nbgrader.utils import find_all_files
 
 from holdout.course import Course
 from holdout.engine.scoring import is_test
@@ -52,10 +49,7 @@ def read_lab(course: Course, name: str) -> Lab:
             _restore_hidden_tests(master, stored, name)
     if not masters:
         raise HoldoutError(f"{name} is not in the gradebook. {_release_it(name)}")
-    source = course.folder("source", name)
-    paths = find_all_files(str(source), [*course.directory.ignore, "*.ipynb"])
-    files = {Path(os.path.relpath(p, source)).as_posix(): Path(p).read_bytes() for p in paths}
-    return Lab(name, masters, imports, dict(sorted(files.items())))
+    return Lab(name, masters, imports, course.files(course.folder("source", name), "*.ipynb"))
 
 
 def imports_of_tests(notebook: NotebookNode) -> dict[str, str]:

@@ -89,7 +89,7 @@ class _Batch:
     def write(self, students: dict[str, list[Path]]) -> list[str]:
         """Returns those whose feedback failed."""
         log, failed, written, current = self.converter.log, [], 0, 0
-        excluded = self.course.directory.student_id_exclude.split(",")
+        excluded = self.course.excluded_students
         for student in sorted(students.keys() - excluded):
             notebooks = students[student]
             try:

@@ -10,7 +10,6 @@ from pathlib import Path
 from nbformat import NotebookNode
 from nbgrader.api import Assignment, Gradebook
 from nbgrader.converters import GenerateAssignment, NbGraderException
-from nbgrader.utils import find_all_files
 
 from holdout.course import CONFIG_FILE, Course
 from holdout.errors import HoldoutError
@@ -136,9 +135,8 @@ def _stamp_file(course: Course, lab: str) -> Path:
     return course.state / f"master-{lab}.sha256"
 
 
-def _digests(course: Course, folder: Path) -> dict[Path, bytes]:
-    paths = sorted(map(Path, find_all_files(str(folder), course.directory.ignore)))
-    return {path.relative_to(folder): hashlib.sha256(path.read_bytes()).digest() for path in paths}
+def _digests(course: Course, folder: Path) -> dict[str, bytes]:
+    return {name: hashlib.sha256(data).digest() for name, data in course.files(folder).items()}
 
 
 def _find(gradebook: Gradebook, lab: str) -> Assignment | None:

@@ -64,7 +64,7 @@ def read_standings(course: Course, lab: str) -> dict[str, Standing]:
         sheets = sheets_by_student(gradebook, lab)
     submitted, graded = (set(course.students(step, lab)) for step in ("submitted", "autograded"))
     problems, receipts = read_problems(course, lab), read_receipts(course, lab)
-    excluded = course.directory.student_id_exclude.split(",")
+    excluded = course.excluded_students
     standings = {}
     for student in sorted({*sheets, *submitted}.difference(excluded)):
         problem, receipt, theirs = problems.get(student), receipts.get(student), sheets.get(student)

@@ -33,7 +33,7 @@ def write_report(course: Course, lab: str) -> Path:
         names = {student: full_name(first, last) for student, first, last in people}
 
     problems, handed_in = read_problems(course, lab), set(course.students("submitted", lab))
-    excluded = course.directory.student_id_exclude.split(",")
+    excluded = course.excluded_students
     everyone = sorted({*names, *problems, *handed_in}.difference(excluded))
     rows = {student: Row(student, names.get(student, "")) for student in everyone}
     folder = course.root / "reports" / lab
