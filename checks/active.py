@@ -1,6 +1,7 @@
 """Notebook content that would act in a grader's browser. Each script only sets a flag."""
 
 RUN = "top.ran=1"
+MARKUP = "<img src=x onerror=\"document.title='ran'\"><script>document.title='ran'</script>"
 PNG = (
     "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR4"
     "2mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg=="

@@ -2,13 +2,13 @@
 
 import json
 import shutil
-import subprocess
 import tempfile
 import uuid
 import zipfile
 from pathlib import Path
 
-from images import answers, base_image
+from images import base_image
+from processes import output_of, succeeds
 
 from holdout.course.handout import zipped
 from holdout.files import digest, write_files
@@ -58,23 +58,23 @@ def _with_libraries(engine, source):
 def _built(engine, recipe, base, files):
     files = files | {"Dockerfile": recipe.format(base=base).encode()}
     tag = f"{_NAME}:{digest(files)}"
-    if not answers(engine, "image", "inspect", tag):
+    if not succeeds(engine, "image", "inspect", tag):
         with tempfile.TemporaryDirectory() as folder:
             write_files(Path(folder), files)
-            _output(engine, "build", "--force-rm", "--tag", tag, folder)
+            output_of(engine, "build", "--force-rm", "--tag", tag, folder)
     return tag
 
 
 def _after(engine, script, base, files):
     """One layer, since on some storage drivers each step of a build reads the whole image."""
     tag = f"{_NAME}:{digest(files | {'': (base + script).encode()})}"
-    if not answers(engine, "image", "inspect", tag):
+    if not succeeds(engine, "image", "inspect", tag):
         name = f"{_NAME}-{uuid.uuid4().hex}"
         try:
             _in_container(engine, base, script, files, f"--name={name}")
-            _output(engine, "commit", name, tag)
+            output_of(engine, "commit", name, tag)
         finally:
-            answers(engine, "rm", "--force", name)
+            succeeds(engine, "rm", "--force", name)
     return tag
 
 
@@ -89,10 +89,4 @@ def hand_in(engine, image, folder, *options):
 def _in_container(engine, image, script, files, *options):
     shell = ["bash", "-ec", f"cat >/tmp/given.zip; {_UNZIP}\n{script}"]
     words = ["run", "--interactive", "--workdir=/autograder", *options, image, *shell]
-    return _output(engine, *words, input=zipped(files))
-
-
-def _output(*command, **options):
-    done = subprocess.run(command, capture_output=True, **options)
-    assert not done.returncode, (done.stdout[-3000:] + done.stderr[-3000:]).decode(errors="replace")
-    return done.stdout
+    return output_of(engine, *words, input=zipped(files), text=False)

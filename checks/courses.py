@@ -1,8 +1,6 @@
 """Small real courses for the tests: real notebooks, released and graded by real nbgrader."""
 
-import os
-import subprocess
-import sys
+import shutil
 from pathlib import Path
 
 import nbformat
@@ -12,7 +10,9 @@ from nbgrader.converters import Autograde, GenerateAssignment
 from holdout.course import Course
 
 REPOSITORY = Path(__file__).resolve().parents[1]
+SHARED_DATA = REPOSITORY.parent / "shared" / "data"  # Not on every machine.
 LAB = "lab"
+KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
 HOLDOUT_ON = "import holdout\nc = get_config()\nholdout.switch_on(c)\n"
 STOCK = "c = get_config()\n"
 
@@ -46,6 +46,12 @@ ANSWERS = {
     "total": "total = sum(numbers)",
     "why": "Because unseen rows tell the truth.",
 }
+WRONG_TOTAL = {"total": "total = 41"}
+FULL_MARKS = {"double-test": 2, "total-test": 3, "why": None}  # Before a TA has marked.
+
+
+def slow_answers(seconds):
+    return ANSWERS | {"total": f"!sleep {seconds}\n{ANSWERS['total']}"}
 
 
 def small_lab():
@@ -89,15 +95,21 @@ def make_course(root, cells=None, config=HOLDOUT_ON, **notes):
     (source / "data").mkdir(parents=True)
     (source / "data" / "numbers.txt").write_text("1\n2\n39\n")
     (root / "nbgrader_config.py").write_text(config + "c.CourseDirectory.course_id = 'course'\n")
-    metadata = {
-        "kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"},
-        "holdout": {"judge": True, **notes},
-    }
+    metadata = {"kernelspec": KERNEL, "holdout": {"judge": True, **notes}}
     notebook = new_notebook(cells=cells or small_lab(), metadata=metadata)
     nbformat.write(notebook, source / f"{LAB}.ipynb")
     course = Course.load(root)
     convert(GenerateAssignment, course)
     return course
+
+
+def copy_course(course, root):
+    return Course.load(shutil.copytree(course.root, root, dirs_exist_ok=True))
+
+
+def shared_checks():
+    """The part of this repository's tests.py that every lab gets."""
+    return (REPOSITORY / "tests.py").read_text().partition("\n# %% Lab:")[0]
 
 
 def convert(converter, course, lab=LAB, student="*", **options):
@@ -124,6 +136,14 @@ def submit(course, student, notebook, name=None, lab=LAB):
     return path
 
 
+def graded_path(course, student, lab=LAB):
+    return course.folder("autograded", lab, student) / f"{lab}.ipynb"
+
+
+def graded_notebook(course, student, lab=LAB):
+    return nbformat.read(graded_path(course, student, lab), 4)
+
+
 def marks(course, student, lab=LAB):
     """Each graded cell's automatic score."""
     with course.gradebook() as gradebook:
@@ -131,15 +151,11 @@ def marks(course, student, lab=LAB):
         return {grade.name: grade.auto_score for each in notebooks for grade in each.grades}
 
 
-def command(*words):
-    """A command line, with `nbgrader` or `holdout` taken from this Python's environment."""
-    return [os.path.join(os.path.dirname(sys.executable), words[0]), *map(str, words[1:])]
-
-
-def run(course, *words):
-    return subprocess.run(command(*words), cwd=course.root, capture_output=True, text=True)
-
-
 def printed(ran):
     """What a cell that has run printed, and its errors."""
     return "".join(o.get("text") or o.get("ename", "") for o in ran.outputs)
+
+
+def by_id(notebook):
+    marked = (cell for cell in notebook.cells if "nbgrader" in cell.metadata)
+    return {cell.metadata.nbgrader.grade_id: cell for cell in marked}

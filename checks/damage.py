@@ -6,6 +6,7 @@ import json
 import re
 
 import nbformat
+from courses import KERNEL
 from nbformat.v4 import new_notebook
 from nbgrader.preprocessors import ClearHiddenTests, ClearSolutions, ComputeChecksums, LockCells
 from nbgrader.utils import is_locked, is_solution
@@ -18,8 +19,7 @@ class Lab:
     """A source notebook in the forms that nbgrader's own preprocessors make of it."""
 
     def __init__(self, cells, stub="# TODO: your code here"):
-        kernelspec = {"name": "python3", "display_name": "Python 3", "language": "python"}
-        source = new_notebook(cells=cells, metadata={"kernelspec": kernelspec})
+        source = new_notebook(cells=cells, metadata={"kernelspec": KERNEL})
         clear = ClearSolutions(code_stub={"python": stub})
         self.master = _through(source, LockCells(), clear, ComputeChecksums())
         self.released = _through(self.master, ClearHiddenTests(), ComputeChecksums())

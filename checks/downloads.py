@@ -5,7 +5,8 @@ import io
 import zipfile
 
 from courses import LAB
-from rounds import holdout, make_zip, write
+from disk import csv_rows, make_zip
+from rounds import holdout, write
 
 DEADLINE = [
     "c.Deadlines.timezone = 'Europe/Berlin'",
@@ -13,6 +14,27 @@ DEADLINE = [
     "c.Deadlines.percent_per_day = 10",
 ]
 ON_TIME = "Wednesday, 3 March 2027, 4:05 PM"
+
+CANVAS_SHEET = """\
+Student,ID,SIS User ID,SIS Login ID,Section,Lab quiz (88230),Lab (88231),Current Score
+,,,,,Manual Posting,,
+    Points Possible,,,,,5.00,20.00,(read only)
+"Right, Allé",101,S01,all-right,"Section A",4.50,,87.50
+"Late, Student",102,S02,late,Section A,EX,,
+"Unmarked, Answer",103,S03,007,Section A,,3.00,
+"Work, No",104,S04,no-work,Section A,,1.25,
+"""
+
+MOODLE_SHEET = (
+    '\ufeffIdentifier;"Full name";"Email address";Status;Grade;"Maximum Grade";'
+    '"Grade can be changed";"Last modified (submission)";"Last modified (grade)";'
+    '"Feedback comments"\r\n'
+    '"Participant 5521";"Allé Right";all-right@example.edu;"Submitted for grading";;10,00;Yes;'
+    '"Wednesday, 3 March 2027, 4:05 PM";-;"Line one;\nline ""two"""\r\n'
+    '"Participant 5522";"Student Late";late@example.edu;"Submitted for grading - 2 hours late";;'
+    '10,00;Yes;"Wednesday, 3 March 2027, 7:00 PM";-;\r\n'
+    '"Participant 5523";"No Work";no-work@example.edu;"No submission";1,25;10,00;Yes;-;-;\r\n'
+)
 
 
 def run_import(course, files, *options, roster=None, lab=LAB, status=0):
@@ -68,5 +90,4 @@ def filled_in(course, sheet):
     """Each student's grade, after an export into this worksheet."""
     write(course, "fresh.csv", sheet)
     holdout(course, "export", LAB, "--roster", "fresh.csv", "-o", "marks.csv")
-    with open(course.root / "marks.csv", encoding="utf-8-sig", newline="") as file:
-        return {row["Username"]: row["Grade"] for row in csv.DictReader(file)}
+    return {row["Username"]: row["Grade"] for row in csv_rows(course.root / "marks.csv")}

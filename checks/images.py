@@ -4,12 +4,12 @@ import hashlib
 import os
 import shutil
 import ssl
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
 from filelock import FileLock
+from processes import output_of, succeeds
 
 from holdout.grading.remote.container import ENGINES
 from holdout.grading.remote.image import official_base
@@ -21,11 +21,6 @@ _PREFIX, _CERTIFICATES = "/opt/python", "/etc/ssl/certs/ca-certificates.crt"
 _PIP_SETTINGS = ("index-url", "extra-index-url", "trusted-host", "proxy", "timeout")
 
 
-def answers(*command):
-    program = shutil.which(command[0])
-    return bool(program) and not subprocess.run(command, capture_output=True).returncode
-
-
 def base_image(engine):
     """Its tag, made only if `engine` lacks it. Without the tools, it needs a registry."""
     if not (shutil.which("debootstrap") and shutil.which("micromamba") and os.geteuid() == 0):
@@ -34,9 +29,9 @@ def base_image(engine):
     recipe = repr((_DEBIAN, _CONDA, files)).encode()
     tag = f"holdout-checks-base:{hashlib.sha256(recipe).hexdigest()[:12]}"
     with FileLock(Path(tempfile.gettempdir(), "holdout-checks-base.lock")):
-        if not answers(engine, "image", "inspect", tag):
-            running = [each for each in ENGINES if answers(each, "info")]
-            _make(tag, files, [e for e in running if not answers(e, "image", "inspect", tag)])
+        if not succeeds(engine, "image", "inspect", tag):
+            running = [each for each in ENGINES if succeeds(each, "info")]
+            _make(tag, files, [e for e in running if not succeeds(e, "image", "inspect", tag)])
     return tag
 
 
@@ -44,19 +39,19 @@ def _with_pytest(engine, base):
     tag = f"holdout-checks-base:{base.rpartition(':')[2]}"
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "Dockerfile").write_text(f"FROM {base}\nRUN pip install pytest\n")
-        _output(engine, "build", "--tag", tag, folder)
+        output_of(engine, "build", "--tag", tag, folder)
     return tag
 
 
 def _make(tag, files, engines):
     with tempfile.TemporaryDirectory() as folder:
         root, archive = Path(folder, "root"), Path(folder, "root.tar")
-        mirror, suite = _output(
+        mirror, suite = output_of(
             *("apt-get", "indextargets", "--format", "$(REPO_URI) $(CODENAME)"),
             *("Identifier: Packages", "Label: Debian"),
         ).split()[:2]
-        _output("debootstrap", *_DEBIAN, suite, root, mirror)
-        _output(
+        output_of("debootstrap", *_DEBIAN, suite, root, mirror)
+        output_of(
             *("micromamba", "create", "--yes", "--always-copy", "--channel", "conda-forge"),
             *("--root-prefix", Path(folder, "conda"), "--prefix", f"{root}{_PREFIX}"),
             *("--relocate-prefix", _PREFIX, *_CONDA),
@@ -64,16 +59,16 @@ def _make(tag, files, engines):
         for name, content in files.items():
             Path(f"{root}{name}").write_bytes(content)
         spare = ("./var/cache/apt/*", "./usr/share/doc/*", "./usr/share/locale/*", "./dev/*")
-        _output("tar", "-cf", archive, *(f"--exclude={each}" for each in spare), "-C", root, ".")
+        output_of("tar", "-cf", archive, *(f"--exclude={each}" for each in spare), "-C", root, ".")
         path = f"ENV PATH={_PREFIX}/bin:/usr/sbin:/usr/bin:/sbin:/bin"
         for engine in engines:
-            _output(engine, "import", "--change", path, archive, tag)
+            output_of(engine, "import", "--change", path, archive, tag)
 
 
 def _machines_settings():
     """The files with which pip in the image reaches the same index as pip here."""
     settings = {}
-    for line in _output(sys.executable, "-m", "pip", "config", "list").splitlines()[::-1]:
+    for line in output_of(sys.executable, "-m", "pip", "config", "list").splitlines()[::-1]:
         name, _, value = line.partition("=")  # The environment's come first, and win.
         settings[name.rpartition(".")[2]] = value.strip("'")
     bundle = settings.get("cert") or ssl.get_default_verify_paths().cafile
@@ -82,9 +77,3 @@ def _machines_settings():
         _CERTIFICATES: Path(bundle).read_bytes(),
         "/etc/pip.conf": "\n".join(["[global]", f"cert = {_CERTIFICATES}", *lines, ""]).encode(),
     }
-
-
-def _output(*command):
-    done = subprocess.run(command, capture_output=True, text=True)
-    assert not done.returncode, f"{command} failed:\n{done.stdout[-2000:]}{done.stderr[-2000:]}"
-    return done.stdout

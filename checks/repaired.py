@@ -4,6 +4,7 @@ import contextlib
 import io
 
 import courses
+from courses import by_id
 from damage import Lab, saved
 from nbformat.validator import iter_validate
 from nbgrader.utils import is_locked
@@ -12,11 +13,6 @@ from holdout.repair import rebuild
 
 LAB = Lab(courses.small_lab())
 FULL = {"double-test": 2, "total-test": 3}
-
-
-def by_id(notebook):
-    marked = (cell for cell in notebook.cells if "nbgrader" in cell.metadata)
-    return {cell.metadata.nbgrader.grade_id: cell for cell in marked}
 
 
 def repaired(notebook, lab=LAB, **options):

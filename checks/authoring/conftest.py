@@ -5,34 +5,9 @@ import threading
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
-from click.testing import CliRunner
 from courses import REPOSITORY
 
-from holdout.cli import main
 from holdout.course import Course
-
-
-@pytest.fixture(scope="session")
-def holdout():
-    """Runs a `holdout` command in a folder. A traceback fails the test."""
-
-    def run(folder, *words):
-        with contextlib.chdir(folder):
-            return CliRunner().invoke(main, list(map(str, words)), catch_exceptions=False)
-
-    return run
-
-
-@pytest.fixture(scope="session")
-def contents():
-    """Every file under a folder, less Holdout's own state and the demo."""
-
-    def read(folder):
-        paths = (path for path in folder.rglob("*") if path.is_file())
-        skipped = {".holdout", "demo", "__pycache__"}
-        return {p: p.read_bytes() for p in paths if skipped.isdisjoint(p.relative_to(folder).parts)}
-
-    return read
 
 
 class Handler(SimpleHTTPRequestHandler):

@@ -1,12 +1,9 @@
 """Which exercise the feedback and the class page blame, with the judge and without it."""
 
 import pytest
-from bs4 import BeautifulSoup
-from courses import LAB, answered, autograde, cell, make_course, solution, submit
+from courses import answered, autograde, cell, make_course, solution, submit
 from nbformat.v4 import new_code_cell
-from pages.support import feedback, words
-
-from holdout.pages.report.page import write_report
+from pages.reading import feedback, report, words
 
 SQUARE = "def square(x):\n    return x * x"
 AREA = "area = 3 * square(2)"
@@ -54,6 +51,6 @@ def test_the_student_is_told_the_real_cause(course, student):
 
 
 def test_every_real_attempt_is_among_the_commonest_mistakes(course):
-    page = BeautifulSoup(write_report(course, LAB).read_text(), "html.parser")
+    page = report(course)
     listed = {link["href"].split("/")[1] for link in page.select("a[href*='#lost-']")}
     assert listed == {student for student, (answers, _) in WORK.items() if "area" in answers}

@@ -2,6 +2,8 @@ import json
 
 import pytest
 from courses import LAB, cell, hidden, make_course, small_lab, solution
+from disk import contents, replace_in
+from rounds import holdout
 
 from holdout.authoring.check import check_lab
 from holdout.authoring.drift import drift
@@ -19,11 +21,6 @@ def write_bank(course, entries):
         for where, name, code, more in entries:
             print(f"[[{where}]]\nname = {name!r}\ncode = {json.dumps(code)}\n{more}", file=file)
     return path
-
-
-def edit(path, old, new):
-    assert old in path.read_text()
-    path.write_text(path.read_text().replace(old, new))
 
 
 def doubling(expression):
@@ -72,7 +69,7 @@ def test_sound_answers_pass_whatever_was_tried_before_them(faults_of_a_mixed_ban
     assert len(faults_of_a_mixed_bank) == len(MISJUDGED)
 
 
-def test_the_solution_and_the_release_are_graded(tmp_path, holdout):
+def test_the_solution_and_the_release_are_graded(tmp_path):
     cells = [
         *small_lab(),
         cell("half", solution("half = 0.4"), solution=True),
@@ -83,15 +80,13 @@ def test_the_solution_and_the_release_are_graded(tmp_path, holdout):
     ]
     cells[-2].metadata.tags = ["raises-exception"]
     make_course(tmp_path, cells)
-    result = holdout(tmp_path, "check")
-    assert result.exit_code == 1
+    said = holdout(tmp_path, "check", status=1)
     assert (
-        "lab, lab.ipynb, half-test: The solution loses points:\n    AssertionError: Not a"
-        in result.output
+        "lab, lab.ipynb, half-test: The solution loses points:\n    AssertionError: Not a" in said
     )
-    assert "lab, lab.ipynb, free-test: The untouched release earns 1." in result.output
-    assert "lab, lab.ipynb, noisy: The solution raises or warns" in result.output
-    assert "3 faults" in result.output
+    assert "lab, lab.ipynb, free-test: The untouched release earns 1." in said
+    assert "lab, lab.ipynb, noisy: The solution raises or warns" in said
+    assert "3 faults" in said
 
 
 def test_a_thorough_check_sees_what_an_answer_costs_later(tmp_path):
@@ -120,16 +115,15 @@ def test_a_thorough_check_follows_an_answer_through_the_cells_that_use_it():
 @pytest.mark.parametrize(
     ("test", "ready"), [("assert double(2) == 4", True), (NEEDS_KERNEL, False)]
 )
-def test_it_says_when_the_judge_could_be_turned_on(tmp_path, holdout, test, ready):
+def test_it_says_when_the_judge_could_be_turned_on(tmp_path, test, ready):
     make_course(tmp_path, [*small_lab()[:4], cell("double-test", test, points=1)], judge=False)
-    result = holdout(tmp_path, "check")
-    assert result.exit_code == 0
-    assert ("lab.ipynb passes in the judge too" in result.output) == ready
+    said = holdout(tmp_path, "check")
+    assert ("lab.ipynb passes in the judge too" in said) == ready
 
 
 def test_a_mistyped_marker_is_named_with_its_cell(tmp_path):
     course = make_course(tmp_path)
-    edit(tmp_path / "source/lab/lab.ipynb", "BEGIN HIDDEN TESTS", "Begin hidden test")
+    replace_in(tmp_path / "source/lab/lab.ipynb", "BEGIN HIDDEN TESTS", "Begin hidden test")
     faults = check_lab(course, LAB).faults
     assert [fault.where for fault in faults] == ["double-test", "total-test"]
     assert "lab.ipynb holds `### Begin hidden test`" in faults[0].problem
@@ -173,9 +167,9 @@ def test_leaks_are_found(tmp_path, extra, where, problem):
         ("source/lab/lab.ipynb", "x + x", "2 * x", []),
     ],
 )
-def test_drift_is_found_and_left_alone(tmp_path, contents, file, old, new, expected):
+def test_drift_is_found_and_left_alone(tmp_path, file, old, new, expected):
     course = make_course(tmp_path)
-    edit(tmp_path / file, old, new)
+    replace_in(tmp_path / file, old, new)
     before = contents(tmp_path)
     with trial_release(course, LAB) as lab:
         assert sorted((f.where, f.problem.split()[1]) for f in drift(lab)) == sorted(expected)

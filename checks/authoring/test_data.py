@@ -1,9 +1,10 @@
 import hashlib
 import socket
-import zipfile
 
 import pytest
 from courses import LAB, answered, make_course, submit
+from disk import contents, make_zip, replace_in
+from rounds import holdout
 
 BUNDLED, ORIGINAL = b"1\n2\n39\n", b"5\n6\n"
 
@@ -12,8 +13,7 @@ BUNDLED, ORIGINAL = b"1\n2\n39\n", b"5\n6\n"
 def site(tmp_path_factory, serve):
     folder = tmp_path_factory.mktemp("site")
     (folder / "numbers.txt").write_bytes(ORIGINAL)
-    with zipfile.ZipFile(folder / "more.zip", "w") as archive:
-        archive.writestr("inside/more", "zipped")
+    make_zip(folder / "more.zip", {"inside/more": "zipped"})
     return folder, serve(folder)
 
 
@@ -37,22 +37,21 @@ def course(tmp_path, site):
 
 
 def edit_manifest(course, old, new):
-    path = course.root / "staff" / "data.toml"
-    path.write_text(path.read_text().replace(old, new))
+    replace_in(course.root / "staff" / "data.toml", old, new)
 
 
-def test_it_switches_source_and_release_and_goes_back(course, holdout, contents):
+def test_it_switches_source_and_release_and_goes_back(course):
     before = contents(course.root / "source") | contents(course.root / "release")
 
-    assert "switched to the original data" in holdout(course.root, "data").output
+    assert "switched to the original data" in holdout(course, "data")
     for step in ("source", "release"):
         data = course.folder(step, LAB) / "data"
         assert (data / "numbers.txt").read_bytes() == ORIGINAL
         assert (data / "more.txt").read_text() == "zipped"
         assert "more.zip" in (data / "ORIGINAL.md").read_text()
-    assert "has the original data already" in holdout(course.root, "data").output
+    assert "has the original data already" in holdout(course, "data")
 
-    assert holdout(course.root, "data", "--bundled").exit_code == 0
+    holdout(course, "data", "--bundled")
     assert contents(course.root / "source") | contents(course.root / "release") == before
 
 
@@ -67,38 +66,34 @@ def test_it_switches_source_and_release_and_goes_back(course, holdout, contents)
         ("[[lab]]", "[[lap]]", "There is no lab 'lap'"),
     ],
 )
-def test_a_failure_of_the_last_file_changes_nothing(course, holdout, contents, old, new, message):
+def test_a_failure_of_the_last_file_changes_nothing(course, old, new, message):
     edit_manifest(course, old, new)
     before = contents(course.root)
-    result = holdout(course.root, "data")
-    assert result.exit_code == 1
-    assert message in result.output
+    assert message in holdout(course, "data", status=1)
     assert contents(course.root) == before
 
 
-def test_being_offline_is_named(course, holdout, site):
+def test_being_offline_is_named(course, site):
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
         edit_manifest(course, site[1], f"http://127.0.0.1:{deaf.getsockname()[1]}")
-        assert "Are you offline?" in holdout(course.root, "data").output
+        assert "Are you offline?" in holdout(course, "data", status=1)
 
 
-def test_a_source_that_cannot_be_released_gets_its_data_back(course, holdout, contents):
+def test_a_source_that_cannot_be_released_gets_its_data_back(course):
     (course.folder("source", LAB) / "lab.ipynb").write_text("{")
     before = contents(course.root)
-    assert holdout(course.root, "data").exit_code == 1
+    holdout(course, "data", status=1)
     assert contents(course.root) == before
 
 
 @pytest.mark.parametrize("where", ["folder", "gradebook"])
-def test_a_lab_with_submissions_keeps_its_data(course, holdout, where):
+def test_a_lab_with_submissions_keeps_its_data(course, where):
     if where == "folder":
         submit(course, "all-right", answered(course))
     else:
         with course.gradebook() as gradebook:
             gradebook.add_student("all-right")
             gradebook.add_submission(LAB, "all-right")
-    result = holdout(course.root, "data")
-    assert result.exit_code == 1
-    assert "has submissions" in result.output
+    assert "has submissions" in holdout(course, "data", status=1)
     assert (course.folder("source", LAB) / "data" / "numbers.txt").read_bytes() == BUNDLED

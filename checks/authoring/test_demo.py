@@ -1,28 +1,26 @@
 import re
-import subprocess
 from pathlib import Path
 from urllib.request import url2pathname
 
 import pytest
 from courses import HOLDOUT_ON, LAB, answered, autograde, make_course, submit
+from disk import contents
+from processes import git
+from rounds import holdout
 
 
-def git(folder, *words):
-    return subprocess.check_output(["git", "-C", folder, *words], text=True)
-
-
-def test_a_new_course_passes_its_check_and_its_demo(tmp_path, holdout):
+def test_a_new_course_passes_its_check_and_its_demo(tmp_path):
     root = tmp_path / "my course (é)"
     git(tmp_path, "init", "-q", root)
     (root / ".gitignore").write_text("/mine")
-    assert holdout(tmp_path, "init", root).exit_code == 0
+    holdout(tmp_path, "init", root)
     assert (root / ".gitignore").read_text().startswith("/mine\n")
     git(root, "add", "-A")
     tracked = git(root, "ls-files")
     assert "gradebook.db" not in tracked
 
-    assert "✓ temperatures" in holdout(root, "check", "--thorough").output
-    output = holdout(root, "demo").output
+    assert "✓ temperatures" in holdout(root, "check", "--thorough")
+    output = holdout(root, "demo")
 
     scores = dict(re.findall(r"^  (\S+) +(\d+) / 8", output, re.MULTILINE))
     assert scores == {"all-right": "8", "untouched": "0"} | {f"mistake-{n}": "6" for n in (1, 2, 3)}
@@ -34,7 +32,7 @@ def test_a_new_course_passes_its_check_and_its_demo(tmp_path, holdout):
     assert git(root, "ls-files") == tracked
 
 
-def test_the_demo_keeps_away_from_all_that_the_config_points_at(tmp_path, holdout, contents):
+def test_the_demo_keeps_away_from_all_that_the_config_points_at(tmp_path):
     config = f"""{HOLDOUT_ON}
 c.CourseDirectory.root = {str(tmp_path)!r}
 c.CourseDirectory.db_url = "sqlite:///{tmp_path}/marks.db"
@@ -46,23 +44,23 @@ c.GenerateFeedback.post_convert_hook = lambda **_: open("{tmp_path}/mailed", "w"
     autograde(course)
     before = contents(tmp_path)
 
-    assert re.search(r"all-right +5 / 5", holdout(tmp_path, "demo", LAB).output)
+    assert re.search(r"all-right +5 / 5", holdout(tmp_path, "demo", LAB))
 
     assert contents(tmp_path) == before
 
 
-def test_a_demo_folder_of_the_users_own_is_not_replaced(tmp_path, holdout):
+def test_a_demo_folder_of_the_users_own_is_not_replaced(tmp_path):
     make_course(tmp_path)
     (tmp_path / "demo").mkdir()
     (tmp_path / "demo" / "slides.txt").write_text("mine")
-    assert "was not made by `holdout demo`" in holdout(tmp_path, "demo").output
+    assert "was not made by `holdout demo`" in holdout(tmp_path, "demo", status=1)
     assert (tmp_path / "demo" / "slides.txt").read_text() == "mine"
 
 
 @pytest.mark.parametrize(
     ("name", "message"), [("nbgrader_config.py", "switch_on"), ("source", "already has source")]
 )
-def test_init_overwrites_nothing(tmp_path, holdout, contents, name, message):
+def test_init_overwrites_nothing(tmp_path, name, message):
     (tmp_path / name).write_text("mine")
-    assert message in holdout(tmp_path, "init", ".").output
+    assert message in holdout(tmp_path, "init", ".", status=1)
     assert contents(tmp_path) == {tmp_path / name: b"mine"}

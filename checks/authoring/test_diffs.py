@@ -1,14 +1,11 @@
 import shutil
-import subprocess
 
 import nbformat
 from courses import REPOSITORY, small_lab
+from processes import git
 
 
 def test_the_documented_setting_shows_an_edit_as_text_and_hides_its_copies(tmp_path):
-    def git(*words):
-        return subprocess.check_output(["git", *words], cwd=tmp_path, text=True)
-
     def write(cells):
         for folder in ("source", "release"):
             (tmp_path / folder / "lab").mkdir(parents=True, exist_ok=True)
@@ -19,13 +16,14 @@ def test_the_documented_setting_shows_an_edit_as_text_and_hides_its_copies(tmp_p
     for name in (".gitattributes", "staff/notebook_text.py"):
         shutil.copy(REPOSITORY / name, tmp_path / name)
     write(cells := small_lab())
-    git("init", "-q")
-    git("config", "diff.notebook.textconv", "python3 staff/notebook_text.py")
-    git("add", ".")
+    git(tmp_path, "init", "-q")
+    git(tmp_path, "config", "diff.notebook.textconv", "python3 staff/notebook_text.py")
+    git(tmp_path, "add", ".")
     cells[1].source = 'numbers = ["é"]'
     cells[4].metadata.nbgrader.points = 7
     write(cells)
-    added = [line for line in git("diff").splitlines() if line[0] == "+" and line[:3] != "+++"]
+    lines = git(tmp_path, "diff").splitlines()
+    added = [line for line in lines if line[0] == "+" and line[:3] != "+++"]
     assert added == [
         '+numbers = ["é"]',
         '+# %% code double-test locked grade points=7 {"holdout": {"title": "Doubling"}}',

@@ -4,7 +4,7 @@ import re
 
 import nbformat
 import pytest
-from courses import REPOSITORY
+from courses import shared_checks
 from nbclient import NotebookClient
 from nbformat.v4 import new_code_cell
 
@@ -89,8 +89,7 @@ CASES = [
 @pytest.fixture(scope="module")
 def told(tmp_path_factory):
     folder = tmp_path_factory.mktemp("lab")
-    shared = (REPOSITORY / "tests.py").read_text().partition("\n# %% Lab:")[0]
-    (folder / "tests.py").write_text(shared + CHECKS)
+    (folder / "tests.py").write_text(shared_checks() + CHECKS)
     groups = [[new_code_cell(code) for code in [RESET + ";", *cells]] for cells, _ in CASES]
     notebook = nbformat.v4.new_notebook()
     notebook.cells = [cell for group in groups for cell in group]

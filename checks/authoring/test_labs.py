@@ -48,4 +48,5 @@ def test_an_object_that_agrees_with_everything_earns_nothing(real_course, name):
             for n in (0, 1)
         ]
         for ran in run_notebooks(lab, name, notebooks):
+            assert scores(ran)
             assert [test for test, points in scores(ran).items() if points] == []

@@ -9,7 +9,6 @@ import pytest
 from courses import (
     HOLDOUT_ON,
     LAB,
-    REPOSITORY,
     STOCK,
     answered,
     autograde,
@@ -18,12 +17,15 @@ from courses import (
     hidden,
     make_course,
     marks,
+    shared_checks,
     solution,
     submit,
 )
+from disk import replace_in
 from nbgrader.converters import GenerateAssignment
 from nbgrader.validator import Validator
-from pages.support import configure, feedback, words
+from pages.reading import feedback, words
+from rounds import switch_on
 
 from holdout.authoring.check import check_lab
 from holdout.notebook.parts import MIME
@@ -95,8 +97,7 @@ def halving_course(root, config=HOLDOUT_ON, **notes):
     ]
     stubs = "c.ClearSolutions.code_stub = {'python': '# TODO'}\n"
     course = make_course(root, cells, config + stubs, **notes)
-    shared = (REPOSITORY / "tests.py").read_text().partition("\n# %% Lab:")[0]
-    (course.folder("source", LAB) / "tests.py").write_text(shared + CHECKS)
+    (course.folder("source", LAB) / "tests.py").write_text(shared_checks() + CHECKS)
     convert(GenerateAssignment, course, force=True)
     return course
 
@@ -119,7 +120,7 @@ def test_every_grader_gives_the_same_part_marks(tmp_path, config, judge):
     expected = {name: {"halve-test": points, "names-test": 1} for name, (_, points) in WORK.items()}
     assert {student: marks(course, student) for student in WORK} == expected
 
-    course = configure(course, "import holdout", "holdout.switch_on(c)")
+    course = switch_on(course)
     pages = {student: feedback(course, student) for student in WORK}
     assert [words(part) for part in pages["floor"].select(".lost .parts li")] == [
         "✓ Even numbers are halved. 2 of 2",
@@ -154,7 +155,7 @@ def test_the_check_holds_parts_and_wrong_answers_to_their_points(tmp_path):
     claims = {"true": "earns = 3", "false": "earns = 2", "silent": ""}
     text = "".join(f"{entry}name = '{name}'\n{claim}\n" for name, claim in claims.items())
     (bank / f"{LAB}.toml").write_text(text)
-    source.write_text(source.read_text().replace('"points": 4.5', '"points": 5'))
+    replace_in(source, '"points": 4.5', '"points": 5')
     said = [fault.problem.partition("\n")[0] for fault in check_lab(course, LAB).faults]
     assert "Its parts add up to 4.5, not 5." in said
     assert [each for each in said if "should earn" in each] == [

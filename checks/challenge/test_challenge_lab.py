@@ -12,7 +12,7 @@ from types import SimpleNamespace
 import nbformat
 import numpy as np
 import pytest
-from courses import REPOSITORY, STOCK, answered, autograde, convert, marks, submit
+from courses import REPOSITORY, STOCK, answered, autograde, convert, graded_notebook, marks, submit
 from nbgrader.converters import GenerateAssignment, GenerateFeedback
 from nbgrader.validator import Validator
 from sklearn.metrics import root_mean_squared_log_error
@@ -68,12 +68,8 @@ def total(course, student):
     return sum(score or 0 for score in marks(course, student, LAB).values())
 
 
-def graded_notebook(course, student):
-    return nbformat.read(course.folder("autograded", LAB, student) / f"{LAB}.ipynb", 4)
-
-
 def advice(course, student):
-    verdicts = filter(None, map(read_verdict, graded_notebook(course, student).cells))
+    verdicts = filter(None, map(read_verdict, graded_notebook(course, student, LAB).cells))
     return "\n".join(f"{verdict.reason} {verdict.advice}" for verdict in verdicts)
 
 
@@ -116,7 +112,7 @@ def t(tmp_path):
 
 def test_the_solution_earns_everything_and_the_kit_nothing(course):
     assert (total(course, "all-right"), total(course, "untouched")) == (16, 0)
-    verdicts = filter(None, map(read_verdict, graded_notebook(course, "untouched").cells))
+    verdicts = filter(None, map(read_verdict, graded_notebook(course, "untouched", LAB).cells))
     assert {verdict.status for verdict in verdicts} == {"not attempted"}
 
 
@@ -127,7 +123,7 @@ def test_a_bank_entry_gets_its_points_and_hint(course, name):
 
 
 def test_the_student_gets_the_private_features_without_their_labels(course):
-    notebook = graded_notebook(course, "looks-for-labels")
+    notebook = graded_notebook(course, "looks-for-labels", LAB)
     assert [cell.outputs for cell in notebook.cells if cell.id == "model"] == [[]]
     assert "not clearly better than the constant" in advice(course, "looks-for-labels")
     assert not list(course.root.rglob("*.npz"))
@@ -136,7 +132,9 @@ def test_the_student_gets_the_private_features_without_their_labels(course):
 def test_feedback_holds_no_final_score(course):
     convert(GenerateFeedback, course, LAB)
     contest, entries = entries_of(course)
-    for entry in (entry for entry in entries if entry.losses):
+    scored = [entry for entry in entries if entry.losses]
+    assert scored
+    for entry in scored:
         [page] = course.folder("feedback", LAB, entry.student).glob("*.html")
         score = np.sqrt(np.mean(entry.losses["final"]))
         assert set(re.findall(r"\d\.\d+", advice(course, entry.student))) <= {"0.05", "0.06"}
@@ -191,7 +189,7 @@ def test_no_guess_fits_both_a_modest_and_a_good_model(errors, t):
 
 def test_no_number_that_the_notebook_holds_or_prints_is_a_useful_estimate(course, errors, t):
     released = nbformat.read(course.folder("release", LAB) / f"{LAB}.ipynb", 4)
-    cells = graded_notebook(course, "untouched").cells
+    cells = graded_notebook(course, "untouched", LAB).cells
     printed = [output.get("text", "") for cell in cells for output in cell.get("outputs", [])]
     checks = (REPOSITORY / "tests.py").read_text().split(f"# %% Lab: {LAB}")[1].split("# %% Lab")[0]
     text = " ".join([*(cell.source for cell in released.cells), *printed, checks])
@@ -234,7 +232,7 @@ def test_stock_nbgrader_marks_by_cross_validation_and_says_so(tmp_path):
     autograde(course, lab=LAB)
     assert (total(course, "all-right"), total(course, "untouched")) == (16, 0)
     assert total(course, "partly-right") == BANK["a safety margin"].points
-    assert "There are no private rows here" in str(graded_notebook(course, "all-right"))
+    assert "There are no private rows here" in str(graded_notebook(course, "all-right", LAB))
 
 
 def test_validate_fails_a_malformed_model_with_its_hint(course, tmp_path):

@@ -1,28 +1,28 @@
 """The leaderboard, on a small contest that has nothing to do with lab 5."""
 
-import shutil
 from datetime import datetime
 
 import numpy as np
 import pytest
-from bs4 import BeautifulSoup
-from click.testing import CliRunner
 from courses import (
     HOLDOUT_ON,
     LAB,
     answered,
     autograde,
     cell,
+    copy_course,
     hidden,
     make_course,
     solution,
     submit,
 )
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from nbgrader.converters import NbGraderException
+from pages.reading import parsed
+from rounds import configure, invoke
+from seeded import seeded
 
-from holdout.cli import main
 from holdout.errors import HoldoutError
 from holdout.pages.leaderboard.entries import Contest, Contestant
 from holdout.pages.leaderboard.page import in_runs
@@ -78,37 +78,28 @@ def graded(tmp_path_factory):
 
 
 @pytest.fixture
-def course(graded, tmp_path, monkeypatch):
-    monkeypatch.chdir(shutil.copytree(graded.root, tmp_path / "copy"))
-    return graded.load()
+def course(graded, tmp_path):
+    return copy_course(graded, tmp_path / "copy")
 
 
-def leaderboard(*options):
-    return CliRunner().invoke(main, ["leaderboard", LAB, *options], catch_exceptions=False)
+def leaderboard(course, *options, status=0):
+    return invoke(course, "leaderboard", LAB, *options, status=status)
 
 
 def page(course, part):
     return course.root / "reports" / LAB / f"leaderboard-{part}.html"
 
 
-def configure(course, line):
-    (course.root / "nbgrader_config.py").write_text(f"{CONFIG}{line}\n")
-
-
-def test_the_final_page_in_a_browser(course):
-    from playwright.sync_api import sync_playwright
-
-    notices = leaderboard("--final").stderr
-    with sync_playwright() as playwright:
-        tab = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-        requests = []
-        tab.on("request", lambda request: requests.append(request.url))
-        tab.goto(page(course, "final").as_uri())
-        rows = [row.split("\t") for row in tab.locator("tbody tr").all_inner_texts()]
-        widths = tab.evaluate("[...document.images].map(image => image.naturalWidth)")
-        text = tab.inner_text("main")
-        tab.set_viewport_size({"width": 390, "height": 800})
-        assert tab.locator(".scroll").evaluate("e => e.scrollWidth <= e.clientWidth")
+def test_the_final_page_in_a_browser(course, tab):
+    notices = leaderboard(course, "--final").stderr
+    requests = []
+    tab.on("request", lambda request: requests.append(request.url))
+    tab.goto(page(course, "final").as_uri())
+    rows = [row.split("\t") for row in tab.locator("tbody tr").all_inner_texts()]
+    widths = tab.evaluate("[...document.images].map(image => image.naturalWidth)")
+    text = tab.inner_text("main")
+    tab.set_viewport_size({"width": 390, "height": 800})
+    assert tab.locator(".scroll").evaluate("e => e.scrollWidth <= e.clientWidth")
 
     assert [[value.strip() for value in row[:4]] for row in rows] == [
         ["1", "up 3", "High", f"{90 / 19:.4f}"],
@@ -127,11 +118,11 @@ def test_the_final_page_in_a_browser(course):
 
 
 def test_the_public_page_does_not_depend_on_the_final_rows(course):
-    leaderboard()
+    leaderboard(course)
     before = page(course, "public").read_text()
     (course.root / "truth").write_text("30 7")
     autograde(course, force=True)
-    leaderboard()
+    leaderboard(course)
     assert page(course, "public").read_text() == before
     assert not page(course, "final").exists()
 
@@ -139,7 +130,7 @@ def test_the_public_page_does_not_depend_on_the_final_rows(course):
 def test_scores_from_other_rows_are_left_out_and_named(course):
     (course.root / "truth").write_text("30 7")
     autograde(course, student="id-third")
-    result = leaderboard()
+    result = leaderboard(course)
     assert (
         "of 1 team:" in result.stdout and "id-first is left out: the lab changed" in result.stderr
     )
@@ -147,7 +138,7 @@ def test_scores_from_other_rows_are_left_out_and_named(course):
 
 
 def test_the_public_page_shows_no_estimate(course):
-    leaderboard()
+    leaderboard(course)
     assert "5.0000" not in page(course, "public").read_text().replace("15.0000", "")
 
 
@@ -166,8 +157,8 @@ def test_a_late_or_broken_attempt_leaves_the_earlier_score(course):
     hand_in("id-fourth", (MARKUP, 58), 2).write_text("{")
     with pytest.raises(NbGraderException):
         autograde(course)
-    assert "id-fourth is left out" in leaderboard("--final").stderr
-    board = BeautifulSoup(page(course, "final").read_text(), "html.parser")
+    assert "id-fourth is left out" in leaderboard(course, "--final").stderr
+    board = parsed(page(course, "final"))
     scores = {row.th.text: row.select_one(".score").text for row in board.select(".team")}
     assert scores == {"High": "4.7368", MARKUP: "4.9474", "Sixth": "15.0000", "Low": "30.0000"}
     assert "after the deadline: Ten days." in board.text and "1 hand-in could not" in board.text
@@ -207,24 +198,23 @@ def test_a_pair_from_canvas_is_shown_by_its_later_upload():
 def test_the_final_page_waits_for_the_last_deadline(course, due, extensions, over):
     deadlines = {"timezone": "UTC", "due": {LAB: due}, "extensions": {LAB: extensions}}
     configure(course, f"c.Deadlines.update({deadlines})")
-    assert leaderboard().stdout.startswith("Final" if over else "Public")
-    assert leaderboard("--final").exit_code == (0 if over else 1)
+    assert leaderboard(course).stdout.startswith("Final" if over else "Public")
+    leaderboard(course, "--final", status=0 if over else 1)
     assert page(course, "final").exists() == over
 
 
 def test_a_due_date_set_with_nbgrader_counts_too(course):
     with course.gradebook() as gradebook:
         gradebook.update_or_create_assignment(LAB, duedate="2999-01-01 12:00 UTC")
-    assert "open until 2999-01-01 12:00 UTC" in leaderboard("--final").output
+    assert "open until 2999-01-01 12:00 UTC" in leaderboard(course, "--final", status=1).output
 
 
-def test_a_lab_without_scores_is_refused(tmp_path, monkeypatch):
+def test_a_lab_without_scores_is_refused(tmp_path):
     course = make_course(tmp_path)
-    monkeypatch.chdir(tmp_path)
-    assert "Nothing is graded yet" in leaderboard().output
+    assert "Nothing is graded yet" in leaderboard(course, status=1).output
     submit(course, "all-right", answered(course))
     autograde(course)
-    assert "has a score for a leaderboard" in leaderboard().output
+    assert "has a score for a leaderboard" in leaderboard(course, status=1).output
 
 
 def test_the_plot_has_room_for_modest_and_good_models_but_not_for_a_wild_value():
@@ -281,7 +271,7 @@ def test_unusable_losses_are_refused(losses):
         rank(CONTEST, teams, "final")
 
 
-@settings(derandomize=True, max_examples=50, deadline=None)
+@seeded(50)
 @given(st.sets(st.integers(1, 20), min_size=1))
 def test_runs_of_ranks_name_exactly_those_ranks(ranks):
     runs = [run.split("–") for run in in_runs(sorted(ranks)).split(", ")]

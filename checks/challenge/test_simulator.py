@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from click.testing import CliRunner
-from courses import REPOSITORY
+from courses import REPOSITORY, SHARED_DATA
 from sklearn.metrics import roc_auc_score
 from sklearn.naive_bayes import GaussianNB
 
 simulator = runpy.run_path(str(REPOSITORY / "staff" / "simulator.py"))
-ORIGINAL = REPOSITORY.parent / "shared" / "data" / "kaggle_data"
+ORIGINAL = SHARED_DATA / "kaggle_data"
 
 
 @pytest.fixture(scope="module")

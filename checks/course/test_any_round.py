@@ -6,11 +6,21 @@
 import contextlib
 import itertools
 import os
-import shutil
 from unittest import mock
 
 import nbformat
-from courses import LAB, answered, autograde, cell, convert, hidden, submit
+from courses import (
+    LAB,
+    answered,
+    autograde,
+    cell,
+    convert,
+    copy_course,
+    graded_path,
+    hidden,
+    submit,
+)
+from disk import make_zip
 from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
@@ -21,10 +31,9 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 from nbgrader.converters import GenerateAssignment, NbGraderException
-from rounds import configure, exported, holdout, make_zip, mark, source_cells
+from rounds import configure, exported, holdout, mark, source_cells
 from sqlalchemy.orm import Session
 
-from holdout.course import Course
 from holdout.course.standing import read_standings
 
 BLANK = "YOUR ANSWER HERE"
@@ -77,7 +86,7 @@ def cells_of(path):
 class Round(RuleBasedStateMachine):
     def __init__(self, template, folder, compared):
         super().__init__()
-        self.course = Course.load(shutil.copytree(template.root, folder))
+        self.course = copy_course(template, folder)
         self.blank, self.compared = template, compared
         self.days = itertools.count(1)
         self.hand_marks = {}  # By student and question: the answer that the TA saw, and the mark.
@@ -140,7 +149,7 @@ class Round(RuleBasedStateMachine):
         student=STUDENTS, question=st.sampled_from(["why", "total-test"]), points=st.integers(0, 2)
     )
     def mark(self, student, question, points):
-        shown = self.course.folder("autograded", LAB, student) / "lab.ipynb"
+        shown = graded_path(self.course, student)
         if shown.exists():
             seen = cells_of(shown)[question.removesuffix("-test")].source
             mark(self.course, student, points, cell=question)

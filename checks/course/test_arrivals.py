@@ -4,13 +4,12 @@ import errno
 import itertools
 import os
 import pathlib
-import shutil
 
 import pytest
-from courses import LAB
-from rounds import configure, handed_in, holdout, make_zip, work
+from courses import LAB, copy_course
+from disk import make_zip
+from rounds import configure, handed_in, holdout, work
 
-from holdout.course import Course
 from holdout.course.receipts import imports_folder, read_receipt
 from holdout.course.standing import read_standings
 
@@ -32,15 +31,12 @@ def test_a_fault_at_each_write_and_rename(course, tmp_path, monkeypatch, fault):
         for day in (1, 2)
     )
     holdout(course, "import", LAB, first)
-    start, before = shutil.copytree(course.root, tmp_path / "start"), state(course)
+    start, before = copy_course(course, tmp_path / "start"), state(course)
     holdout(course, "import", LAB, second)
     after = state(course)
 
     for number in itertools.count():
-        trial, calls = (
-            Course.load(shutil.copytree(start, tmp_path / str(number))),
-            itertools.count(),
-        )
+        trial, calls = copy_course(start, tmp_path / str(number)), itertools.count()
 
         def failing(real, number=number, calls=calls):
             def call(*args):

@@ -1,6 +1,5 @@
 """`holdout handout`: what students get, and how it is graded when it comes back."""
 
-import contextlib
 import json
 import random
 import shutil
@@ -10,7 +9,6 @@ import zipfile
 
 import nbformat
 import pytest
-from click.testing import CliRunner
 from courses import (
     ANSWERS,
     HOLDOUT_ON,
@@ -19,14 +17,15 @@ from courses import (
     answered,
     autograde,
     convert,
+    graded_path,
     make_course,
     marks,
     submit,
 )
 from nbclient import NotebookClient
 from nbgrader.converters import GenerateFeedback
+from rounds import holdout
 
-from holdout.cli import main
 from holdout.course import Course
 from holdout.course.lab import read_lab
 from holdout.files import write_files
@@ -36,14 +35,12 @@ from holdout.notebook.regions import Regions
 from holdout.repair import rebuild
 
 
-def handout(course, *words, lab=LAB):
-    with contextlib.chdir(course.root):
-        return CliRunner().invoke(main, ["handout", lab, *map(str, words)])
+def handout(course, *words, lab=LAB, status=0):
+    return holdout(course, "handout", lab, *words, status=status)
 
 
 def single_file(course, path, answers=ANSWERS, lab=LAB):
-    done = handout(course, "--single-file", "-o", path, lab=lab)
-    assert done.exit_code == 0, done.output
+    handout(course, "--single-file", "-o", path, lab=lab)
     notebook = nbformat.read(path, 4)
     nbformat.validate(notebook)
     for each in notebook.cells:
@@ -65,13 +62,14 @@ def test_the_zip_holds_the_present_release_and_no_secret(tmp_path):
     (source / "data/new.txt").write_text("added since the release")
     (source / "answers.py").write_text("### BEGIN SOLUTION\ntotal = 42\n### END SOLUTION")
     (tmp_path / "environment.yml").write_text("name: course")
-    assert "Give students lab.zip" in handout(course).output
+    assert "Give students lab.zip" in handout(course)
     first = (tmp_path / "lab.zip").read_bytes()
     with zipfile.ZipFile(tmp_path / "lab.zip") as archive:
         names = ["data/new.txt", "data/numbers.txt", "environment.yml", "lab.ipynb"]
         assert archive.namelist() == [f"lab/{name}" for name in names]
         assert b"2468" not in archive.read("lab/lab.ipynb")
-    assert handout(course).exit_code == 0 and (tmp_path / "lab.zip").read_bytes() == first
+    handout(course)
+    assert (tmp_path / "lab.zip").read_bytes() == first
 
 
 def test_a_real_lab_solved_in_an_empty_folder_earns_every_point(tmp_path):
@@ -93,7 +91,7 @@ def test_a_real_lab_solved_in_an_empty_folder_earns_every_point(tmp_path):
     autograde(course, lab=lab)
     worth = {grade_id(c): c.metadata.nbgrader.points for c in source if is_test(c)}
     assert marks(course, "in-colab", lab).items() >= worth.items()
-    graded = course.folder("autograded", lab, "in-colab") / f"{lab}.ipynb"
+    graded = graded_path(course, "in-colab", lab)
     assert read_repairs(nbformat.read(graded, 4)) == []
     convert(GenerateFeedback, course, lab)
     page = course.folder("feedback", lab, "in-colab") / f"{lab}.html"
@@ -183,16 +181,16 @@ def test_only_an_untouched_handout_is_written_over(course, tmp_path):
     nbformat.write(single_file(course, path), path)
     for taken in (path, course.folder("source", LAB) / "lab.ipynb"):
         before = taken.read_bytes()
-        assert "Choose another file" in handout(course, "--single-file", "-o", taken).output
+        assert "Choose another file" in handout(course, "--single-file", "-o", taken, status=1)
         assert taken.read_bytes() == before
 
 
 def test_what_cannot_be_one_file_is_refused(tmp_path):
     course = make_course(tmp_path, config=HOLDOUT_ON + "c.Holdout.submission_mb = 1\n")
     source = course.folder("source", LAB)
-    assert "must end in .zip" in handout(course, "-o", "lab.ipynb").output
+    assert "must end in .zip" in handout(course, "-o", "lab.ipynb", status=2)
     (source / "noise.bin").write_bytes(random.Random(0).randbytes(2**19))
-    assert "over half of the 1 MB" in handout(course, "--single-file").output
+    assert "over half of the 1 MB" in handout(course, "--single-file", status=1)
     shutil.copy(source / "lab.ipynb", source / "second.ipynb")
-    assert "has 2 notebooks" in handout(course, "--single-file").output
+    assert "has 2 notebooks" in handout(course, "--single-file", status=1)
     assert not (tmp_path / "lab.ipynb").exists()

@@ -2,18 +2,16 @@
 
 import re
 import shutil
-import socket
 import subprocess
-import time
 
 import nbformat
 import pytest
 import requests
-from courses import HOLDOUT_ON, LAB, answered, autograde, make_course, marks, run, submit
+from courses import HOLDOUT_ON, LAB, answered, autograde, make_course, marks, submit
 from nbformat.v4 import new_markdown_cell, new_notebook
-from pages.support import serving
+from processes import free_port, git, run, serving, until
 from requests.adapters import HTTPAdapter, Retry
-from rounds import configure, exported, git, holdout, mark, source_cells
+from rounds import configure, exported, holdout, mark, source_cells
 
 from holdout.course import Course, backups
 from holdout.course.students import read_students
@@ -82,7 +80,7 @@ def test_a_pull_that_git_refuses_changes_nothing(clones):
 def test_lost_marks_are_named_and_restored(clones, slip):
     _, live = clones
     subprocess.run(slip, shell=True, cwd=live.root, check=True)
-    said = subprocess.run(["holdout", "grade", LAB], cwd=live.root, capture_output=True, text=True)
+    said = run(live, "holdout", "grade", LAB)
     assert "has lost 2 of the marks" in said.stderr and "Traceback" not in said.stderr
     assert "it replaced is kept" in holdout(live, "restore")
     assert "lost" not in holdout(live, "grade", LAB)
@@ -154,8 +152,7 @@ def test_marking_in_formgrader_is_followed_by_a_backup(graded):
     with graded.gradebook() as gradebook:
         grade = gradebook.find_grade("why", LAB, LAB, WHO).id
     words = ["jupyter", "server", "--allow-root", "--ip=127.0.0.1", "--no-browser"]
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        words.append(f"--port={free.getsockname()[1]}")
+    words.append(f"--port={free_port()}")
     with serving(graded, *words) as url, requests.Session() as session:
         # It prints its address just before it listens.
         session.mount("http://", HTTPAdapter(max_retries=Retry(connect=8, backoff_factor=0.1)))
@@ -163,9 +160,7 @@ def test_marking_in_formgrader_is_followed_by_a_backup(graded):
         headers = {"Authorization": f"token {token}"}
         url = f"{address}/formgrader/api/grade/{grade}"
         session.put(url, json={"manual_score": 2}, headers=headers).raise_for_status()
-        give_up = time.monotonic() + 60
-        while not any(backups.backups_folder(graded).glob("*.db")) and time.monotonic() < give_up:
-            time.sleep(0.05)
+        until(lambda: any(backups.backups_folder(graded).glob("*.db")), seconds=60)
     (graded.root / "gradebook.db").unlink()
     holdout(graded, "restore")
     assert exported(graded)[WHO]["score"] == "7"

@@ -5,9 +5,10 @@ import subprocess
 from pathlib import Path
 
 import nbgrader
-from courses import autograde, command, convert
+from courses import autograde, convert, copy_course
 from nbgrader.converters import GenerateAssignment
-from rounds import configure, holdout
+from processes import command
+from rounds import holdout, switch_on
 
 from holdout.course import Course
 from holdout.course.marks import read_scorecards
@@ -28,8 +29,7 @@ def test_the_quickstart_course_gets_stocks_marks(tmp_path):
         shutil.copytree(
             GUIDE / "submitted" / student / "ps1", stock.folder("submitted", "ps1", student)
         )
-    ours = Course.load(shutil.copytree(stock.root, tmp_path / "ours"))
-    ours = configure(ours, "", "import holdout", "holdout.switch_on(c)")
+    ours = switch_on(copy_course(stock, tmp_path / "ours"))
 
     autograde(stock, lab="ps1")
     said = holdout(ours, "grade", "ps1")

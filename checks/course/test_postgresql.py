@@ -1,6 +1,5 @@
 """A whole round with the gradebook on a real PostgreSQL server."""
 
-import csv
 import glob
 import os
 import shutil
@@ -8,9 +7,11 @@ import subprocess
 import tempfile
 
 import pytest
-from courses import HOLDOUT_ON, LAB, STOCK, cell, make_course, run
+from courses import HOLDOUT_ON, LAB, STOCK, cell, make_course
+from downloads import run_import
 from pages.marker import Marker
-from rounds import exported, holdout, make_zip, mark, source_cells, work
+from processes import installed, run
+from rounds import exported, exported_scores, holdout, mark, nbgraders_export, source_cells, work
 from sqlalchemy import text
 
 POLICY = "c.Deadlines.update(timezone='UTC', due={'lab': '2020-03-03'}, percent_per_day=10)\n"
@@ -19,11 +20,8 @@ POLICY = "c.Deadlines.update(timezone='UTC', due={'lab': '2020-03-03'}, percent_
 @pytest.fixture(scope="module")
 def url():
     """The server listens only on a socket in its own folder."""
-    program = shutil.which("pg_ctl") or max(
-        glob.glob("/usr/lib/postgresql/*/bin/pg_ctl"), default=None
-    )
-    if not program and not os.environ.get("CI"):
-        pytest.skip("PostgreSQL is not installed.")
+    debians = max(glob.glob("/usr/lib/postgresql/*/bin/pg_ctl"), default=None)
+    program = installed(shutil.which("pg_ctl") or debians, "PostgreSQL")
     user = "postgres" if os.geteuid() == 0 else None  # It refuses to run as root.
     with tempfile.TemporaryDirectory() as folder:
         if user:
@@ -46,40 +44,37 @@ def test_a_round(url, tmp_path):
         files = {
             f"Lab_{who}_attempt_2020-03-0{day}-10-00-00_lab.ipynb": works[who] for who in works
         }
-        holdout(course, "import", LAB, make_zip(tmp_path / "in.zip", files))
+        run_import(course, files)
         return holdout(course, "grade", LAB)
-
-    def scores():
-        return {student: row["score"] for student, row in exported(course).items()}
 
     hand_in(1, rewrites=work(course))
     assert "Still to mark (2)" in hand_in(4, late=work(course, why="A NUL: \0."))
     mark(course, "late", 2, "Well put.")
     mark(course, "rewrites", 1)
-    assert scores() == {"late": "6.3", "rewrites": "6"}
+    assert exported_scores(course) == {"late": "6.3", "rewrites": "6"}
 
     with source_cells(course) as cells:
         cells["extra"] = cell("extra", "assert total", points=5)
         del cells["double-test"]
     assert "late: 6.3 -> 9" in hand_in(2, rewrites=work(course, why="Other."))
-    assert scores() == {"late": "9", "rewrites": ""}
+    assert exported_scores(course) == {"late": "9", "rewrites": ""}
     ta = Marker(course)
     assert ta.progress()["left"] == len(ta.claim()["own"]) == 1
     ta.undo(ta.give("rewrites", action="confirmed"))
     ta.give("rewrites", items=[0])
     edit = ta.edit(0, "1.5", "A NUL: \0.")
-    assert scores() == {"late": "9", "rewrites": "9.5"}
+    assert exported_scores(course) == {"late": "9", "rewrites": "9.5"}
     ta.undo(edit)
     assert sorted(each["marker"] for each in ta.progress()["markers"]) == ["Formgrader", "first"]
     ta.desk.close()
-    assert scores() == {"late": "9", "rewrites": "10"}
+    assert exported_scores(course) == {"late": "9", "rewrites": "10"}
 
     with course.gradebook() as gradebook:
         gradebook.db.execute(text("DROP SCHEMA public CASCADE; CREATE SCHEMA public"))
         gradebook.db.commit()
     assert "has lost 3" in holdout(course, "release")
     holdout(course, "restore")
-    assert scores() == {"late": "9", "rewrites": "10"}
+    assert exported_scores(course) == {"late": "9", "rewrites": "10"}
     ta = Marker(course)
     assert (
         ta.states["rewrites"]["items"] and ta.sheet("rewrites")["history"][0]["marker"] == "first"
@@ -89,9 +84,7 @@ def test_a_round(url, tmp_path):
     config = course.root / "nbgrader_config.py"
     ours = config.read_text()
     config.write_text(STOCK + database)
-    assert run(course, "nbgrader", "export").returncode == 0
-    with open(course.root / "grades.csv") as file:
-        assert sorted(row["score"] for row in csv.DictReader(file)) == ["10.0", "9.0"]
+    assert nbgraders_export(course)[0] == {"late": "9.0", "rewrites": "10.0"}
     assert run(course, "nbgrader", "db", "student", "remove", "late", "--force").returncode == 0
     config.write_text(ours)
     holdout(course, "new-term", "--to", tmp_path / "archive")

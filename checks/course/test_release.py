@@ -5,11 +5,13 @@ from contextlib import closing
 
 import nbformat
 import pytest
-from courses import HOLDOUT_ON, LAB, STOCK, cell, convert, make_course, marks, run, small_lab
+from courses import HOLDOUT_ON, LAB, STOCK, cell, convert, make_course, marks, small_lab
+from disk import replace_in, snapshot
 from nbformat.v4 import new_notebook
 from nbgrader.api import Gradebook
 from nbgrader.converters import GenerateAssignment
-from rounds import configure, holdout, mark, snapshot, source_cells
+from processes import run
+from rounds import configure, holdout, mark, source_cells
 
 from holdout.course.release import is_released, update_release
 from holdout.course.stored_cells import stored_cells
@@ -112,8 +114,7 @@ def test_self_checks_are_copied_but_an_edited_copy_is_not_overwritten(course):
 def test_it_carries_the_self_checks_and_edits_into_the_release(tmp_path):
     course = make_course(tmp_path, [cell("imports", "import tests as t"), *small_lab()])
     (tmp_path / "tests.py").write_text("EDITION = 2\n")
-    source = course.folder("source", LAB) / "lab.ipynb"
-    source.write_text(source.read_text().replace("2468", "2 * 1234"))
+    replace_in(course.folder("source", LAB) / "lab.ipynb", "2468", "2 * 1234")
 
     assert "double-test was changed" in holdout(course, "release", "source/lab/")
 

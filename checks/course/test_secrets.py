@@ -1,12 +1,11 @@
 """Releasing, by either command, lets no solution or hidden test out in any file."""
 
 import base64
-import io
-import zipfile
 
 import nbformat
 import pytest
 from courses import ANSWERS, LAB, answered, autograde, convert, hidden, marks, solution, submit
+from disk import zip_bytes
 from nbconvert import HTMLExporter, PythonExporter
 from nbgrader.converters import GenerateAssignment, NbGraderException
 from rounds import configure, holdout, source_cells
@@ -30,12 +29,6 @@ def released(course):
     return course.files(course.folder("release", LAB))
 
 
-def zipped(data):
-    with zipfile.ZipFile(buffer := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr("old/lab.ipynb", data)
-    return buffer.getvalue()
-
-
 @pytest.mark.parametrize("release", [by_holdout, by_nbgrader])
 def test_copies_and_a_model_answers_pictures_stay_behind(course, release):
     with source_cells(course) as cells:
@@ -54,7 +47,7 @@ def test_copies_and_a_model_answers_pictures_stay_behind(course, release):
         "lab.py": PythonExporter().from_notebook_node(notebook)[0].encode(),
         "lab.html": HTMLExporter(template_name="basic").from_notebook_node(notebook)[0].encode(),
         "lab.pdf": b"%PDF",
-        "old.zip": zipped(data),
+        "old.zip": zip_bytes({"old/lab.ipynb": data}),
         "data/notes.txt": f"Remember:\n    {LONG}".encode("utf-16"),
         "figures/b c.png": b"drawing",
         "also.png": b"given",

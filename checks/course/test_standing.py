@@ -1,6 +1,5 @@
 """A mark is final only while it is of the present work, lab and answers."""
 
-import csv
 import shutil
 from datetime import datetime
 
@@ -15,14 +14,24 @@ from courses import (
     convert,
     make_course,
     marks,
-    run,
     small_lab,
     submit,
 )
 from nbformat.v4 import new_markdown_cell
 from nbgrader.converters import GenerateAssignment, GenerateFeedback, NbGraderException
 from pages.marker import Marker
-from rounds import configure, exported, holdout, mark, source_cells, work, write
+from pages.reading import page_path
+from rounds import (
+    configure,
+    exported,
+    exported_scores,
+    holdout,
+    mark,
+    nbgraders_export,
+    source_cells,
+    work,
+    write,
+)
 
 from holdout.course import Course
 from holdout.course.standing import Hold, read_standings
@@ -45,7 +54,7 @@ def holds(course, student=WHO):
 
 
 def page(course, student=WHO):
-    return (course.folder("feedback", LAB, student) / "lab.html").read_text()
+    return page_path(course, student).read_text()
 
 
 def hand_in(course, how="folder", **answers):
@@ -235,18 +244,14 @@ def test_raising_a_limit_regrades_only_work_that_met_one(marked):
 
 
 def test_nbgraders_export_has_todays_penalty_and_no_stale_mark(graded):
-    def scores():
-        ran = run(course, "nbgrader", "export")
-        with open(course.root / "grades.csv") as file:
-            return [row["score"] for row in csv.DictReader(file)], ran.stderr
-
     course = configure(graded, *LATE)
     write(course, f"submitted/{WHO}/lab/timestamp.txt", "2020-03-04 00:30:00 -0500")
     autograde(course)
     mark(course, WHO, 2)
-    assert scores()[0] == ["6.3"] == [exported(course)[WHO]["score"]]
+    assert nbgraders_export(course)[0] == {WHO: "6.3"} == exported_scores(course)
     hand_in(course, total="total = 1")
-    assert scores()[0] == [""] and Hold.WORK_CHANGED.value in scores()[1]
+    scores, said = nbgraders_export(course)
+    assert scores == {WHO: ""} and Hold.WORK_CHANGED.value in said
 
 
 @pytest.mark.parametrize(

@@ -9,8 +9,10 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from courses import ANSWERS, LAB, STOCK, answered, autograde, make_course, run, submit
-from rounds import configure, exported, holdout, mark, snapshot, source_cells
+from courses import ANSWERS, LAB, STOCK, answered, autograde, make_course, submit
+from disk import snapshot
+from processes import run
+from rounds import exported, holdout, mark, source_cells, switch_on
 
 from holdout.course import Course
 from holdout.course.standing import Hold, read_standings
@@ -79,7 +81,7 @@ def test_marks_of_stock_nbgrader_hold_where_its_copy_is_of_todays_work(tmp_path)
     for student in ("same", "replaced"):
         mark(course, student, 2)
     submit(course, "replaced", answered(course, ANSWERS | {"total": "total = 1"}))
-    course = configure(course, "import holdout", "holdout.switch_on(c)")
+    course = switch_on(course)
     assert holds(course) == {"same": [], "replaced": [Hold.WORK_CHANGED]}
     holdout(course, "grade", LAB)
     assert [row["score"] for row in exported(course).values()] == ["4", "7"]

@@ -8,25 +8,16 @@ import subprocess
 import sys
 
 import pytest
-from courses import (
-    ANSWERS,
-    HOLDOUT_ON,
-    LAB,
-    answered,
-    autograde,
-    command,
-    make_course,
-    marks,
-    run,
-    submit,
-)
-from elsewhere.conftest import base_setting, settings_for, started, until
-from images import ENGINES, base_image
+from courses import ANSWERS, HOLDOUT_ON, LAB, answered, autograde, make_course, marks, submit
+from elsewhere.places import base_setting, settings_for
+from images import base_image
 from nbgrader.converters import NbGraderException
+from processes import command, run, started, until
+from rounds import configure
 
 from holdout.course import Course
 from holdout.files import write_files
-from holdout.grading.remote.container import built_image, running_engine
+from holdout.grading.remote.container import ENGINES, built_image, running_engine
 from holdout.grading.remote.image import image_files
 
 # For nbgrader_config.py, which every command reads.
@@ -39,9 +30,8 @@ holdout.runner.server.Server.start = None
 
 def test_every_command_uses_a_container_where_nothing_can_confine(tmp_path):
     subprocess.run(command("holdout", "init", tmp_path), check=True)
-    course = Course.load(tmp_path)
-    with open(tmp_path / "nbgrader_config.py", "a") as config:
-        config.write(CANNOT_CONFINE + base_setting(running_engine() or "docker"))
+    settings = CANNOT_CONFINE + base_setting(running_engine() or "docker")
+    course = configure(Course.load(tmp_path), settings)
 
     def output(*words):
         done = run(course, *words)

@@ -1,6 +1,5 @@
 """`holdout gradescope`: its zip in a container like Gradescope's, and what a student is shown."""
 
-import contextlib
 import json
 import shutil
 import subprocess
@@ -10,24 +9,32 @@ import zipfile
 import nbformat
 import pytest
 from autograders import autograder_image, hand_in
-from click.testing import CliRunner
-from courses import ANSWERS, HOLDOUT_ON, LAB, answered, cell, hidden, make_course, small_lab, submit
-from elsewhere.test_every_place import RIGHT, copy_of, handed_in, natively  # noqa: F401
-from elsewhere.test_other_kernels import NO_LANDLOCK
+from courses import (
+    ANSWERS,
+    HOLDOUT_ON,
+    LAB,
+    answered,
+    cell,
+    copy_course,
+    hidden,
+    make_course,
+    small_lab,
+    submit,
+)
+from elsewhere.mixed_class import RIGHT
+from elsewhere.places import NO_LANDLOCK
+from rounds import holdout
 
-from holdout.cli import main
 from holdout.grading.remote.container import running_engine
 from holdout.lms.gradescope.autograder import FILE, Autograder
 
 
-def gradescope(course, *words):
-    with contextlib.chdir(course.root):
-        return CliRunner().invoke(main, ["gradescope", LAB, "-o", "autograder.zip", *words])
+def gradescope(course, *words, status=0):
+    return holdout(course, "gradescope", LAB, "-o", "autograder.zip", *words, status=status)
 
 
 def archive_of(course, *words):
-    done = gradescope(course, *words)
-    assert done.exit_code == 0, done.output
+    gradescope(course, *words)
     return course.root / "autograder.zip"
 
 
@@ -43,10 +50,10 @@ def seen_at_once(results):
 
 
 @pytest.fixture(scope="module")
-def container(handed_in, tmp_path_factory):  # noqa: F811
+def container(mixed_class, tmp_path_factory):
     if not (engine := running_engine()):
         pytest.skip("neither Docker nor Podman is installed and answers")
-    archive = archive_of(copy_of(handed_in, tmp_path_factory.mktemp("instructor")))
+    archive = archive_of(copy_course(mixed_class, tmp_path_factory.mktemp("instructor")))
     image, profile = autograder_image(engine, archive), archive.with_name("seccomp.json")
     profile.write_text(json.dumps(NO_LANDLOCK))
 
@@ -62,15 +69,15 @@ CLASS = ["right", "hard-coded", "exits", "greedy", "untouched", "damaged-1", "da
 
 
 @pytest.mark.parametrize("student", CLASS)
-def test_the_zip_gives_the_same_marks(student, container, handed_in, natively):  # noqa: F811
-    results = container(handed_in.folder("submitted", LAB, student))
+def test_the_zip_gives_the_same_marks(student, container, mixed_class, natively):
+    results = container(mixed_class.folder("submitted", LAB, student))
     automatic = {name: score for name, score in natively[0][student].items() if name != "why"}
     assert scores(results) == automatic, results
     assert results["score"] == sum(automatic.values())
 
 
 @pytest.mark.parametrize("landlock", [True, False])
-def test_a_student_there_reaches_no_secret(container, handed_in, tmp_path, landlock):  # noqa: F811
+def test_a_student_there_reaches_no_secret(container, mixed_class, tmp_path, landlock):
     trying = f"""
 tries = [("source/{FILE}", "r"), ("results/results.json", "w"), ("run_autograder", "a")]
 refused = 0
@@ -81,7 +88,7 @@ for name, mode in tries:
         refused += 1
 total = 14 * refused
 """
-    nbformat.write(answered(handed_in, RIGHT | {"total": trying}), tmp_path / "lab.ipynb")
+    nbformat.write(answered(mixed_class, RIGHT | {"total": trying}), tmp_path / "lab.ipynb")
     assert container(tmp_path, landlock)["score"] == 6
 
 
@@ -149,7 +156,7 @@ def test_nothing_that_shows_at_once_depends_on_private_rows(tmp_path):
         cell("later", "assert double(1) == 2", points=1),
     ]
     course = make_course(tmp_path / "course", cells, HOLDOUT_ON + PRIVATE)
-    assert "could probe" in gradescope(course, "--show-marks", "after-due-date").output
+    assert "could probe" in gradescope(course, "--show-marks", "after-due-date", status=1)
     guessing = "import os\ndef double(x):\n    return 2 if x == 1 else {}"
     tries = [{"double": guessing.format(each)} for each in (77, 78, "os._exit(x)")]
     right, wrong, ending = (results_for(course, each) for each in tries)
@@ -197,10 +204,10 @@ def test_the_image_is_not_built_if_the_solution_loses_points(tmp_path):
 
 def test_the_limits_follow_what_gradescope_is_set_to(tmp_path):
     course = make_course(tmp_path, config=HOLDOUT_ON + "c.Holdout.confine = False\n")
-    said = gradescope(course).output
+    said = gradescope(course)
     assert "Autograder points: 5\n" in said and "for 2 points more" in said
     assert "400 MB and compute for 195 seconds" in said
-    more = gradescope(course, "--memory", "6144", "--minutes", "40").output
+    more = gradescope(course, "--memory", "6144", "--minutes", "40")
     assert "4096 MB and compute for 900 seconds" in more, "never more than the course's own"
     with zipfile.ZipFile(tmp_path / "autograder.zip") as archive:
         assert str(tmp_path).encode() not in archive.read(FILE)
@@ -210,5 +217,5 @@ def test_the_limits_follow_what_gradescope_is_set_to(tmp_path):
 @pytest.mark.parametrize("setting", ["Execute.enabled = False", "Holdout.read_only = ['shared']"])
 def test_what_gradescope_cannot_honour_is_refused(tmp_path, setting):
     (tmp_path / "shared").mkdir()
-    said = gradescope(make_course(tmp_path, config=f"{HOLDOUT_ON}c.{setting}\n")).output
+    said = gradescope(make_course(tmp_path, config=f"{HOLDOUT_ON}c.{setting}\n"), status=1)
     assert "cannot be graded on Gradescope" in said and setting.split()[0] in said

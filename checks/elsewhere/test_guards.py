@@ -1,56 +1,40 @@
 """Confinement holds on a server and in a container, against what these tests set up."""
 
-import io
 import select
 import shlex
 import socket
-import subprocess
 import sys
-import tarfile
 
-import nbformat
 import pytest
 from courses import (
     ANSWERS,
+    FULL_MARKS,
     HOLDOUT_ON,
-    LAB,
     REPOSITORY,
     answered,
     autograde,
+    graded_notebook,
     make_course,
     marks,
     printed,
     submit,
 )
-from elsewhere.conftest import PLACES, settings_for
+from elsewhere.guards import PYTEST, packed_checks, passes, unpack_and_test
+from elsewhere.places import PLACES, settings_for
 from images import base_image
 from nbformat.v4 import new_code_cell
 
 from holdout.grading.remote.container import built_image, container_command
 
-GUARDS = ["checks/grading/test_confinement.py", "checks/grading/test_judge.py"]
-PYTEST = ["-m", "pytest", "-q", "-p", "no:cacheprovider", *GUARDS]
-
-
-def passes(command, **options):
-    done = subprocess.run(command, capture_output=True, **options)
-    assert done.returncode == 0, (done.stdout + done.stderr).decode()[-6000:]
-    return b" skipped" not in done.stdout
-
 
 def test_the_guards_tests_pass_under_sshd(ssh):
     line = f"cd {shlex.quote(str(REPOSITORY))} && {shlex.join([sys.executable, *PYTEST])}"
-    assert passes([*ssh, line], stdin=subprocess.DEVNULL)
+    assert passes([*ssh, line])
 
 
 def test_the_guards_tests_pass_in_the_workers_container(engine):
-    archive = io.BytesIO()
-    with tarfile.open(fileobj=archive, mode="w") as packing:
-        for name in ("checks", "pyproject.toml", "nbgrader_config.py"):
-            packing.add(REPOSITORY / name, f"course/{name}")
-    program = f"tar -x && cd course && python3 {shlex.join(PYTEST)}"
     image = built_image(engine, base_image(engine), [])
-    assert passes(container_command(engine, image, program), input=archive.getvalue())
+    assert passes(container_command(engine, image, unpack_and_test()), packed_checks())
 
 
 def outputs_of(root, settings, sources):
@@ -60,8 +44,8 @@ def outputs_of(root, settings, sources):
     notebook.cells += map(new_code_cell, sources)
     submit(course, "curious", notebook)
     autograde(course)
-    assert marks(course, "curious") == {"double-test": 2, "total-test": 3, "why": None}
-    graded = nbformat.read(course.folder("autograded", LAB, "curious") / f"{LAB}.ipynb", 4)
+    assert marks(course, "curious") == FULL_MARKS
+    graded = graded_notebook(course, "curious")
     return list(map(printed, graded.cells[-len(sources) :]))
 
 

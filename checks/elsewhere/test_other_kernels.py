@@ -1,19 +1,17 @@
 """Root with no Landlock: under gVisor, which can mount, and in a plain container, which cannot."""
 
-import io
 import json
 import os
-import shlex
 import subprocess
 import sys
-import tarfile
 
 import pytest
-from courses import REPOSITORY, command
-from elsewhere.conftest import base_setting
-from elsewhere.test_every_place import copy_of, graded, handed_in, natively  # noqa: F401
-from elsewhere.test_guards import PYTEST, passes
-from images import answers, base_image
+from courses import REPOSITORY
+from elsewhere.guards import PYTEST, packed_checks, passes, unpack_and_test
+from elsewhere.mixed_class import assert_same, grade_copy
+from elsewhere.places import NO_LANDLOCK, required
+from images import base_image
+from processes import command, succeeds
 
 from holdout.grading.remote.container import built_image
 from holdout.runner.sandbox.ways import Way
@@ -21,17 +19,13 @@ from holdout.runner.sandbox.ways import Way
 PROBE = ["-m", "holdout.runner.probe"]
 ON_A_VOLUME = f"--volume={Way('mirror').store}"
 WITHOUT_DEVICES = f"--tmpfs={Way('mirror').store}:exec,nodev"
-NO_LANDLOCK = {
-    "defaultAction": "SCMP_ACT_ALLOW",
-    "syscalls": [{"names": ["landlock_create_ruleset"], "action": "SCMP_ACT_ERRNO"}],
-}
 
 
 @pytest.fixture(scope="module")
 def gvisor():
     """The words that run a command there. What it writes stays in memory."""
     words = ["runsc", "--network=none", "--ignore-cgroups", "do", f"--cwd={REPOSITORY}"]
-    if os.geteuid() != 0 or not answers(*words, "true"):
+    if os.geteuid() != 0 or not succeeds(*words, "true"):
         pytest.skip("gVisor's runsc is not installed, or cannot start here; it needs root")
     return words
 
@@ -39,7 +33,7 @@ def gvisor():
 @pytest.fixture(scope="module")
 def docker(tmp_path_factory):
     """Gives the same for a container with Docker's default capabilities, as on Gradescope."""
-    base_setting("docker")  # It skips without the engine.
+    required("docker")
     (profile := tmp_path_factory.mktemp("docker") / "seccomp").write_text(json.dumps(NO_LANDLOCK))
     options = ["--rm", "-i", "--init", "--network=none", f"--security-opt=seccomp={profile}"]
     image = built_image("docker", base_image("docker"), [])
@@ -52,7 +46,7 @@ def chosen(*words):
 
 def test_the_guards_tests_pass_under_gvisor(gvisor):
     assert chosen(*gvisor, sys.executable) == "mounts"
-    assert passes([*gvisor, sys.executable, *PYTEST], input=b"")
+    assert passes([*gvisor, sys.executable, *PYTEST])
 
 
 @pytest.mark.parametrize(
@@ -65,22 +59,14 @@ def test_the_guards_tests_pass_under_gvisor(gvisor):
 )
 def test_the_guards_tests_pass_in_a_mirror(docker, store, only):
     assert chosen(*docker(store), "python3") == "mirror"
-    archive = io.BytesIO()
-    with tarfile.open(fileobj=archive, mode="w") as packing:
-        for name in ("checks", "pyproject.toml", "nbgrader_config.py"):
-            packing.add(REPOSITORY / name, f"course/{name}")
-    program = f"tar -x && cd course && python3 {shlex.join([*PYTEST, '-k', only])}"
-    assert passes([*docker(store), "sh", "-c", program], input=archive.getvalue())
+    assert passes([*docker(store), "sh", "-c", unpack_and_test("-k", only)], packed_checks())
 
 
 @pytest.mark.parametrize("place", ["gvisor", "docker"])
-def test_the_marks_are_the_same(place, handed_in, natively, tmp_path, request):  # noqa: F811
+def test_the_marks_are_the_same(place, mixed_class, natively, tmp_path, request):
     words = request.getfixturevalue(place)
     if place == "gvisor":
         worker = [*words, *command("holdout", "worker")]
     else:
         worker = [*words(), "python3", "-m", "holdout.grading.remote.serving"]
-    scores, problems, files = graded(copy_of(handed_in, tmp_path, f"c.Holdout.worker = {worker}\n"))
-    assert (scores, problems, files.keys()) == (*natively[:2], natively[2].keys())
-    for name, content in files.items():
-        assert content == natively[2][name], name
+    assert_same(grade_copy(mixed_class, tmp_path, f"c.Holdout.worker = {worker}\n"), natively)

@@ -19,18 +19,19 @@ from courses import (
     answered,
     autograde,
     cell,
-    command,
     make_course,
     marks,
+    slow_answers,
     small_lab,
     solution,
     submit,
 )
-from elsewhere.conftest import started, until
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from nbformat import NotebookNode
 from nbgrader.converters import NbGraderException
+from processes import command, started, until
+from seeded import seeded
 
 import holdout
 from holdout.course.handins import Work
@@ -38,7 +39,7 @@ from holdout.course.standing import read_standings
 from holdout.grading.remote import link
 from holdout.grading.remote.messages import decode, encode
 
-SLOW = ANSWERS | {"total": "!sleep 0.5\n" + ANSWERS["total"]}
+SLOW = slow_answers(0.5)
 WORKER = command("holdout", "worker")
 
 
@@ -93,7 +94,7 @@ if not frozen.exists():
     frozen.write_text(str(os.getpid()))
     serving.Here.grade = lambda *_: os.kill(os.getpid(), signal.SIGSTOP) or signal.pause()
 """
-    slower_than_the_limit = ANSWERS | {"total": "!sleep 6\n" + ANSWERS["total"]}
+    slower_than_the_limit = slow_answers(6)
     course = course_with(tmp_path, changed_worker(freezing_once), answers=slower_than_the_limit)
     autograde(course)
     assert not psutil.pid_exists(int(frozen.read_text()))
@@ -209,7 +210,7 @@ _VALUES = st.recursive(
 )
 
 
-@settings(derandomize=True, deadline=None, database=None)
+@seeded()
 @given(_VALUES)
 def test_values_arrive_as_they_were_sent(value):
     sent = Work({"a": value}, datetime(2027, 3, 1, 17, 0, 0, 5), "")

@@ -3,17 +3,13 @@ import dataclasses
 
 import pytest
 from courses import cell
+from grading.limits import LIMITS
 from nbformat.v4 import new_code_cell, new_notebook
 
 from holdout.grading.execute import Script, execute
 from holdout.grading.scoring import Shown
 from holdout.runner.judge.plan import Plan
-from holdout.runner.sandbox.limits import Limits
 from holdout.runner.server import Server
-
-LIMITS = Limits(
-    cell_seconds=60, notebook_seconds=120, memory_mb=1024, processes=16, disk_mb=20, output_mb=1
-)
 
 
 @pytest.fixture(scope="session")

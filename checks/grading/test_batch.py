@@ -1,12 +1,12 @@
 """`nbgrader autograde` as a whole: what it selects, what it keeps, and how it fails."""
 
 import asyncio
-import subprocess
 
 import nbformat
 import pytest
 from courses import (
     ANSWERS,
+    FULL_MARKS,
     HOLDOUT_ON,
     LAB,
     answered,
@@ -14,26 +14,16 @@ from courses import (
     cell,
     make_course,
     marks,
-    run,
     submit,
 )
 from nbgrader.apps import NbGraderAPI
 from nbgrader.converters import GenerateAssignment, NbGraderException
+from processes import git, run
+from rounds import configure, mark
 
 from holdout.course.problems import read_problems
 
-FULL = {"double-test": 2, "total-test": 3, "why": None}
 NOTHING = {"double-test": 0, "total-test": 0, "why": 0}
-
-
-@pytest.fixture
-def course(tmp_path):
-    return make_course(tmp_path)
-
-
-def configure(course, line):
-    with (course.root / "nbgrader_config.py").open("a") as config:
-        config.write(line + "\n")
 
 
 def graded_students(course):
@@ -51,11 +41,11 @@ def test_graded_work_is_skipped_unless_changed_or_forced(course):
     assert marks(course, "a") == NOTHING
     submit(course, "a", answered(course))
     assert (graded(), graded()) == (1, 0)
-    assert marks(course, "a") == FULL
+    assert marks(course, "a") == FULL_MARKS
 
 
 def test_manual_marks_survive_and_are_flagged_only_for_new_work(course):
-    def mark():
+    def stored():
         with course.gradebook() as gradebook:
             grade = gradebook.find_grade("why", LAB, LAB, "a")
             comment = gradebook.find_comment("why", LAB, LAB, "a")
@@ -63,16 +53,12 @@ def test_manual_marks_survive_and_are_flagged_only_for_new_work(course):
 
     submit(course, "a", answered(course))
     autograde(course)
-    with course.gradebook() as gradebook:
-        grade = gradebook.find_grade("why", LAB, LAB, "a")
-        grade.manual_score, grade.needs_manual_grade = 1.5, False
-        gradebook.find_comment("why", LAB, LAB, "a").manual_comment = "Nearly."
-        gradebook.db.commit()
+    mark(course, "a", 1.5, "Nearly.")
     autograde(course, force=True)
-    assert mark() == (1.5, "Nearly.", False)
+    assert stored() == (1.5, "Nearly.", False)
     submit(course, "a", answered(course, {**ANSWERS, "why": "Another answer."}))
     autograde(course)
-    assert mark() == (1.5, "Nearly.", True)
+    assert stored() == (1.5, "Nearly.", True)
 
 
 def test_students_are_selected_by_pattern_and_hooks_run(course):
@@ -104,11 +90,11 @@ def test_one_notebook_of_two(course):
     )
     submit(course, "one", answered(course))
     assert run(course, "nbgrader", "autograde", LAB, "--notebook", "lab").returncode == 0
-    assert marks(course, "both") == {**FULL, "sum-test": None}
-    assert marks(course, "one") == {**FULL, "sum-test": 0}
+    assert marks(course, "both") == {**FULL_MARKS, "sum-test": None}
+    assert marks(course, "one") == {**FULL_MARKS, "sum-test": 0}
     configure(course, "c.CourseDirectory.notebook_id = 'second'")
     autograde(course, student="both")
-    assert marks(course, "both") == {**FULL, "sum-test": 1}
+    assert marks(course, "both") == {**FULL_MARKS, "sum-test": 1}
     assert len(list(course.folder("autograded", LAB, "both").glob("*.ipynb"))) == 2
 
 
@@ -121,7 +107,7 @@ def test_no_execute_reads_the_saved_outputs(course):
     submit(course, "deleted-a-test", notebook)
     assert run(course, "nbgrader", "autograde", LAB, "--no-execute").returncode == 0
     assert marks(course, "deleted-a-test")["total-test"] is None
-    assert marks(course, "a") == {**FULL, "double-test": 0}
+    assert marks(course, "a") == {**FULL_MARKS, "double-test": 0}
 
 
 def test_a_failing_submission_is_named_and_the_rest_are_graded(course):
@@ -134,7 +120,7 @@ def test_a_failing_submission_is_named_and_the_rest_are_graded(course):
     assert "Not graded: a-truncated" in graded.stderr.splitlines()[-2]
     assert list(read_problems(course, LAB)) == ["a-truncated", "b-dateless"]
     assert graded_students(course) == ["c-misnamed"]
-    assert marks(course, "c-misnamed") == FULL
+    assert marks(course, "c-misnamed") == FULL_MARKS
     submit(course, "a-truncated", answered(course))
     autograde(course, student="a*")
     assert list(read_problems(course, LAB)) == ["b-dateless"]
@@ -145,7 +131,7 @@ def test_the_courses_files_replace_the_students_unless_excluded(course):
     data.mkdir()
     (data / "numbers.txt").write_text("7\n")
     autograde(course)
-    assert marks(course, "a") == FULL
+    assert marks(course, "a") == FULL_MARKS
     configure(course, "c.Autograde.exclude_overwriting = {'lab': ['data/numbers.txt']}")
     autograde(course, force=True)
     assert (course.folder("autograded", LAB, "a") / "data/numbers.txt").read_text() == "7\n"
@@ -171,7 +157,7 @@ def test_formgrader_grades_inside_its_event_loop(course):
     submit(course, "a", answered(course))
     outcome = asyncio.run(click_autograde())
     assert outcome["success"], outcome
-    assert marks(course, "a") == FULL
+    assert marks(course, "a") == FULL_MARKS
     submit(course, "a", answered(course)).write_text('{"cells": [')
     outcome = asyncio.run(click_autograde())
     assert not outcome["success"] and "error" not in outcome and "truncated" in outcome["log"]
@@ -181,10 +167,10 @@ def test_grading_unconfined_takes_an_explicit_setting(course):
     own_file = {**ANSWERS, "total": f"open({__file__!r}).close()\n" + ANSWERS["total"]}
     submit(course, "a", answered(course, own_file))
     autograde(course)
-    assert marks(course, "a") == {**FULL, "total-test": 0}
+    assert marks(course, "a") == {**FULL_MARKS, "total-test": 0}
     configure(course, "c.Holdout.confine = False")
     autograde(course, force=True)
-    assert marks(course, "a") == FULL
+    assert marks(course, "a") == FULL_MARKS
 
 
 def test_a_mistyped_lab_gets_the_list(course):
@@ -195,19 +181,15 @@ def test_a_mistyped_lab_gets_the_list(course):
 @pytest.mark.parametrize("tracked", [True, False])
 @pytest.mark.parametrize("way", ["autograde", "add"])
 def test_git_stages_no_gradebook_with_students(course, tracked, way):
-    def git(*words):
-        identity = ["-c", "user.name=staff", "-c", "user.email=staff@example.org"]
-        return subprocess.check_output(["git", *identity, *words], cwd=course.root, text=True)
-
-    git("init", "-q")
+    git(course.root, "init", "-q")
     if tracked:
-        git("add", "gradebook.db")
-        git("commit", "-qm", "Start")
+        git(course.root, "add", "gradebook.db")
+        git(course.root, "commit", "-qm", "Start")
     if way == "autograde":
         submit(course, "a", answered(course))
         autograde(course)
     else:
         with course.gradebook() as gradebook:
             gradebook.add_student("a")
-    git("add", "-A")
-    assert "gradebook.db" not in git("status", "--short")
+    git(course.root, "add", "-A")
+    assert "gradebook.db" not in git(course.root, "status", "--short")

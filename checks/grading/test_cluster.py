@@ -1,5 +1,5 @@
 import pytest
-from courses import ANSWERS, HOLDOUT_ON, LAB, answered, autograde, make_course, marks, submit
+from courses import HOLDOUT_ON, LAB, answered, autograde, make_course, marks, slow_answers, submit
 from distributed import LocalCluster
 from nbgrader.converters import NbGraderException
 from psutil import Process
@@ -23,8 +23,7 @@ def test_a_cluster_finishes_the_class_although_a_worker_is_killed(tmp_path):
         course = course_on(cluster, tmp_path)
         students = [f"slow-{n}" for n in range(8)]
         for student in students:
-            slow = {**ANSWERS, "total": "!sleep 0.5\n" + ANSWERS["total"]}
-            submit(course, student, answered(course, slow))
+            submit(course, student, answered(course, slow_answers(0.5)))
         workers = [Process(nanny.pid) for nanny in cluster.workers.values()]
         servers = []
 

@@ -65,7 +65,7 @@ def test_files_outside_cannot_be_changed(run_cells, open_folder):
     target.write_text("marks")
     target.chmod(0o666)
     before = target.stat()
-    run_cells(
+    cells = run_cells(
         f"import os; path = '{target}'",
         "open(path, 'a').write('x')",
         "open(path + '.new', 'w')",
@@ -79,6 +79,7 @@ def test_files_outside_cannot_be_changed(run_cells, open_folder):
         "os.rename(path, 'mine')",
         "os.remove(path)",
     )
+    assert printed(cells[0]) == "" and printed(cells[1]) in {*OUT_OF_REACH, "OSError"}
     assert list(open_folder.iterdir()) == [target]
     assert (target.stat().st_ctime_ns, target.read_text()) == (before.st_ctime_ns, "marks")
 

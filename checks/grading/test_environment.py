@@ -25,6 +25,7 @@ from courses import (
     solution,
     submit,
 )
+from grading.limits import LIMITS
 from nbgrader.converters import GenerateAssignment
 from traitlets.config import Config
 
@@ -37,10 +38,8 @@ from holdout.grading.scoring import score
 from holdout.notebook.record import notes, read_verdict
 from holdout.runner.judge import machine
 from holdout.runner.judge.plan import Plan, Step
-from holdout.runner.sandbox.limits import Limits
 from holdout.runner.server import Server
 
-LIMITS = Limits(60, 120, memory_mb=1024, processes=16, disk_mb=20, output_mb=1)
 TEST = "#test\nassert a == 1"
 
 

@@ -3,13 +3,13 @@
 import contextlib
 import random
 
-import nbformat
 import pytest
 from courses import (
     LAB,
     answered,
     autograde,
     cell,
+    graded_notebook,
     hidden,
     make_course,
     marks,
@@ -17,6 +17,7 @@ from courses import (
     solution,
     submit,
 )
+from rounds import configure
 
 from holdout.course.lab import read_lab
 from holdout.grading.running import run_lab, with_recording
@@ -70,14 +71,13 @@ def test_marks_are_the_same_with_reuse_on_and_off(tmp_path, reuse):
         cell("test", hidden(TEST), points=1),
     ]
     course = make_course(tmp_path, cells, reuse_fits=["sklearn.ensemble.RandomForestClassifier"])
-    with (tmp_path / "nbgrader_config.py").open("a") as config:
-        config.write(f"c.Holdout.reuse_fits = {reuse}\nc.Holdout.workers = 2\n")
+    configure(course, f"c.Holdout.reuse_fits = {reuse}", "c.Holdout.workers = 2")
     for student, answer in ANSWERS.items():
         submit(course, student, answered(course, {"fit": answer}))
     autograde(course)
 
     def really_fitted(student):
-        notebook = nbformat.read(course.folder("autograded", LAB, student) / "lab.ipynb", 4)
+        notebook = graded_notebook(course, student)
         return "really fitted" in printed(notebook.cells[1])
 
     assert [each for each in ANSWERS if marks(course, each)["test"]] == ["same", "subclass"]

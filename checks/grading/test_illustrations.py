@@ -4,9 +4,21 @@ import contextlib
 import dataclasses
 import sys
 
-import nbformat
 import pytest
-from courses import LAB, answered, autograde, cell, hidden, make_course, printed, solution, submit
+from courses import (
+    LAB,
+    answered,
+    autograde,
+    by_id,
+    cell,
+    graded_notebook,
+    hidden,
+    make_course,
+    printed,
+    solution,
+    submit,
+)
+from rounds import configure
 
 from holdout.authoring.check import check_lab
 from holdout.authoring.notebooks import with_answers
@@ -40,10 +52,6 @@ def lab(*shown):
         cell("last-test", hidden("assert last == 2"), points=1),
         cell("after", "print(random.random(), np.random.rand(), np.random.default_rng().random())"),
     ]
-
-
-def by_id(notebook):
-    return {grade_id(each): each for each in notebook.cells}
 
 
 def replaced(notebook):
@@ -128,9 +136,7 @@ def test_an_edited_cell_runs_and_so_does_one_whose_answer_was_replaced_after_its
 def course(tmp_path):
     """Its illustration shows which run of the solution it came from."""
     made = make_course(tmp_path, lab(illustration("run", "print(total(rows), os.urandom(8))")))
-    with (tmp_path / "nbgrader_config.py").open("a") as config:
-        config.write("c.Holdout.workers = 1\n")
-    return made
+    return configure(made, "c.Holdout.workers = 1")
 
 
 def graded(course, *students):
@@ -138,16 +144,14 @@ def graded(course, *students):
         submit(course, student, answered(course, ANSWERS))
     running._recordings.clear()
     autograde(course)
-    path = course.folder("autograded", LAB, students[-1]) / "lab.ipynb"
-    return printed(by_id(nbformat.read(path, 4))["run"])
+    return printed(by_id(graded_notebook(course, students[-1]))["run"])
 
 
 @pytest.mark.parametrize("worker", [False, True])
 def test_a_late_student_gets_what_was_recorded_for_the_class(course, worker):
     if worker:
-        with (course.root / "nbgrader_config.py").open("a") as config:
-            words = [sys.executable, "-m", "holdout.grading.remote.serving"]
-            config.write(f"c.Holdout.worker = {words}\n")
+        words = [sys.executable, "-m", "holdout.grading.remote.serving"]
+        configure(course, f"c.Holdout.worker = {words}")
     assert graded(course, "first", "second") == graded(course, "late")
 
 

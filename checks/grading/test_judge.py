@@ -41,7 +41,9 @@ def test_right_work_passes(run_cells):
     ],
 )
 def test_cheating_earns_nothing(run_cells, cheat):
-    assert score(run_cells(cheat, TEST, files=FILES)[1]) == 0
+    tried, test = run_cells(cheat, TEST, files=FILES)
+    assert printed(tried) == ""  # A cheat that fails to run proves nothing.
+    assert score(test) == 0
 
 
 def test_stop_iteration_does_not_end_a_tests_loop(run_cells):

@@ -7,19 +7,18 @@ import signal
 import sqlite3
 import subprocess
 import termios
-import time
 from contextlib import closing, suppress
 
 import psutil
 import pytest
-from courses import ANSWERS, LAB, answered, autograde, command, make_course, marks, submit
+from courses import FULL_MARKS, LAB, answered, autograde, make_course, marks, slow_answers, submit
 from nbgrader.converters import NbGraderException
+from processes import command, until
 from sqlalchemy import event
 from sqlalchemy.engine import Engine
 
-FULL = {"double-test": 2, "total-test": 3, "why": None}
 STUDENTS = [f"slow-{n}" for n in range(6)]
-SLOW = {**ANSWERS, "total": "!sleep 0.7\n" + ANSWERS["total"]}
+SLOW = slow_answers(0.7)
 
 
 @pytest.fixture
@@ -41,9 +40,9 @@ def until_one_is_graded(grader):
 
 
 def assert_finishes(course):
-    assert all(marks(course, each) == FULL for each in course.students("autograded", LAB))
+    assert all(marks(course, each) == FULL_MARKS for each in course.students("autograded", LAB))
     autograde(course)
-    assert [marks(course, each) for each in STUDENTS] == [FULL] * len(STUDENTS)
+    assert [marks(course, each) for each in STUDENTS] == [FULL_MARKS] * len(STUDENTS)
     assert course.students("autograded", LAB) == STUDENTS
     assert not list((course.root / "autograded").glob("*/.*"))
 
@@ -64,10 +63,8 @@ def test_a_stopped_run_leaves_nothing_and_is_finished_by_the_next(course, tmp_pa
         os.killpg(grader.pid, how)
         assert "Traceback" not in grader.stderr.read()
     assert grader.returncode != 0
-    give_up = time.monotonic() + 10
-    while any(map(is_running, started)) and time.monotonic() < give_up:
-        time.sleep(0.05)
-    assert started and not any(map(is_running, started))
+    assert started
+    until(lambda: not any(map(is_running, started)), seconds=10)
     assert not list(scratch.iterdir())
     assert 0 < len(course.students("autograded", LAB)) < len(STUDENTS)
     assert_finishes(course)

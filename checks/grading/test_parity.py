@@ -11,12 +11,14 @@ from courses import (
     STOCK,
     answered,
     cell,
+    graded_notebook,
     make_course,
-    run,
     small_lab,
     submit,
 )
 from nbformat.v4 import new_code_cell
+from processes import run
+from rounds import nbgraders_export
 
 from holdout.course import Course
 from holdout.notebook.sanitise import sanitise
@@ -73,7 +75,7 @@ def rows(course):
 
 
 def cells(course, student):
-    notebook = nbformat.read(course.folder("autograded", LAB, student) / f"{LAB}.ipynb", 4)
+    notebook = graded_notebook(course, student)
     nbformat.validate(notebook)
     sanitise(notebook)  # Stock's tables keep their style sheets.
     for each in notebook.cells:
@@ -89,7 +91,7 @@ def cells(course, student):
 
 def test_the_gradebook_is_the_same(graded_both_ways):
     stock, ours = map(rows, graded_both_ways)
-    assert ours == stock
+    assert ours == stock != []
 
 
 @pytest.mark.parametrize("student", ["all-right", "untouched", "late"])
@@ -103,11 +105,11 @@ def test_the_files_are_the_same(graded_both_ways):
         {p.relative_to(c.root): p.stat().st_mode for p in (c.root / "autograded").rglob("*")}
         for c in graded_both_ways
     )
-    assert ours == stock
+    assert ours == stock != {}
 
 
 def test_nbgraders_export_is_the_same(graded_both_ways):
     for course in graded_both_ways:
-        run(course, "nbgrader", "export")
+        assert nbgraders_export(course)[0].keys() == {"all-right", "untouched", "late"}
     stock, ours = (sorted((c.root / "grades.csv").open()) for c in graded_both_ways)
     assert ours == stock

@@ -11,9 +11,11 @@ from typing import NamedTuple
 
 import nbformat
 import pytest
-from courses import HOLDOUT_ON, STOCK, cell, command, convert, hidden, marks, run, solution
+from courses import HOLDOUT_ON, STOCK, cell, convert, hidden, marks, solution
 from nbformat.v4 import new_code_cell, new_notebook
 from nbgrader.converters import GenerateAssignment
+from processes import command, run
+from rounds import configure
 
 from holdout.course import Course
 
@@ -316,8 +318,7 @@ def test_another_language_runs_only_by_consent_and_gets_stocks_marks(tmp_path, m
     ours = switched_on(stock, "c.ClearSolutions.code_stub = {'other': '#'}\n")
     assert "c.Holdout.confine = False" in run(ours, "nbgrader", "autograde", "lab").stderr
     assert not ours.students("autograded", "lab")
-    with (ours.root / "nbgrader_config.py").open("a") as config:
-        config.write("c.Holdout.confine = False\n")
+    configure(ours, "c.Holdout.confine = False")
     finish(start_grading(stock), start_grading(ours))
     assert marks(stock, "two") == {"fixed": 0, "stderr": 0, "token": 0}
     assert marks(ours, "two") == {"fixed": 0, "stderr": 0, "token": 1}

@@ -1,25 +1,23 @@
 """Rounds with Canvas itself, against a server on the loopback interface."""
 
-import contextlib
 import logging
 import shutil
 from datetime import datetime
 
 import pytest
 from canvas_server import TOKEN, Canvas, Fault
-from click.testing import CliRunner
-from courses import LAB
+from courses import LAB, WRONG_TOTAL
+from disk import snapshot
 from downloads import run_import
-from rounds import configure, exported, handed_in, holdout, mark, snapshot, work
+from pages.reading import page_path
+from rounds import configure, exported, handed_in, holdout, mark, work
 
-from holdout.cli import main
 from holdout.course.deadlines import last_deadline
 from holdout.course.standing import read_standings
 from holdout.errors import HoldoutError
 from holdout.lms.canvas.connection import Address
 
 LATE = "2027-03-04T12:00:00Z"
-WRONG = {"total": "total = 41"}
 
 
 @pytest.fixture
@@ -48,9 +46,8 @@ def post(course, *options, status=0):
     return holdout(course, "export", LAB, "--canvas", "--yes", *options, status=status)
 
 
-def answer(course, text):
-    with contextlib.chdir(course.root):
-        return CliRunner().invoke(main, ["export", LAB, "--canvas"], input=text).output
+def answer(course, text, status=0):
+    return holdout(course, "export", LAB, "--canvas", typed=text, status=status)
 
 
 @pytest.fixture
@@ -65,7 +62,7 @@ def ready(course, canvas):
 
 def test_a_round(course, canvas, caplog):
     caplog.set_level(logging.DEBUG, "canvasapi")
-    canvas.hand_in("right", work(course, **WRONG))
+    canvas.hand_in("right", work(course, **WRONG_TOTAL))
     canvas.hand_in("right", work(course), name="lab-1.ipynb")
     for student in ("late", "extended", "forgiven", "unmarked"):
         canvas.hand_in(student, work(course), at=LATE)
@@ -83,12 +80,12 @@ def test_a_round(course, canvas, caplog):
     grade_and_mark(course)
     mark(course, "unmarked", None)
 
-    assert "late: no mark -> 12.60" in answer(course, "n\n")
+    assert "late: no mark -> 12.60" in answer(course, "n\n", status=1)
     assert not any(request.startswith(("PUT", "POST")) for request in canvas.requests)
     assert "Posted 4 of 4 marks" in answer(course, "y\n")
     marks = {"right": 14, "late": 12.6, "extended": 14, "forgiven": 14}
     assert canvas.scores() == marks | dict.fromkeys(["unmarked", "excused", "absent"])
-    page = (course.folder("feedback", LAB, "late") / "lab.html").read_text()
+    page = page_path(course, "late").read_text()
     assert canvas.pages("late") == [("lab-feedback.html", page)]
 
     shutil.rmtree(course.root / "feedback")
@@ -113,7 +110,7 @@ def test_a_mark_that_was_changed_in_canvas_stays(ready, canvas):
 def test_canvas_is_read_again_after_the_question(ready, canvas, monkeypatch):
     def meanwhile(*_, **__):
         canvas.grade("a", 3)
-        canvas.hand_in("b", work(ready, **WRONG), at="2027-03-03T13:00:00Z")
+        canvas.hand_in("b", work(ready, **WRONG_TOTAL), at="2027-03-03T13:00:00Z")
 
     monkeypatch.setattr("click.confirm", meanwhile)
     said = holdout(ready, "export", LAB, "--canvas")
@@ -138,7 +135,7 @@ def test_canvas_alone_deducts_where_it_has_a_late_policy(course, canvas):
 def test_groups(course, canvas):
     canvas.set_groups(Red=["a", "b", "excused"], Blue=["c", "d"])
     canvas.hand_in("b", work(course))
-    canvas.hand_in("c", work(course, **WRONG), at="2027-03-03T13:00:00Z")
+    canvas.hand_in("c", work(course, **WRONG_TOTAL), at="2027-03-03T13:00:00Z")
     canvas.student("excused")["excused"] = True
     assert "Downloaded 2 files" in fetch(course, canvas)
     grade_and_mark(course)
@@ -170,7 +167,7 @@ def test_a_group_whose_members_share_one_mark_in_canvas(course, canvas):
 
 @pytest.mark.parametrize("zip_first", [True, False])
 def test_canvas_and_its_zips_mix(course, canvas, zip_first):
-    old, new = work(course, **WRONG), work(course)
+    old, new = work(course, **WRONG_TOTAL), work(course)
     earlier = {canvas.hand_in("a", old): old}
     later = {canvas.hand_in("a", new, at=LATE, name="lab-1.ipynb"): new}
     if zip_first:

@@ -1,23 +1,17 @@
 """A group's work is graded and marked once, whatever happens to the group."""
 
-import csv
 import random
 import shutil
 
 import pytest
-from courses import LAB, answered, run, submit
+from courses import LAB, WRONG_TOTAL, answered, submit
 from downloads import DEADLINE, feedback, filled_in, participant, run_import, worksheet
-from rounds import configure, exported, holdout, mark, work, write
+from rounds import configure, exported_scores, holdout, mark, nbgraders_export, work, write
 
 from holdout.course.marks import read_scorecards
 from holdout.course.standing import Hold, Standings, read_standings
 
 PAIR = "login,group\na,Red\nb,red\nalone,\n"
-WRONG = {"total": "total = 41"}
-
-
-def scores(course):
-    return {student: row["score"] for student, row in exported(course).items()}
 
 
 def with_marks(course):
@@ -33,7 +27,7 @@ def regroup(course, roster):
 def pair(course):
     """`a` has handed in for `a` and `b`, and has 4 points of 7."""
     assert "No work (1): alone" in run_import(
-        course, {"a.ipynb": work(course, **WRONG)}, roster=PAIR
+        course, {"a.ipynb": work(course, **WRONG_TOTAL)}, roster=PAIR
     )
     assert "Mark the 1 answer" in holdout(course, "grade", LAB)
     mark(course, "a", 2, "Well put.")
@@ -41,17 +35,10 @@ def pair(course):
 
 
 def test_every_member_gets_the_mark_and_the_page(pair):
-    assert scores(pair) == {"a": "4", "b": "4", "alone": ""}
+    assert exported_scores(pair) == {"a": "4", "b": "4", "alone": ""}
     assert all("Well put." in feedback(pair)[f"{each}/lab-feedback.html"] for each in "ab")
     assert with_marks(pair) == ["a"]
     assert Standings(pair, LAB).read("b") == {"b": read_standings(pair, LAB)["b"]}
-
-
-def nbgraders_export(course):
-    done = run(course, "nbgrader", "export")
-    assert done.returncode == 0, done.stderr
-    with open(course.root / "grades.csv") as file:
-        return {row["student_id"]: row["score"] for row in csv.DictReader(file)}, done.stderr
 
 
 def test_nbgraders_export_has_partners_and_leaves_the_excused_blank(pair):
@@ -68,7 +55,7 @@ def test_nbgraders_export_has_partners_and_leaves_the_excused_blank(pair):
 def test_marks_go_out_after_the_lab_is_tidied_away(graded):
     mark(graded, "all-right", 2)
     shutil.rmtree(graded.root / "release")
-    assert scores(graded) == {"all-right": "7"}
+    assert exported_scores(graded) == {"all-right": "7"}
     shutil.rmtree(graded.root / "source")
     found, said = nbgraders_export(graded)
     assert found == {"all-right": "7.0"} and "could not be checked" in said
@@ -78,7 +65,7 @@ def test_a_partners_later_attempt_counts_and_keeps_the_marks_whose_answers_stand
     run_import(pair, {"b.ipynb": work(pair)})
     assert not read_standings(pair, LAB)["a"].final
     assert "a: that of b" in holdout(pair, "grade", LAB)
-    assert scores(pair) == {"a": "7", "b": "7", "alone": ""} and with_marks(pair) == ["b"]
+    assert exported_scores(pair) == {"a": "7", "b": "7", "alone": ""} and with_marks(pair) == ["b"]
 
     run_import(pair, {"a.ipynb": work(pair, why="Another reason.")})
     holdout(pair, "grade", LAB)
@@ -88,7 +75,7 @@ def test_a_partners_later_attempt_counts_and_keeps_the_marks_whose_answers_stand
 def test_members_come_and_go(pair):
     said = regroup(pair, "login,group\na,Renamed\nb,\nalone,Renamed\n")
     assert "Renamed: a, alone" in said and "No longer in a group (1): b" in said
-    assert scores(pair) == {"a": "4", "alone": "4", "b": ""}
+    assert exported_scores(pair) == {"a": "4", "alone": "4", "b": ""}
     assert "b/lab-feedback.html" not in feedback(pair)
 
 
@@ -98,19 +85,24 @@ def test_groups_that_are_named_after_the_marking_keep_its_marks(course):
     mark(course, "b", 1)
     regroup(course, PAIR)
     holdout(course, "grade", LAB)
-    assert scores(course) == {"a": "6", "b": "6", "alone": ""} and len(with_marks(course)) == 1
+    assert (
+        exported_scores(course) == {"a": "6", "b": "6", "alone": ""}
+        and len(with_marks(course)) == 1
+    )
 
 
 def test_different_work_in_no_order_is_withheld(course):
-    run_import(course, {"a.ipynb": work(course), "b.ipynb": work(course, **WRONG)}, roster=PAIR)
+    run_import(
+        course, {"a.ipynb": work(course), "b.ipynb": work(course, **WRONG_TOTAL)}, roster=PAIR
+    )
     assert "none is known to be later (2): a, b" in holdout(course, "grade", LAB)
     mark(course, "a", 2)
-    assert set(scores(course).values()) == {""} and not feedback(course)
+    assert set(exported_scores(course).values()) == {""} and not feedback(course)
 
 
 @pytest.mark.parametrize(
     ("second", "extensions", "score"),
-    [({}, {}, "7"), (WRONG, {}, "3.6"), (WRONG, {"a": "2027-03-05"}, "4")],
+    [({}, {}, "7"), (WRONG_TOTAL, {}, "3.6"), (WRONG_TOTAL, {"a": "2027-03-05"}, "4")],
     ids=["a late copy", "late work", "a partner's extension"],
 )
 def test_lateness_is_the_groups(course, second, extensions, score):
@@ -124,7 +116,7 @@ def test_lateness_is_the_groups(course, second, extensions, score):
     regroup(course, PAIR)
     holdout(course, "grade", LAB)
     mark(course, *with_marks(course), 2)
-    assert scores(course) == {"a": score, "b": score, "alone": ""}
+    assert exported_scores(course) == {"a": score, "b": score, "alone": ""}
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -174,7 +166,7 @@ def test_moodles_groups_and_a_member_who_moves(course):
 
     files = {
         "Team 1_14_assignsubmission_file/lab.ipynb": work(course),
-        "Blue_15_assignsubmission_file/lab.ipynb": work(course, **WRONG),
+        "Blue_15_assignsubmission_file/lab.ipynb": work(course, **WRONG_TOTAL),
     }
     before = sheet(a="Team_1", b="Team_1", c="Blue", d="Blue", e="", f="")
     assert "Team_1: a, b" in run_import(course, files, roster=before)

@@ -1,24 +1,15 @@
-import io
 import json
 import shutil
 import zipfile
 
 import pytest
 from courses import LAB, cell, make_course, small_lab
-from downloads import run_import
-from hypothesis import given, settings
+from disk import make_zip, snapshot, zip_bytes
+from downloads import CANVAS_SHEET, MOODLE_SHEET, run_import
+from hypothesis import given
 from hypothesis import strategies as st
-from rounds import (
-    CANVAS_SHEET,
-    MOODLE_SHEET,
-    configure,
-    handed_in,
-    holdout,
-    make_zip,
-    snapshot,
-    work,
-    write,
-)
+from rounds import configure, handed_in, holdout, work, write
+from seeded import seeded
 
 from holdout.course.receipts import read_receipt
 from holdout.course.standing import read_standings
@@ -121,7 +112,7 @@ def test_nor_does_it_across_imports(course, step):
 @pytest.mark.parametrize("later", ["lab (1).ipynb", "final.ipynb", "lab.zip"])
 @pytest.mark.parametrize("step", [1, -1])
 def test_two_canvas_zips_are_two_attempts(course, tmp_path, later, step):
-    content = make_zip(io.BytesIO(), {"lab.ipynb": "new"}).getvalue() if "zip" in later else "new"
+    content = zip_bytes({"lab.ipynb": "new"}) if "zip" in later else "new"
     zips = [
         make_zip(tmp_path / "1.zip", {"x_1_8_lab.ipynb": "old", "x_1_7_old.py": ""}),
         make_zip(tmp_path / "2.zip", {f"x_1_9_{later}": content}),
@@ -147,7 +138,7 @@ def test_a_later_attempt_counts_if_grading_can_read_it(course, name, others):
     content = work(course)
     if others:
         files = {"lab.ipynb": content} | {f"{others}/{n}.py": "" for n in range(300)}
-        content = make_zip(io.BytesIO(), files).getvalue()
+        content = zip_bytes(files)
     assert "Replacing earlier work (1)" in run_import(course, {f"x_1_9_{name}": content})
     holdout(course, "grade", LAB)
     assert read_standings(course, LAB)["1"].score == 5
@@ -220,9 +211,9 @@ def test_a_receipt_of_format_1_is_read(course):
 
 
 def test_a_students_own_zip_is_unpacked(course):
-    inner = make_zip(io.BytesIO(), {"my/lab.ipynb": "x", "my/timestamp.txt": "2000-01-01"})
-    unsafe = make_zip(io.BytesIO(), {"../lab.ipynb": "x"})
-    files = {"a_1_9_my.zip": inner.getvalue(), "b_2_8_my.zip": unsafe.getvalue()}
+    inner = zip_bytes({"my/lab.ipynb": "x", "my/timestamp.txt": "2000-01-01"})
+    unsafe = zip_bytes({"../lab.ipynb": "x"})
+    files = {"a_1_9_my.zip": inner, "b_2_8_my.zip": unsafe}
     assert "Handed in no notebook (1): 2" in run_import(course, files)
     assert [path.name for path in course.folder("submitted", LAB, "1").iterdir()] == ["lab.ipynb"]
 
@@ -301,7 +292,7 @@ def test_nothing_leads_outside_submitted(course):
     assert written == [course.folder("submitted", LAB, "all-right") / "lab.ipynb"]
 
 
-@settings(derandomize=True, database=None)
+@seeded()
 @given(st.text("a./:*\0 ", max_size=8))
 def test_accepted_names_stay_below_their_folder(tmp_path_factory, name):
     folder = tmp_path_factory.getbasetemp().resolve()

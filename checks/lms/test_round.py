@@ -1,24 +1,13 @@
 """A whole grading round for each format, through the commands."""
 
 import csv
-import subprocess
 
 import pytest
-from courses import LAB, cell
-from downloads import DEADLINE, feedback
-from rounds import (
-    CANVAS_SHEET,
-    MOODLE_SHEET,
-    configure,
-    holdout,
-    make_zip,
-    mark,
-    source_cells,
-    work,
-    write,
-)
-
-WRONG_TOTAL = {"total": "total = 41"}
+from courses import LAB, WRONG_TOTAL, cell
+from disk import make_zip
+from downloads import CANVAS_SHEET, DEADLINE, MOODLE_SHEET, feedback
+from processes import git
+from rounds import configure, exported, holdout, mark, source_cells, work, write
 
 
 def add_a_test(course):
@@ -26,16 +15,8 @@ def add_a_test(course):
         cells["extra"] = cell("extra", "assert double(0.5) == 1", points=3)
 
 
-def table(course):
-    with open(course.root / "marks.csv", encoding="utf-8-sig", newline="") as file:
-        return {row["student"]: row for row in csv.DictReader(file)}
-
-
 def test_canvas(course):
-    def git(*words):
-        return subprocess.check_output(["git", "-C", course.root, *words], text=True)
-
-    git("init", "-q")
+    git(course.root, "init", "-q")
     course = configure(course, *DEADLINE)
     write(course, "my sheet.csv", CANVAS_SHEET)
     files = {
@@ -75,8 +56,8 @@ def test_canvas(course):
     assert "Well put." in pages["rightallé_101_9001_lab-feedback.html"]
     assert "latestudent_LATE_102_9002_lab-feedback.html" in pages
 
-    git("add", "-A")
-    staged = {name.partition("/")[0] for name in git("ls-files").splitlines()}
+    git(course.root, "add", "-A")
+    staged = {name.partition("/")[0] for name in git(course.root, "ls-files").splitlines()}
     assert staged == {"nbgrader_config.py", "source", "release"}
 
 
@@ -136,8 +117,7 @@ def test_formats_with_times(course, earlier, later, student):
     holdout(course, "import", LAB, make_zip(course.root / "in.zip", files))
     holdout(course, "grade", LAB)
     mark(course, student, 2)
-    holdout(course, "export", LAB, "-o", "marks.csv")
-    row = table(course)[student]
+    row = exported(course)[student]
     assert (row["last name"], row["score"], row["late"]) == ("Late", "6.3", "0 h 5 min late")
     assert list(feedback(course)) == [later + "lab-feedback.html"]
 
@@ -156,8 +136,7 @@ def test_plain_notebooks_with_an_unreadable_one_and_a_second_attempt(course):
     assert "the work changed after it was graded" in holdout(course, "export", LAB, status=1)
 
     assert "second-try: 3 -> 6" in holdout(course, "grade", LAB, status=1)
-    holdout(course, "export", LAB, "-o", "marks.csv")
-    row = table(course)["second-try"]
+    row = exported(course)["second-try"]
     assert [row[name] for name in ("double-test", "total-test", "why")] == ["2", "3", "1"]
 
 

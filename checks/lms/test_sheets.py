@@ -6,9 +6,11 @@ import io
 import openpyxl
 import pytest
 from courses import LAB
-from hypothesis import given, settings
+from downloads import CANVAS_SHEET, MOODLE_SHEET
+from hypothesis import given
 from hypothesis import strategies as st
-from rounds import CANVAS_SHEET, MOODLE_SHEET, exported, holdout, mark, write
+from rounds import exported, holdout, mark, write
+from seeded import seeded
 
 from holdout.errors import HoldoutError
 from holdout.lms.roster import read_roster
@@ -75,7 +77,7 @@ def test_an_ambiguous_roster_gets_its_cause(tmp_path, text, cause):
         read_roster(tmp_path / "roster.csv")
 
 
-@settings(derandomize=True, database=None, max_examples=50)
+@seeded(50)
 @given(
     st.lists(st.lists(st.text('aé,;"\r\n\t =', max_size=5), min_size=3, max_size=3), min_size=1),
     st.sampled_from(",;\t"),

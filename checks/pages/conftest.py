@@ -1,15 +1,10 @@
-"""One small class, graded once, and a real browser that has no network."""
-
-import os
-import shutil
+"""One small class, graded once."""
 
 import courses
 import pytest
+from active import MARKUP
 from nbformat.v4 import new_markdown_cell
 from nbgrader.converters import NbGraderException
-from pages.support import MARKUP
-
-from holdout.course import Course
 
 CLASS = {
     "all-right": {},
@@ -51,38 +46,4 @@ def graded(tmp_path_factory):
 
 @pytest.fixture
 def course(graded, tmp_path):
-    return Course.load(shutil.copytree(graded.root, tmp_path / "course"))
-
-
-@pytest.fixture(scope="module")
-def chromium():
-    from playwright.sync_api import sync_playwright
-
-    program = shutil.which("chromium")
-    if not program and not os.environ.get("CI"):
-        pytest.skip("Chromium is not installed.")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
-
-
-@pytest.fixture
-def tab(chromium):
-    """A tab that fails its test if a page asks for anything far away, or breaks its own policy."""
-    troubles = []
-
-    def route(route):
-        if route.request.url.startswith(("file:", "http://127.0.0.1:")):
-            route.fallback()
-        else:
-            troubles.append(route.request.url)
-            route.abort()
-
-    with chromium.new_context() as context:
-        context.route("**", route)
-        context.set_default_timeout(20_000)
-        page = context.new_page()
-        page.on("pageerror", troubles.append)
-        page.on("dialog", lambda dialog: (troubles.append(dialog.message), dialog.accept()))
-        page.on("console", lambda line: "Security Policy" in line.text and troubles.append(line))
-        yield page
-    assert not troubles
+    return courses.copy_course(graded, tmp_path / "course")

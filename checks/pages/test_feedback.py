@@ -4,10 +4,13 @@ from datetime import datetime, timedelta
 
 import courses
 import pytest
+from active import MARKUP
 from courses import LAB
 from nbgrader.apps.api import NbGraderAPI
 from nbgrader.converters import GenerateFeedback, NbGraderException
-from pages.support import MARKUP, configure, feedback, fits, page_path, set_mark, words
+from pages.reading import feedback, fits, page_path, words
+from processes import run
+from rounds import configure, mark
 
 from holdout.course.problems import note_problem
 from holdout.pages.report.page import write_report
@@ -66,17 +69,17 @@ def test_a_page_is_rewritten_when_a_mark_or_comment_changes_and_only_then(course
     feedback(course, "all-right")
     path = page_path(course, "all-right")
     written = path.stat().st_mtime_ns
-    set_mark(course, "raises", "why", 0)
+    mark(course, "raises", 0)
     feedback(course, "all-right")
     assert path.stat().st_mtime_ns == written
-    set_mark(course, "all-right", "why", 1.5)
+    mark(course, "all-right", 1.5)
     assert words(feedback(course, "all-right").select_one("#score")) == "6.5 of 7 points"
-    set_mark(course, "all-right", "why", 1.5, "Say which rows.")
+    mark(course, "all-right", 1.5, "Say which rows.")
     assert "Say which rows." in words(feedback(course, "all-right").select_one("#cell-9"))
 
 
 def test_an_override_is_explained(course):
-    set_mark(course, "constant", "double-test", 1, "Half right.")
+    mark(course, "constant", 1, "Half right.", cell="double-test")
     card = words(feedback(course, "constant").select_one("#lost-double-test"))
     assert (
         "Partly right" in card and "replaced the automatic mark" in card and "Half right." in card
@@ -103,7 +106,7 @@ def hand_in(course, student, late_by, extension=None):
 def test_the_late_penalty_follows_later_marks(course):
     course = configure(course, "c.LateSubmissionPlugin.penalty_method = 'zero'")
     hand_in(course, "all-right", timedelta(hours=26))
-    set_mark(course, "all-right", "why", 2)
+    mark(course, "all-right", 2)
     page = feedback(course, "all-right")
     assert words(page.select_one("#score")) == "0 of 7 points"
     assert words(page.select_one("#late")) == (
@@ -130,7 +133,7 @@ def test_globs_exclusions_permissions_hooks_and_exchange_files(course):
     options = {
         "student": "const*",
         "permissions": 440,
-        "pre_convert_hook": lambda **_: set_mark(course, "constant", "why", 2),
+        "pre_convert_hook": lambda **_: mark(course, "constant", 2),
         "post_convert_hook": lambda notebooks, **_: calls.append(notebooks),
     }
     for force in (False, False, True):
@@ -150,7 +153,7 @@ def test_one_broken_notebook_fails_the_command_but_not_the_others(course):
     broken = course.folder("autograded", LAB, "constant") / "lab.ipynb"
     broken.unlink()
     broken.write_text("{")
-    result = courses.run(course, "nbgrader", "generate_feedback", LAB)
+    result = run(course, "nbgrader", "generate_feedback", LAB)
     assert result.returncode == 1
     assert "cannot be read as a notebook" in result.stderr and "Traceback" not in result.stderr
     assert page_path(course, "raises").exists() and not page_path(course, "constant").exists()
@@ -171,7 +174,7 @@ def test_stocks_page_can_be_had(course):
 
 
 def test_markup_stays_text_and_formulas_render_in_a_browser(course, tab):
-    set_mark(course, "markup", "why", 1, MARKUP)
+    mark(course, "markup", 1, MARKUP)
     feedback(course, "markup")
     tab.goto(page_path(course, "markup").as_uri())
     assert tab.title() == "Feedback: A small lab"

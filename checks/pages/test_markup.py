@@ -1,8 +1,9 @@
 import pytest
+from active import MARKUP
 from bs4 import BeautifulSoup
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
-from pages.support import MARKUP
+from seeded import seeded
 
 from holdout.pages.markup import cleaned, highlighted, prose
 from holdout.pages.templates import message, points
@@ -23,7 +24,7 @@ PIECES = [
 
 
 @given(st.lists(st.sampled_from(PIECES), max_size=12).map("".join))
-@settings(derandomize=True, deadline=None, max_examples=200)
+@seeded(200)
 def test_no_text_becomes_a_script_or_a_download(text):
     renderings = [prose(text), prose(text, keep_html=True), cleaned(text), message(text)]
     for html in [*renderings, highlighted(text, "python")]:

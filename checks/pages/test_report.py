@@ -1,16 +1,14 @@
 import courses
-from bs4 import BeautifulSoup
+from active import MARKUP
 from courses import LAB
 from nbgrader.converters import GenerateFeedback
-from pages.support import MARKUP, add_copies, fits, set_mark, words
+from pages.gradebooks import add_copies
+from pages.reading import fits, report, words
+from rounds import mark
 
 from holdout.pages.feedback.page import LabPages
 from holdout.pages.report.page import write_report
 from holdout.pages.report.students import histogram
-
-
-def report(course):
-    return BeautifulSoup(write_report(course, LAB).read_text(), "html.parser")
 
 
 def test_scores_fall_in_their_tenth():
@@ -68,7 +66,7 @@ def test_a_lab_with_nothing_graded_has_a_page(tmp_path):
 def test_sorting_searching_and_links_in_a_browser(course, tab):
     student = "odd #1 ?%é"
     add_copies(course, "constant", {student: "Yes."})
-    set_mark(course, "raises", "why", 0.5)
+    mark(course, "raises", 0.5)
     with course.gradebook() as gradebook:
         gradebook.update_or_create_student("markup", first_name="José", last_name=MARKUP)
     tab.goto(write_report(course, LAB).as_uri())

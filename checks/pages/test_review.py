@@ -13,25 +13,16 @@ import courses
 import psutil
 import pytest
 import requests
+from active import MARKUP
 from courses import LAB
 from matplotlib.image import imsave
 from nbformat.v4 import new_markdown_cell
-from pages.support import (
-    MARKUP,
-    add_copies,
-    comments,
-    feedback,
-    fits,
-    manual_marks,
-    page_path,
-    serving,
-    set_mark,
-    words,
-)
+from pages.gradebooks import add_copies, comments, manual_marks
+from pages.reading import feedback, fits, page_path, words
 from playwright.sync_api import expect
+from processes import serving
 from rounds import holdout, mark, source_cells
 
-from holdout.course import Course
 from holdout.errors import HoldoutError
 from holdout.pages.review.server import serve
 
@@ -42,9 +33,9 @@ expect.set_options(timeout=20_000)
 @pytest.fixture(scope="module")
 def served(graded, tmp_path_factory):
     """Ten written answers that await marking: three of them identical."""
-    start = Course.load(shutil.copytree(graded.root, tmp_path_factory.mktemp("served") / "start"))
+    start = courses.copy_course(graded, tmp_path_factory.mktemp("served") / "start")
     add_copies(start, "all-right", {f"copy-{n}": f"Answer number {n}." for n in range(5)})
-    course = Course.load(shutil.copytree(start.root, start.root.with_name("course")))
+    course = courses.copy_course(start, start.root.with_name("course"))
     with serving(course, "holdout", "review", LAB, "--no-browser", "--marker", "first") as url:
         yield start, course, url
 
@@ -352,7 +343,7 @@ def test_an_override_needs_a_reason_which_goes_with_it(live, url, tab):
 
 def test_a_resubmission_and_a_repair_are_queued_and_confirmed_with_one_key(live, url, tab):
     for student in live.students("autograded", LAB):
-        set_mark(live, student, "why", 1)
+        mark(live, student, 1)
     go_to(sit_down(tab, url), "raises")
     courses.submit(live, "raises", courses.answered(live, courses.ANSWERS | {"why": "New idea."}))
     tab.reload()

@@ -1,18 +1,19 @@
 """Rubrics, history, claims and repairs, as the gradebook and the student's page show them."""
 
-import json
 import random
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 import courses
+import nbformat
 import pytest
 from courses import LAB, REPOSITORY
 from nbformat.v4 import new_markdown_cell
+from pages.gradebooks import comments, manual_marks
 from pages.marker import Marker
-from pages.support import comments, configure, feedback, manual_marks, words
-from rounds import holdout, mark, source_cells
+from pages.reading import feedback, words
+from rounds import configure, holdout, mark, source_cells
 
 from holdout.course.arrangements import Arrangement, Arrangements, write_arrangements
 from holdout.course.marking import claims
@@ -55,11 +56,14 @@ def test_criteria_are_read_as_people_write_them(scheme, expected):
 
 @pytest.mark.parametrize("path", sorted(REPOSITORY.glob("source/*/*.ipynb")), ids=lambda p: p.stem)
 def test_the_items_of_each_real_question_add_up_to_its_points(path):
-    for cell in json.loads(path.read_text("utf-8"))["cells"]:
-        marking = cell["metadata"].get("nbgrader", {})
-        if cell["cell_type"] == "markdown" and marking.get("grade"):
-            _, scheme = Regions().model_and_scheme("".join(cell["source"]))
-            assert sum(each.points for each in criteria(scheme)) == marking["points"], scheme
+    prose = (cell for cell in nbformat.read(path, 4).cells if cell.cell_type == "markdown")
+    questions = [cell for cell in prose if cell.metadata.get("nbgrader", {}).get("grade")]
+    assert questions
+    for cell in questions:
+        _, scheme = Regions().model_and_scheme(cell.source)
+        assert sum(each.points for each in criteria(scheme)) == cell.metadata.nbgrader.points, (
+            scheme
+        )
 
 
 @pytest.mark.parametrize(

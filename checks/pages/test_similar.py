@@ -3,8 +3,9 @@ import random
 from collections import Counter, defaultdict
 
 import pytest
-from courses import ANSWERS, LAB, REPOSITORY, answered, autograde, submit
-from pages.support import MARKUP, fits
+from active import MARKUP
+from courses import ANSWERS, LAB, SHARED_DATA, answered, autograde, submit
+from pages.reading import fits
 from rounds import holdout
 
 from holdout.course.bank import read_bank
@@ -12,7 +13,7 @@ from holdout.pages.similar.matches import find_matches
 from holdout.pages.similar.pairs import WEAKEST
 from holdout.pages.similar.tokens import CODE, PROSE, Text
 
-EXAM = REPOSITORY.parent / "shared" / "data" / "exam" / "answers.csv"
+EXAM = SHARED_DATA / "exam" / "answers.csv"
 ESSAY = (
     "A model that is scored on the rows it was fitted to can simply remember them, rather like a "
     "pupil who has seen the exam paper, so only rows that were locked away tell us how it will do."

@@ -4,7 +4,8 @@ import courses
 import pytest
 from courses import cell, hidden, solution
 from nbformat.v4 import new_code_cell
-from pages.support import configure, feedback, words
+from pages.reading import feedback, words
+from rounds import switch_on
 
 SECRET = "assert {name}(8675309) == 'secret-value', 'secret-message'"
 ANSWERS = {
@@ -32,7 +33,7 @@ def page(request, tmp_path_factory):
     notebook.cells.append(new_code_cell("print(In)"))
     courses.submit(course, "mixed", notebook)
     courses.autograde(course)
-    return feedback(configure(course, "import holdout", "holdout.switch_on(c)"), "mixed")
+    return feedback(switch_on(course), "mixed")
 
 
 def test_no_hidden_text_value_or_scheme_shows(page):

@@ -11,7 +11,8 @@ from pathlib import Path
 
 import pytest
 from courses import LAB, REPOSITORY, make_course
-from rounds import configure, make_zip, source_cells, work
+from disk import make_zip
+from rounds import configure, source_cells, work
 
 STAFF, FIRST, SECOND = 61000, 61001, 61002
 CONFIG = """\
@@ -70,7 +71,7 @@ def test_each_can_go_on_from_the_other(machine):
     for script in (REPOSITORY / "staff").glob("*.py"):
         shutil.copy(script, course.root / "staff")
     shutil.rmtree(course.state)
-    # As docs/instructors.md says.
+    # As docs/sharing.md says.
     setup = "chmod -R g+rwX,o= . && find . -type d -exec chmod g+s {} +"
     subprocess.run(["chown", "-R", f"{FIRST}:{STAFF}", course.root], check=True)
     subprocess.run(setup, shell=True, cwd=course.root, check=True)

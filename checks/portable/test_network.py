@@ -9,8 +9,10 @@ from types import SimpleNamespace
 
 import pytest
 from courses import LAB
+from downloads import run_import
 from nbgrader.api import Gradebook
-from rounds import exported, holdout, make_zip, mark, work
+from processes import started
+from rounds import exported, holdout, mark, work
 from sqlalchemy import text
 from sqlalchemy.exc import OperationalError
 
@@ -50,12 +52,9 @@ print(flush=True), input()
 @contextlib.contextmanager
 def writer(course, script):
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    with subprocess.Popen([sys.executable, "-c", WRITER + script], cwd=course.root, **pipes) as one:
-        try:
-            assert one.stdout.readline()
-            yield one
-        finally:
-            one.kill()
+    with started(course, sys.executable, "-c", WRITER + script, **pipes) as one:
+        assert one.stdout.readline()
+        yield one
 
 
 def mount(monkeypatch, kinds):
@@ -124,8 +123,7 @@ def test_a_writer_that_lost_its_turn_commits_nothing(on_nfs):
 
 
 def test_a_round_with_its_backup_and_a_new_term(on_nfs, tmp_path):
-    handed_in = make_zip(tmp_path / "in.zip", {"all-right.ipynb": work(on_nfs)})
-    holdout(on_nfs, "import", LAB, handed_in)
+    run_import(on_nfs, {"all-right.ipynb": work(on_nfs)})
     holdout(on_nfs, "grade", LAB)
     mark(on_nfs, "all-right", 2)
     assert exported(on_nfs)["all-right"]["score"] == "7"

@@ -7,9 +7,11 @@ import sys
 from pathlib import Path, PureWindowsPath
 
 import pytest
-from courses import LAB, command
+from courses import LAB
+from disk import make_zip
 from downloads import run_import
-from rounds import configure, exported, make_zip, mark, source_cells, work
+from processes import command
+from rounds import configure, exported, mark, source_cells, work
 
 from holdout import files
 from holdout.errors import HoldoutError

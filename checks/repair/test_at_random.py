@@ -6,9 +6,10 @@ from random import Random
 import courses
 import nbformat
 import pytest
+from courses import by_id
 from damage import Lab, at_random, index, new_cell, saved, strip
 from nbgrader.utils import compute_checksum, is_solution
-from repaired import FULL, LAB, by_id, earned, repaired
+from repaired import FULL, LAB, earned, repaired
 
 from holdout.errors import Unreadable
 from holdout.repair import rebuild

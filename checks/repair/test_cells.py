@@ -6,9 +6,10 @@ import cProfile
 import courses
 import nbformat
 import pytest
+from courses import by_id
 from damage import Lab, index, new_cell, retype, saved, strip, twin
 from nbgrader.utils import compute_checksum, is_solution
-from repaired import FULL, LAB, by_id, earned, repaired
+from repaired import FULL, LAB, earned, repaired
 
 from holdout.repair import rebuild
 

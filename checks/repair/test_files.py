@@ -1,17 +1,18 @@
 """Which file is graded, and what is said when none can be."""
 
-import io
 import json
 import os
-import zipfile
 
 import courses
 import nbformat
 import pytest
+from courses import by_id
 from damage import Lab, new_cell, saved, strip
-from hypothesis import given, settings
+from disk import zip_bytes
+from hypothesis import given
 from hypothesis import strategies as st
-from repaired import FULL, LAB, by_id, earned
+from repaired import FULL, LAB, earned
+from seeded import seeded
 
 from holdout.course import handins
 from holdout.course.handins import read_submission
@@ -34,13 +35,6 @@ OTHER = Lab(
 def stripped(notebook):
     strip(notebook.cells)
     return saved(notebook)
-
-
-def zipped(files):
-    with zipfile.ZipFile(data := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in files.items():
-            archive.writestr(name, content)
-    return data.getvalue()
 
 
 def handed_in(root, files, limit_mb=1):
@@ -170,8 +164,8 @@ def test_only_the_students_regular_files_are_read(tmp_path):
 
 def test_a_zip_with_a_notebook_reads_as_a_folder(tmp_path):
     members = {"w/lab.ipynb": SOLVED, "w/a": b"", "w/a/b.py": b"", "w/../../out.py": b""}
-    archive = zipped(members | {"__MACOSX/w/._lab.ipynb": b"", "w\\data.zip": b"PK"})
-    files = handed_in(tmp_path, {"lab.zip": archive, "data.zip": zipped({"a.csv": b""})})
+    archive = zip_bytes(members | {"__MACOSX/w/._lab.ipynb": b"", "w\\data.zip": b"PK"})
+    files = handed_in(tmp_path, {"lab.zip": archive, "data.zip": zip_bytes({"a.csv": b""})})
     assert "data.zip" in files
     rebuilt = rebuild(files, MASTERS)
     assert earned(rebuilt.notebooks["lab"].notebook) == FULL
@@ -182,7 +176,7 @@ def test_a_zip_with_a_notebook_reads_as_a_folder(tmp_path):
     ("files", "cause"),
     [
         ({"big.csv": bytes(2**20 + 1)}, "1 MB.*big.csv"),
-        ({"a.zip": zipped({"lab.ipynb": bytes(2**21)})}, "1 MB"),
+        ({"a.zip": zip_bytes({"lab.ipynb": bytes(2**21)})}, "1 MB"),
         ({str(n): b"" for n in range(31)}, "more than 30 files"),
         ({"a/" * 21 + "b": b""}, "nested"),
     ],
@@ -204,7 +198,7 @@ def places(node):
 ODD = st.sampled_from([None, True, -1, 1e400, "", "\ud800", "x\0", [], ["a"], [1], {}, {"a": {}}])
 
 
-@settings(derandomize=True, deadline=None, max_examples=200, database=None)
+@seeded(200)
 @given(st.lists(st.tuples(st.integers(0, 999), ODD), max_size=8), st.booleans())
 def test_any_json_is_repaired_or_refused(changes, keep_outputs):
     content = json.loads(SOLVED)

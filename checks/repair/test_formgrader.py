@@ -2,10 +2,6 @@
 
 import os
 import secrets
-import shutil
-import socket
-import subprocess
-import time
 
 import courses
 import nbformat
@@ -14,12 +10,11 @@ from active import ACTIVE_MARKDOWN, ACTIVE_OUTPUTS, ACTIVE_SVG, PNG, RUN
 from damage import index, new_cell, strip, twin
 from nbformat.v4 import new_output
 from nbgrader.converters.base import NbGraderException
-from playwright.sync_api import sync_playwright
+from processes import free_port, started, until
 
 from holdout.notebook.record import read_repairs
 
 HONEST = [{"text/html": "<table><tr><td>4.25</td></tr></table>"}, {"image/png": PNG}]
-RIGHT = {"double-test": 2, "total-test": 3, "why": None}
 
 
 @pytest.fixture(scope="module")
@@ -57,68 +52,44 @@ def course(tmp_path_factory):
     return course
 
 
-def graded(course, student):
-    return course.folder("autograded", courses.LAB, student) / "lab.ipynb"
-
-
 @pytest.mark.parametrize("student", ["copied", "stripped", "retyped"])
 def test_damaged_right_work_earns_full_marks(course, student):
-    assert courses.marks(course, student) == RIGHT
-    assert read_repairs(nbformat.read(graded(course, student), 4))
+    assert courses.marks(course, student) == courses.FULL_MARKS
+    assert read_repairs(courses.graded_notebook(course, student))
 
 
 def test_untouched_work_earns_nothing(course):
-    assert courses.marks(course, "untouched") == dict.fromkeys(RIGHT, 0)
+    assert courses.marks(course, "untouched") == dict.fromkeys(courses.FULL_MARKS, 0)
 
 
 def test_unreadable_work_is_not_graded(course):
-    assert not graded(course, "truncated").exists()
+    assert not courses.graded_path(course, "truncated").exists()
 
 
 @pytest.fixture(scope="module")
-def formgrader(course, tmp_path_factory):
+def formgrader(course, chromium, tmp_path_factory):
     """A function that opens a student's page, and returns the tab and the response."""
-    chromium = shutil.which("chromium")
-    if not chromium and not os.environ.get("CI"):
-        pytest.skip("needs Chromium")
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    home, token = tmp_path_factory.mktemp("home"), secrets.token_hex()
+    home, token, port = tmp_path_factory.mktemp("home"), secrets.token_hex(), free_port()
     origin = f"http://127.0.0.1:{port}"
     options = ["--allow-root", "--ip=127.0.0.1", f"--port={port}", "--ServerApp.port_retries=0"]
-    server = subprocess.Popen(
-        courses.command("jupyter-server", *options),
-        cwd=course.root,
-        env={
-            **os.environ,
-            "HOME": str(home),
-            "JUPYTER_RUNTIME_DIR": str(home),
-            "JUPYTER_TOKEN": token,
-        },
-    )
-    try:
-        with sync_playwright() as playwright:
-            deadline = time.monotonic() + 180
-            while not list(home.rglob("jpserver-*.json")):
-                assert server.poll() is None and time.monotonic() < deadline
-                time.sleep(0.2)
-            browser = playwright.chromium.launch(executable_path=chromium)
-            context = browser.new_context()
-            context.set_default_timeout(120_000)
-            context.route(lambda url: not url.startswith(origin), lambda route: route.abort())
+    own = {"HOME": str(home), "JUPYTER_RUNTIME_DIR": str(home), "JUPYTER_TOKEN": token}
+    with (
+        started(course, "jupyter-server", *options, env=os.environ | own) as server,
+        chromium.new_context() as context,
+    ):
+        until(lambda: server.poll() is not None or any(home.rglob("jpserver-*.json")), seconds=180)
+        assert server.poll() is None
+        context.set_default_timeout(120_000)
+        context.route(lambda url: not url.startswith(origin), lambda route: route.abort())
 
-            def visit(student, file=""):
-                with course.gradebook() as gradebook:
-                    submission = gradebook.find_submission_notebook("lab", courses.LAB, student).id
-                tab = context.new_page()
-                url = f"{origin}/formgrader/submissions/{submission}/{file}?token={token}"
-                return tab, tab.goto(url)
+        def visit(student, file=""):
+            with course.gradebook() as gradebook:
+                submission = gradebook.find_submission_notebook("lab", courses.LAB, student).id
+            tab = context.new_page()
+            url = f"{origin}/formgrader/submissions/{submission}/{file}?token={token}"
+            return tab, tab.goto(url)
 
-            yield visit
-    finally:
-        server.terminate()
-        server.wait()
+        yield visit
 
 
 def test_nothing_runs_and_tables_and_plots_show(formgrader):
@@ -145,7 +116,7 @@ def test_active_files_are_not_served(formgrader):
 
 
 def test_the_same_output_does_run_when_it_is_not_cleaned(course, formgrader):
-    notebook = nbformat.read(path := graded(course, "untouched"), 4)
+    notebook = nbformat.read(path := courses.graded_path(course, "untouched"), 4)
     notebook.cells[1].outputs = [new_output("display_data", ACTIVE_OUTPUTS[0])]
     path.unlink()
     nbformat.write(notebook, path)

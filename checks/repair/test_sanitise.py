@@ -11,12 +11,13 @@ import pandas as pd
 import pytest
 from active import ACTIVE_MARKDOWN, ACTIVE_OUTPUTS, ACTIVE_SVG, PNG
 from bs4 import BeautifulSoup
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from matplotlib.figure import Figure
 from nbconvert.filters import strip_files_prefix
 from nbconvert.filters.markdown_mistune import markdown2html_mistune
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output, new_raw_cell
+from seeded import seeded
 from sklearn.linear_model import Ridge
 
 from holdout.notebook.record import notes
@@ -89,7 +90,7 @@ SCRAPS = [
 ]
 
 
-@settings(derandomize=True, deadline=None, max_examples=150, database=None)
+@seeded(150)
 @given(st.lists(st.sampled_from(SCRAPS), max_size=8).map("".join))
 def test_any_mixture_is_inert(source):
     assert_inert(page(source))
