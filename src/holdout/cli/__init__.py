@@ -1,23 +1,12 @@
 """The `holdout` command. Each module with commands keeps its heavy imports inside its functions."""
 
+import io
 import sys
 from typing import Any
 
 import click
 
-from holdout.cli import (
-    authoring,
-    handing_out,
-    keeping,
-    leaderboard,
-    report,
-    review,
-    rounds,
-    similar,
-    worker,
-)
-
-_MODULES = (authoring, handing_out, rounds, keeping, report, review, similar, leaderboard, worker)
+from holdout.cli import authoring, handing_out, keeping, pages, rounds, worker
 
 
 class _Commands(click.Group):
@@ -36,11 +25,19 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[command for module in _MODULES for command in module.COMMANDS],
+    commands=[
+        *(authoring.init, authoring.check, authoring.data, authoring.demo),
+        *(handing_out.release, handing_out.handout, handing_out.gradescope),
+        *(rounds.import_, rounds.grade, rounds.export, worker.worker),
+        *(pages.report, pages.review, pages.similar, pages.leaderboard),
+        *(keeping.restore, keeping.pull, keeping.new_term),
+    ],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="holdout")
 def main() -> None:
     """Write, grade and return an nbgrader course. Run it at the top of the course."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Sent to a file on Windows, it is not Unicode.
+        sys.stdout.reconfigure(errors="backslashreplace")
     # nbformat's validator would load this checker of IRIs, which no notebook needs, for 0.7 s.
     sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]

@@ -1,42 +1,13 @@
+"""The commands for whoever writes the labs."""
+
 import shlex
 import textwrap
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
-from holdout.cli.opening import load_course, open_course
+from holdout.cli.opening import chosen_labs, load_course
 from holdout.errors import HoldoutError
-
-if TYPE_CHECKING:
-    from holdout.course import Course
-
-
-def _chosen(lab: str | None) -> tuple["Course", list[str]]:
-    course = load_course()
-    labs = [name for name in course.labs() if any(course.folder("source", name).glob("*.ipynb"))]
-    if not labs:
-        raise HoldoutError(f"There are no labs in {course.folder('source', '.')} yet.")
-    return course, [course.require_lab(lab)] if lab else labs
-
-
-@click.command()
-@click.argument("lab", required=False)
-def release(lab: str | None) -> None:
-    """Bring release/ and the gradebook up to date with source/."""
-    from holdout.course.release import update_release
-
-    open_course()
-    course, labs = _chosen(lab)
-    for name in labs:
-        update = update_release(course, name)
-        click.echo(f"{name}: {'released' if update else 'up to date'}")
-        if update:
-            for line in [*map(" ".join, update.changes.items()), *update.notices]:
-                click.echo(f"  {line}")
-        if update and update.backup:
-            click.echo(f"  The gradebook was backed up to {update.backup}.")
-            click.echo(f"  Work on this lab is already graded: run `holdout grade {name}`.")
 
 
 @click.command()
@@ -49,9 +20,8 @@ def check(lab: str | None, cells: tuple[str, ...], thorough: bool) -> None:
 
     if cells and not lab:
         raise click.UsageError("--cell needs a LAB.")
-    course, labs = _chosen(lab)
-    faults = 0
-    for name in labs:
+    course, faults = load_course(), 0
+    for name in chosen_labs(course, lab):
         found = check_lab(course, name, cells, thorough)
         for fault in found.faults:
             first, _, rest = fault.problem.strip().partition("\n")
@@ -86,8 +56,8 @@ def data(lab: str | None, bundled: bool) -> None:
     """Download the original data sets and switch the labs to them."""
     from holdout.authoring.data import MANIFEST, read_manifest, use_bundled, use_originals
 
-    course, labs = _chosen(lab)
-    manifest = read_manifest(course)
+    course = load_course()
+    labs, manifest = chosen_labs(course, lab), read_manifest(course)
     switch, version = (use_bundled, "bundled") if bundled else (use_originals, "original")
     changed = failed = False
     for name in labs:
@@ -116,8 +86,8 @@ def demo(lab: str | None) -> None:
     """Grade a sample class in demo/, apart from all real work and marks."""
     from holdout.cli.demo import run_demo
 
-    for line in run_demo(*_chosen(lab)):
-        click.echo(line)
+    course = load_course()
+    run_demo(course, chosen_labs(course, lab))
 
 
 @click.command()
@@ -129,6 +99,3 @@ def init(folder: Path) -> None:
     course = start_course(folder)
     click.echo(f"Started a course in {course.root}, with the lab source/{course.labs()[0]}.")
     click.echo(f"Next: cd {shlex.quote(str(folder))} && holdout demo")
-
-
-COMMANDS: list[click.Command] = [check, data, demo, init, release]

@@ -2,7 +2,8 @@
 
 import click
 
-from holdout.cli import grading, summary
+from holdout.cli import grading, import_summary, summary
+from holdout.cli.printing import show_lines
 from holdout.course import Course
 from holdout.course.arrivals import finish_arrivals
 from holdout.course.private import keep_out_of_git
@@ -47,7 +48,7 @@ def export_to(course: Course, lab: str, url: str, overwrite: tuple[str, ...], ye
     assignment = Assignment(course, lab, memory.address)
     if unknown := sorted({*overwrite} - assignment.submissions.keys()):
         raise HoldoutError(f"--overwrite names {unknown[0]!r}, who is not a student in Canvas.")
-    summary.show_arranged(*take_in(course, lab, assignment.people, assignment.told()))
+    import_summary.show_arranged(*take_in(course, lab, assignment.people, assignment.told()))
     standings = grading.standings_to_export(course, lab)
     keep_out_of_git(course)
     poster = Poster(course, assignment, memory, standings, overwrite)
@@ -61,7 +62,7 @@ def export_to(course: Course, lab: str, url: str, overwrite: tuple[str, ...], ye
     if not (needed := [step for step in steps if step.is_needed]):
         click.echo("There is nothing to post.")
         return
-    summary.show_lines("To post", map(_describe, needed))
+    show_lines("To post", map(_describe, needed))
     if not yes:
         click.confirm(f"Post {counted(len(needed), 'mark')} with the feedback?", abort=True)
     _post(poster, needed)
@@ -81,7 +82,7 @@ def _post(poster: Poster, needed: list[Step]) -> None:
         posted = sum(not step.obstacle for step in done)
         click.echo(f"Posted {posted} of {counted(len(needed), 'mark')}.")
         _show_obstacles(done)
-        summary.show_lines("Refused", refused)
+        show_lines("Refused", refused)
     if refused:
         raise SystemExit(1)
 
@@ -94,4 +95,4 @@ def _describe(step: Step) -> str:
 
 def _show_obstacles(steps: list[Step]) -> None:
     held = [step for step in steps if step.obstacle]
-    summary.show_lines("Not posted", (f"{s.student} ({s.mark}): {s.obstacle}" for s in held))
+    show_lines("Not posted", (f"{s.student} ({s.mark}): {s.obstacle}" for s in held))

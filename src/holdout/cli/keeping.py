@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from holdout.cli.handing_out import release_labs
 from holdout.cli.opening import load_course, open_course
 
 
@@ -37,14 +38,13 @@ def restore(backup: Path | None, listing: bool, dismiss: bool) -> None:
 @click.command()
 def pull() -> None:
     """Run `git pull` without touching the live gradebook, then release what changed."""
-    from holdout.cli.authoring import release
     from holdout.course import pulling
 
     click.echo("Pulled." if pulling.pull(open_course()) else "There was nothing new to pull.")
-    click.get_current_context().invoke(release)
+    release_labs(load_course(), None)  # With the config that was pulled.
 
 
-@click.command("new-term")
+@click.command()
 @click.option(
     "--to", type=click.Path(file_okay=False, path_type=Path), help="A new folder for the archive."
 )
@@ -59,6 +59,3 @@ def new_term(to: Path | None) -> None:
     if any(course.config.Deadlines.get(setting) for setting in ("due", "extensions")):
         click.echo("Now change the due dates and extensions in nbgrader_config.py.")
     click.echo("If you use nbgrader's exchange, empty this course's folder in it too.")
-
-
-COMMANDS: list[click.Command] = [restore, pull, new_term]

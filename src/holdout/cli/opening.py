@@ -1,20 +1,21 @@
-"""What every command that works with marks does first."""
+"""What a command does first: it finds the course and its labs."""
 
-import io
-import sys
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
+from holdout.errors import HoldoutError
+
 if TYPE_CHECKING:
     from holdout.course import Course
+
+FILE = click.Path(dir_okay=False, path_type=Path)
 
 
 def load_course() -> "Course":
     from holdout.course import Course
 
-    if isinstance(sys.stdout, io.TextIOWrapper):  # Sent to a file on Windows, it is not Unicode.
-        sys.stdout.reconfigure(errors="backslashreplace")
     course = Course.load()
     click.get_current_context().with_resource(course.sharing())
     return course
@@ -34,3 +35,11 @@ def open_course() -> "Course":
 def open_lab(lab: str) -> tuple["Course", str]:
     course = open_course()
     return course, course.require_lab(lab)
+
+
+def chosen_labs(course: "Course", lab: str | None) -> list[str]:
+    """That one, or else all that have a notebook."""
+    labs = [name for name in course.labs() if any(course.folder("source", name).glob("*.ipynb"))]
+    if not labs:
+        raise HoldoutError(f"There are no labs in {course.folder('source', '.')} yet.")
+    return [course.require_lab(lab)] if lab else labs

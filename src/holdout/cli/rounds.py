@@ -1,11 +1,13 @@
+"""The commands of a grading round: import, grade and export."""
+
 import os
 from pathlib import Path
 
 import click
 
-from holdout.cli.opening import open_lab
+from holdout.cli.opening import FILE, open_lab
+from holdout.cli.printing import show_names
 
-_FILE = click.Path(dir_okay=False, path_type=Path)
 _roster_option = click.option(
     "--roster",
     "roster_path",
@@ -48,7 +50,7 @@ def import_(
 
     With --roster alone, it brings in the groups, the extensions and who is excused.
     """
-    from holdout.cli import sheets, summary
+    from holdout.cli import import_summary, sheets
     from holdout.lms.importing import accept_drafts
 
     if url is not None and (sources or roster_path or column or pattern):
@@ -62,11 +64,11 @@ def import_(
         from holdout.cli import canvas
 
         plan = canvas.import_from(course, lab, url, dry_run)
-    summary.show_plan(plan, each_file=dry_run)
+    import_summary.show_plan(plan, each_file=dry_run)
     if not drafts:
-        summary.show_drafts(plan, lab)
+        import_summary.show_drafts(plan, lab)
     elif not dry_run:
-        summary.show_names("Drafts that now count", accept_drafts(course, lab))
+        show_names("Drafts that now count", accept_drafts(course, lab))
     click.echo("This was a dry run." if dry_run else f"Next: holdout grade {lab}")
 
 
@@ -103,8 +105,8 @@ def grade(lab: str) -> None:
 @click.command()
 @click.argument("lab")
 @_roster_option
-@click.option("-o", "--output", type=_FILE, help="The marks.  [default: LAB-marks.csv]")
-@click.option("--feedback", type=_FILE, help="The pages.  [default: OUTPUT-feedback.zip]")
+@click.option("-o", "--output", type=FILE, help="The marks.  [default: LAB-marks.csv]")
+@click.option("--feedback", type=FILE, help="The pages.  [default: OUTPUT-feedback.zip]")
 @_column_option
 @click.option(
     "--out-of",
@@ -146,6 +148,3 @@ def export(
         from holdout.cli import canvas
 
         canvas.export_to(course, lab, url, overwrite, yes)
-
-
-COMMANDS: list[click.Command] = [import_, grade, export]

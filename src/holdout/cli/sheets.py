@@ -5,7 +5,8 @@ from pathlib import Path
 
 import click
 
-from holdout.cli import grading, summary
+from holdout.cli import grading, import_summary, summary
+from holdout.cli.printing import show_names, show_steps
 from holdout.course import Course
 from holdout.course.arrivals import finish_arrivals
 from holdout.course.private import keep_out_of_git
@@ -68,7 +69,7 @@ def import_from(
         download = read_download(read_entries(sources, limits, stack), pattern, people.lms_ids)
         plan = ImportPlan(course, lab, download, people, told, limits)
         if sources and not plan.deliveries:
-            summary.show_left_out(plan)
+            import_summary.show_left_out(plan)
             raise HoldoutError("Nothing was imported: no file could be given to a student.")
         if not dry_run:
             carry_out(course, lab, plan)
@@ -108,7 +109,7 @@ def export_to(
     people.require_this_labs_worksheet()
     if roster:  # An extension may have been granted since the import.
         told = told_by(roster, people, None, Clock(course, lab))
-        summary.show_arranged(*take_in(course, lab, people, told))
+        import_summary.show_arranged(*take_in(course, lab, people, told))
 
     standings = grading.standings_to_export(course, lab)
     if target:
@@ -125,13 +126,13 @@ def export_to(
     place = f"{target.heading!r} in {output}" if target else output
     click.echo(f"Wrote {counted(marks.written, 'mark')} to {place}.")
     click.echo(f"Wrote {counted(pages, 'feedback page')} to {feedback}.")
-    summary.show_names("Above Moodle's maximum, so given the maximum", marks.capped)
+    show_names("Above Moodle's maximum, so given the maximum", marks.capped)
     left = (f"{who} ({cause})" for who, cause in (marks.closed | marks.overtaken).items())
-    summary.show_names("Left as they were", left)
+    show_names("Left as they were", left)
     summary.show_gaps(course, people, standings, "Not in the roster")
     if roster and roster.kind in _HOW_TO_UPLOAD:
         steps = (each.format(marks=output, pages=feedback) for each in _HOW_TO_UPLOAD[roster.kind])
-        summary.show_steps(f"To upload them to {roster.kind}:", steps)
+        show_steps(f"To upload them to {roster.kind}:", steps)
     else:
         click.echo(f"Enter the marks in your LMS, and then hand back the pages in {feedback}.")
         click.echo(

@@ -14,6 +14,3 @@ def worker() -> None:
     from holdout.grading.remote.serving import serve
 
     serve()
-
-
-COMMANDS: list[click.Command] = [worker]

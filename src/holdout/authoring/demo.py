@@ -1,0 +1,69 @@
+"""The copy of a course in which `holdout demo` grades its sample class."""
+
+import shutil
+from pathlib import Path
+
+from holdout.authoring.running import confines
+from holdout.course import CONFIG_FILE, Course
+from holdout.course.backups import backups_folder
+from holdout.course.selfchecks import SELF_CHECKS
+from holdout.errors import HoldoutError
+from holdout.files import remove
+
+_IGNORE_ALL = "# `holdout demo` makes this folder anew each time.\n*\n"
+_CONFIG = """\
+# The course's own settings, less all that could reach its real work, marks or students.
+import holdout
+
+c = get_config()
+load_subconfig({config!r}, path={course!r})
+holdout.switch_on(c)
+
+c.CourseDirectory.root = {demo!r}
+c.CourseDirectory.db_url = {gradebook!r}
+c.CourseDirectory.directory_structure = "{{nbgrader_step}}/{{student_id}}/{{assignment_id}}"
+for step in ("source", "release", "solution", "submitted", "autograded", "feedback"):
+    c.CourseDirectory[step + "_directory"] = step
+c.CourseDirectory.student_id = c.CourseDirectory.notebook_id = "*"
+c.Exchange.root = {exchange!r}
+for converter in ("BaseConverter", "GenerateAssignment", "Autograde", "GenerateFeedback"):
+    c[converter].pop("pre_convert_hook", None)
+    c[converter].pop("post_convert_hook", None)
+c.IncludeHeaderFooter.update({frame!r})
+c.Holdout.confine = {confine!r}
+"""
+
+
+def copy_course(course: Course, labs: list[str]) -> Course:
+    root = course.root / "demo"
+    ignore = root / ".gitignore"
+    if root.exists():
+        if not (ignore.is_file() and ignore.read_bytes() == _IGNORE_ALL.encode()):
+            raise HoldoutError(f"{root} was not made by `holdout demo`. Move it out of the way.")
+        remove(root)
+    root.mkdir()
+    ignore.write_bytes(_IGNORE_ALL.encode())
+    for lab in labs:
+        shutil.copytree(course.folder("source", lab), root / "source" / lab)
+    for name in ("staff", SELF_CHECKS, "autotests.yml"):
+        if (path := course.root / name).exists():
+            (shutil.copytree if path.is_dir() else shutil.copy2)(path, root / name)
+    (root / CONFIG_FILE).write_text(_config(course, root), encoding="utf-8")
+    demo = Course.load(root)
+    remove(backups_folder(demo))  # Marks given in the last demo are no loss.
+    return demo
+
+
+def _config(course: Course, root: Path) -> str:
+    frame = course.config.IncludeHeaderFooter
+    return _CONFIG.format(
+        config=CONFIG_FILE,
+        course=str(course.root),
+        demo=str(root),
+        gradebook=f"sqlite:///{root / 'gradebook.db'}",
+        confine=confines(course),
+        exchange=str(root / "exchange"),
+        frame={
+            end: str(course.root / frame[end]) for end in ("header", "footer") if frame.get(end)
+        },
+    )

@@ -1,0 +1,90 @@
+"""What an import tells the instructor of the work, the groups and the extensions."""
+
+from collections import Counter, defaultdict
+
+import click
+
+from holdout.cli.printing import show_lines, show_names
+from holdout.course.arrangements import NEVER, Arrangement, Arrangements
+from holdout.lms.delivery import Novelty
+from holdout.lms.plan import ImportPlan
+from holdout.pages.templates import counted
+
+
+def show_plan(plan: ImportPlan, each_file: bool) -> None:
+    deliveries = dict(sorted(plan.deliveries.items()))
+    novelties = Counter(delivery.novelty for delivery in deliveries.values())
+    counts = ", ".join(f"{novelties[each]} {each.value}" for each in Novelty if novelties[each])
+    if deliveries:
+        click.echo(f"Work of {counted(len(deliveries), 'student')} from {plan.lms}: {counts}.")
+    if each_file:
+        lines = (
+            f"{student} <- {upload.entry.name} ({delivery.novelty.value})"
+            for student, delivery in deliveries.items()
+            for upload in delivery.attempts[-1].files.values()
+        )
+        show_lines("Files that count", lines)
+    for novelty in (Novelty.NEWER, Novelty.OLDER):
+        students = (student for student, each in deliveries.items() if each.novelty is novelty)
+        show_names(novelty.value.capitalize(), students)
+    for title, holds in {
+        "Several attempts; the latest counts": lambda d: len(d.attempts) > 1,
+        "Their last attempt lacks this lab's notebook, so an earlier one counts": lambda d: any(
+            attempt.order > d.attempts[-1].order for attempt in d.attempts
+        ),
+        "Handed in no notebook": lambda d: not d.has_notebook,
+        "Flagged late": lambda d: d.receipt.late,
+    }.items():
+        show_names(title, (student for student, each in deliveries.items() if holds(each)))
+    show_left_out(plan)
+    show_arranged(plan.arranged_before, plan.arrangements)
+    if plan.sheet_is_outdated:
+        click.echo("An earlier import knew more than this sheet, so it took nothing away.")
+    show_names("Excused", (who for who in sorted(plan.people) if plan.arrangements[who].excused))
+    show_names("No work", plan.no_work)
+    untimed = [each for each in deliveries.values() if each.handed_in is None]
+    if any(each.attempts[-1].time and each.novelty is not Novelty.SAME for each in untimed):
+        click.echo(
+            "The times have no zone. To record them, set c.Deadlines.timezone and import again."
+        )
+    if plan.lms in ("Brightspace", "Moodle"):
+        unread = (student for student, each in deliveries.items() if not each.attempts[-1].time)
+        show_names("No time could be read, so they cannot be late", unread)
+
+
+def show_drafts(plan: ImportPlan, lab: str) -> None:
+    counting = {who: d for who, d in plan.deliveries.items() if d.novelty is not Novelty.OLDER}
+    if drafts := sorted(who for who, each in counting.items() if each.receipt.held_as_draft):
+        show_names("Drafts, whose marks will be withheld", drafts)
+        click.echo(f"`holdout import {lab} --drafts` lets them count.")
+
+
+def show_arranged(before: Arrangements, after: Arrangements) -> None:
+    """What has changed in the groups, the extensions and who is excused."""
+    groups = (
+        f"{group}: {', '.join(members)}"
+        for group, members in sorted(after.groups.items())
+        if members != before.groups.get(group)
+    )
+    show_lines("New or changed groups", groups)
+    changes = [(who, before[who], now) for who, now in sorted(after.students.items())]
+    show_names("No longer in a group", (who for who, a, b in changes if a.group and not b.group))
+    show_names("No longer excused", (who for who, a, b in changes if a.excused and not b.excused))
+    by_date = defaultdict(list)
+    for student, old, new in changes:
+        if old.own_due != new.own_due:
+            by_date[_own_due(new)].append(student)
+    for date, students in sorted(by_date.items()):
+        show_names(date, students)
+
+
+def _own_due(arrangement: Arrangement) -> str:
+    if not arrangement.own_due:
+        return "Extension withdrawn"
+    if arrangement.own_due == NEVER:
+        return "No due date in the LMS"
+    return f"Due in the LMS on {arrangement.own_due:%Y-%m-%d at %H:%M} UTC"
+
+
+def show_left_out(plan: ImportPlan) -> None:
+    show_lines("Files not imported", (f"{name}: {cause}" for name, cause in plan.left_out))

@@ -1,0 +1,100 @@
+"""The commands that show graded work."""
+
+import contextlib
+import getpass
+from pathlib import Path
+
+import click
+
+from holdout.cli.opening import FILE, open_lab
+from holdout.cli.printing import show_lines, show_names
+from holdout.errors import HoldoutError
+from holdout.files import replace_file, spreadsheet
+
+_PAIRS_LISTED = 20
+
+
+@click.command()
+@click.argument("lab")
+def report(lab: str) -> None:
+    """Write the class page of LAB, for staff."""
+    from holdout.pages.report.page import write_report
+
+    click.echo(f"Open {write_report(*open_lab(lab))}")
+
+
+@click.command()
+@click.argument("lab")
+@click.option("--port", type=click.IntRange(0, 65535), default=0, help="Default: any free port.")
+@click.option("--browser/--no-browser", default=True, help="Open the page.")
+@click.option(
+    "--marker",
+    metavar="NAME",
+    envvar="JUPYTERHUB_USER",
+    help="Your name in the marks' history. Default: your login.",
+)
+def review(lab: str, port: int, browser: bool, marker: str | None) -> None:
+    """Mark LAB in your browser, one question at a time."""
+    import asyncio
+
+    from holdout.pages.review.server import serve
+
+    with contextlib.suppress(KeyError, OSError):  # In a container, the user may have no name.
+        marker = marker or getpass.getuser()
+    with contextlib.suppress(KeyboardInterrupt):
+        asyncio.run(serve(*open_lab(lab), port, browser, marker or "TA"))
+
+
+@click.command()
+@click.argument("lab")
+@click.option(
+    "--csv", "table", type=FILE, help="Also write the pairs to this file, strongest first."
+)
+def similar(lab: str, table: Path | None) -> None:
+    """Find pairs of students whose answers share much that is rare in the class."""
+    from holdout.course.private import keep_out_of_git
+    from holdout.course.standing import read_standings
+    from holdout.pages.similar.page import as_rows, write_similar
+    from holdout.pages.similar.pairs import find_pairs
+    from holdout.pages.templates import counted
+
+    course, lab = open_lab(lab)
+    if table:
+        course.require_own_file(table)
+    standings = read_standings(course, lab)
+    if not any(standing.cards for standing in standings.values()):
+        raise HoldoutError(f"Nothing is graded yet. Run `holdout grade {lab}` first.")
+    pairs = find_pairs(course, lab, standings)
+    page = write_similar(course, lab, pairs)
+    if table:
+        replace_file(table, spreadsheet(as_rows(pairs)))
+    keep_out_of_git(course, table)
+
+    lines = (f"{' and '.join(p.students)}: {counted(len(p.matches), 'answer')}" for p in pairs)
+    show_lines("The strongest pairs", list(lines)[:_PAIRS_LISTED])
+    stale = (student for student, standing in standings.items() if standing.stale)
+    show_names("Their latest work is not graded, so it was not compared", stale)
+    click.echo(f"{counted(len(pairs), 'pair')} to look at: {page}")
+
+
+@click.command()
+@click.argument("lab")
+@click.option(
+    "--final/--public",
+    default=None,
+    help="Which rows to rank on. By default the final ones, once the due date has passed.",
+)
+def leaderboard(lab: str, final: bool | None) -> None:
+    """Write a challenge's leaderboard: one page to share with the class."""
+    from holdout.pages.leaderboard.page import is_final, write_leaderboard
+    from holdout.pages.templates import counted
+
+    course, lab = open_lab(lab)
+    final = is_final(course, lab, final)
+    written = write_leaderboard(course, lab, final)
+    for notice in written.notices:
+        click.echo(notice, err=True)
+    teams = counted(written.teams, "team")
+    click.echo(f"{'Final' if final else 'Public'} leaderboard of {teams}: {written.path}")
+    if not final:
+        click.echo("After the deadline, --final ranks on the final rows.")
