@@ -1,54 +1,56 @@
 """What an import tells the instructor of the work, the groups and the extensions."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
+from collections.abc import Callable
 
 import click
 
 from holdout.cli.printing import show_lines, show_names
 from holdout.course.arrangements import NEVER, Arrangement, Arrangements
-from holdout.lms.delivery import Novelty
+from holdout.lms.delivery import Delivery, Novelty
 from holdout.lms.plan import ImportPlan
 from holdout.pages.templates import counted
 
 
 def show_plan(plan: ImportPlan, each_file: bool) -> None:
     deliveries = dict(sorted(plan.deliveries.items()))
-    novelties = Counter(delivery.novelty for delivery in deliveries.values())
-    counts = ", ".join(f"{novelties[each]} {each.value}" for each in Novelty if novelties[each])
+
+    def whose(fits: Callable[[Delivery], object]) -> list[str]:
+        return [student for student, delivery in deliveries.items() if fits(delivery)]
+
+    by_novelty = {n: [who for who, d in deliveries.items() if d.novelty is n] for n in Novelty}
+    counts = ", ".join(f"{len(who)} {novelty.value}" for novelty, who in by_novelty.items() if who)
     if deliveries:
         click.echo(f"Work of {counted(len(deliveries), 'student')} from {plan.lms}: {counts}.")
     if each_file:
         lines = (
             f"{student} <- {upload.entry.name} ({delivery.novelty.value})"
             for student, delivery in deliveries.items()
-            for upload in delivery.attempts[-1].files.values()
+            for upload in delivery.attempt.files.values()
         )
         show_lines("Files that count", lines)
     for novelty in (Novelty.NEWER, Novelty.OLDER):
-        students = (student for student, each in deliveries.items() if each.novelty is novelty)
-        show_names(novelty.value.capitalize(), students)
-    for title, holds in {
-        "Several attempts; the latest counts": lambda d: len(d.attempts) > 1,
-        "Their last attempt lacks this lab's notebook, so an earlier one counts": lambda d: any(
-            attempt.order > d.attempts[-1].order for attempt in d.attempts
-        ),
-        "Handed in no notebook": lambda d: not d.has_notebook,
-        "Flagged late": lambda d: d.receipt.late,
-    }.items():
-        show_names(title, (student for student, each in deliveries.items() if holds(each)))
+        show_names(novelty.value.capitalize(), by_novelty[novelty])
+    show_names("Several attempts; the latest counts", whose(lambda each: each.others))
+    show_names(
+        "Their last attempt lacks this lab's notebook, so an earlier one counts",
+        whose(lambda each: any(other.order > each.attempt.order for other in each.others)),
+    )
+    show_names("Handed in no notebook", whose(lambda each: not each.has_notebook))
+    show_names("Flagged late", whose(lambda each: each.receipt.late))
     show_left_out(plan)
     show_arranged(plan.arranged_before, plan.arrangements)
     if plan.sheet_is_outdated:
         click.echo("An earlier import knew more than this sheet, so it took nothing away.")
-    show_names("Excused", (who for who in sorted(plan.people) if plan.arrangements[who].excused))
+    show_names("Excused", (who for who in sorted(plan.students) if plan.arrangements[who].excused))
     show_names("No work", plan.no_work)
     untimed = [each for each in deliveries.values() if each.handed_in is None]
-    if any(each.attempts[-1].time and each.novelty is not Novelty.SAME for each in untimed):
+    if any(each.attempt.time and each.novelty is not Novelty.SAME for each in untimed):
         click.echo(
             "The times have no zone. To record them, set c.Deadlines.timezone and import again."
         )
     if plan.lms in ("Brightspace", "Moodle"):
-        unread = (student for student, each in deliveries.items() if not each.attempts[-1].time)
+        unread = whose(lambda each: not each.attempt.time)
         show_names("No time could be read, so they cannot be late", unread)
 
 

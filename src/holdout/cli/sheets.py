@@ -57,15 +57,12 @@ def import_from(
             finish_arrivals(course, lab)
             stack.callback(keep_out_of_git, course, *sources, roster_path)
         roster = read_roster(roster_path) if roster_path else None
-        people, told, limits = (
-            People(course, lab, roster),
-            Told(),
-            ImportLimits(config=course.config),
-        )
+        people, told = People(course, lab, roster), Told()
         if not sources:
             people.require_this_labs_worksheet()
         if roster:
             told = told_by(roster, people, _excusals(roster, lab, column), Clock(course, lab))
+        limits = ImportLimits(config=course.config)
         download = read_download(read_entries(sources, limits, stack), pattern, people.lms_ids)
         plan = ImportPlan(course, lab, download, people, told, limits)
         if sources and not plan.deliveries:
@@ -114,20 +111,20 @@ def export_to(
     standings = grading.standings_to_export(course, lab)
     if target:
         standings = exporting.with_excusals(target, people, standings)
-        marks = exporting.fill_column(target, people, standings)
+        export = exporting.fill_column(target, people, standings)
     else:
-        marks = exporting.plain_table(people, standings)
+        export = exporting.plain_table(people, standings)
     feedback.parent.mkdir(parents=True, exist_ok=True)
-    replace_file(output, marks.content)
-    sent = {who: each for who, each in standings.items() if who not in marks.overtaken}
+    replace_file(output, export.content)
+    sent = {who: each for who, each in standings.items() if who not in export.overtaken}
     pages = exporting.zip_feedback(course, people, sent, feedback)
     keep_out_of_git(course, roster_path, output, feedback)
 
     place = f"{target.heading!r} in {output}" if target else output
-    click.echo(f"Wrote {counted(marks.written, 'mark')} to {place}.")
+    click.echo(f"Wrote {counted(export.written, 'mark')} to {place}.")
     click.echo(f"Wrote {counted(pages, 'feedback page')} to {feedback}.")
-    show_names("Above Moodle's maximum, so given the maximum", marks.capped)
-    left = (f"{who} ({cause})" for who, cause in (marks.closed | marks.overtaken).items())
+    show_names("Above Moodle's maximum, so given the maximum", export.capped)
+    left = (f"{who} ({cause})" for who, cause in (export.closed | export.overtaken).items())
     show_names("Left as they were", left)
     summary.show_gaps(course, people, standings, "Not in the roster")
     if roster and roster.kind in _HOW_TO_UPLOAD:

@@ -35,7 +35,7 @@ class ImportLimits(Configurable):
     total_mb = Int(5_000, min=1, help="Limit on an import's unpacked size.").tag(config=True)
     _files = _bytes = 0
 
-    def count(self, entry: "Member") -> None:
+    def count(self, entry: "ListedFile") -> None:
         self._files += 1
         self._bytes += entry.size
         if self._files > self.files or self._bytes > self.total_mb << 20:
@@ -47,7 +47,7 @@ class ImportLimits(Configurable):
 
 
 @dataclass(eq=False)
-class Member:
+class ListedFile:
     name: str  # With forward slashes.
     size: int
     open: Callable[[], IO[bytes]]
@@ -70,12 +70,14 @@ class Member:
             ) from error
 
 
-def read_entries(sources: Iterable[Path], limits: ImportLimits, stack: ExitStack) -> list[Member]:
+def read_entries(
+    sources: Iterable[Path], limits: ImportLimits, stack: ExitStack
+) -> list[ListedFile]:
     """Sizes are as declared, and `zipfile` never unpacks more than an entry declares."""
     return _tidy((entry for path in sources for entry in _entries(path, stack)), limits)
 
 
-def unzip(entry: Member, limits: ImportLimits, max_bytes: int) -> list[Member]:
+def unzip(entry: ListedFile, limits: ImportLimits, max_bytes: int) -> list[ListedFile]:
     """The files in a student's own zip, or none if it is too big, broken or unsafe."""
     if entry.size > max_bytes:
         return []
@@ -85,7 +87,7 @@ def unzip(entry: Member, limits: ImportLimits, max_bytes: int) -> list[Member]:
             return []
     except _DAMAGE:
         return []
-    inner = _tidy(_members(infos, lambda info: _student_zip(entry).open(info)), limits)
+    inner = _tidy(_zip_entries(infos, lambda info: _student_zip(entry).open(info)), limits)
     try:
         for each in inner:
             each.read()  # Now, so that one student's broken zip does not stop the import.
@@ -108,11 +110,11 @@ def _is_clutter(name: str) -> bool:
 
 
 @lru_cache(maxsize=1)  # A class's worth of zips must not be open at once.
-def _student_zip(entry: Member) -> zipfile.ZipFile:
+def _student_zip(entry: ListedFile) -> zipfile.ZipFile:
     return zipfile.ZipFile(io.BytesIO(entry.read()))
 
 
-def _tidy(found: Iterable[Member], limits: ImportLimits) -> list[Member]:
+def _tidy(found: Iterable[ListedFile], limits: ImportLimits) -> list[ListedFile]:
     entries = []
     for entry in found:
         limits.count(entry)
@@ -133,7 +135,7 @@ def stays_inside(name: str) -> bool:
     )
 
 
-def _entries(source: Path, stack: ExitStack) -> Iterator[Member]:
+def _entries(source: Path, stack: ExitStack) -> Iterator[ListedFile]:
     if source.is_dir():
         for folder, subfolders, names in os.walk(source):
             subfolders.sort()
@@ -149,25 +151,25 @@ def _entries(source: Path, stack: ExitStack) -> Iterator[Member]:
                 f"{source} is not a zip, a folder or a notebook. "
                 "If it is a download that was cut short, download it again."
             ) from error
-        for member in _members(archive.infolist(), archive.open):
-            member.source = str(source)
-            yield member
+        for entry in _zip_entries(archive.infolist(), archive.open):
+            entry.source = str(source)
+            yield entry
 
 
-def _members(
-    infos: list[zipfile.ZipInfo], open_member: Callable[[zipfile.ZipInfo], IO[bytes]]
-) -> Iterator[Member]:
+def _zip_entries(
+    infos: list[zipfile.ZipInfo], unpack: Callable[[zipfile.ZipInfo], IO[bytes]]
+) -> Iterator[ListedFile]:
     for info in infos:
         if not info.filename.endswith(("/", "\\")):
             regular = not stat.S_ISLNK(info.external_attr >> 16)
-            yield Member(_name(info), info.file_size, partial(open_member, info), regular, info.CRC)
+            yield ListedFile(_name(info), info.file_size, partial(unpack, info), regular, info.CRC)
 
 
-def _file(name: str, path: Path, folder: Path) -> Member:
+def _file(name: str, path: Path, folder: Path) -> ListedFile:
     status = path.lstat()
     regular = stat.S_ISREG(status.st_mode)
     size, source = status.st_size, str(folder)
-    return Member(name, size, lambda: path.open("rb"), regular, source=source, loose=True)
+    return ListedFile(name, size, lambda: path.open("rb"), regular, source=source, loose=True)
 
 
 def _name(info: zipfile.ZipInfo) -> str:

@@ -49,7 +49,7 @@ def told_by(roster: Roster, people: People, column: Column | None, clock: Clock)
         theirs = facts[people.rows[person.row]] = {}
         if person.group is not None:
             theirs["group"] = spellings.setdefault(person.group.casefold(), person.group)
-        if column and roster.kind == "Canvas":
+        if column:
             theirs["excused"] = column.is_excused(person.row)
         if roster.kind == "Moodle":
             theirs |= _own_due(roster, person, clock, most_are_due)
@@ -61,7 +61,7 @@ def _own_due(roster: Roster, person: Person, clock: Clock, most_are_due: bool) -
     if not squash(text := person.status.extension or person.due):
         let_off = most_are_due and not person.status.late  # An override can remove the date.
         return {"own_due": NEVER if let_off else None}
-    time = clock.read(text, roster.place(person), roster.day_first)
+    time = clock.read(text, roster.sheet.place(person.row), roster.day_first)
     time = time and clock.in_utc(end_of_minute(time), roster.kind)
     return {"own_due": time} if time else {}
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import PurePosixPath
 
+from holdout.course.receipts import attempt_name
 from holdout.lms.people import Unmatched
 from holdout.lms.uploads import Upload
 from holdout.notebook.files import is_notebook
@@ -39,6 +40,10 @@ class Attempt:
     def digest(self) -> str:
         files = sorted((name, upload.entry.checksum) for name, upload in self.files.items())
         return hashlib.sha256(repr(files).encode()).hexdigest()[:16]
+
+    @property
+    def name(self) -> str:
+        return attempt_name(self.order, self.digest)
 
     @property
     def main(self) -> Upload:

@@ -24,29 +24,32 @@ class Novelty(Enum):
 
 @dataclass(frozen=True)
 class Delivery:
-    attempts: list[Attempt]  # The last one counts.
+    attempt: Attempt  # The one that counts among those of this import.
+    others: list[Attempt]
     receipt: Receipt
     handed_in: datetime | None  # In UTC.
     novelty: Novelty
     has_notebook: bool
 
+    @property
+    def moves_in(self) -> bool:
+        return self.novelty in (Novelty.NEW, Novelty.NEWER)
 
-class Deliveries:
+
+class DeliveryPlanner:
     def __init__(
         self, course: Course, lab: str, lms: str, clock: Clock, arrangements: Arrangements
     ) -> None:
-        self.course, self.lab, self.lms = course, lab, lms
+        self._course, self._lab, self._lms = course, lab, lms
         self.belonging = Belonging(course, lab)
         self._clock, self._arrangements = clock, arrangements
         self._now = datetime.now(UTC).isoformat()
 
     def plan(self, student: str, sender: str, group: str, attempts: list[Attempt]) -> Delivery:
         """A later attempt without the lab's notebook, say a PDF, does not displace one with it."""
-        if len(attempts) > 1:
-            attempts = sorted(attempts, key=self._is_work)
-        last = attempts[-1]
+        *others, last = sorted(attempts, key=self._is_work) if len(attempts) > 1 else attempts
         new = Receipt(
-            self.lms,
+            self._lms,
             sender,
             last.digest,
             last.order,
@@ -56,9 +59,9 @@ class Deliveries:
             draft=last.draft,
             imported=self._now,
         )
-        old = read_receipt(self.course, self.lab, student)
-        handed_in = last.time and self._clock.in_utc(last.time, self.lms)
-        folder = self.course.folder("submitted", self.lab, student)
+        old = read_receipt(self._course, self._lab, student)
+        handed_in = last.time and self._clock.in_utc(last.time, self._lms)
+        folder = self._course.folder("submitted", self._lab, student)
         if not folder.exists():
             novelty = Novelty.NEW
         elif old and old.digest == new.digest:
@@ -74,7 +77,7 @@ class Deliveries:
         else:
             novelty = Novelty.NEWER
         has_notebook = is_notebook(last.main.file) or self._is_work(last)
-        return Delivery(attempts, new, handed_in, novelty, has_notebook)
+        return Delivery(last, others, new, handed_in, novelty, has_notebook)
 
     def _is_work(self, attempt: Attempt) -> bool:
         return self.belonging.is_work(attempt.read())
@@ -89,18 +92,18 @@ class Deliveries:
         if old and self._is_anothers(student, old, new):
             return False
         try:
-            work_here = self.belonging.is_work(read_work(self.course, self.lab, student).files)
+            work_here = self.belonging.is_work(read_work(self._course, self._lab, student).files)
         except (Unreadable, OSError):
             work_here = True
         if work_here != self._is_work(last):
             return work_here
-        here_since = time_handed_in(self.course, self.lab, student)
+        here_since = time_handed_in(self._course, self._lab, student)
         if time and here_since and time != here_since:
             return time < here_since
         if old and old.lms == new.lms and new.order and old.order not in ("", new.order):
             return new.order < old.order and not _is_live(last)
         # With nothing to go by, what is imported later is later, unless it was here before.
-        return any((imports_folder(self.course, self.lab) / student).glob(f"*{new.digest}*"))
+        return any((imports_folder(self._course, self._lab) / student).glob(f"*{new.digest}*"))
 
     def _is_anothers(self, student: str, old: Receipt, new: Receipt) -> bool:
         """What is here came from a near namesake, or from the student's former group."""

@@ -21,8 +21,8 @@ from holdout.lms.roster import Person, Roster
 
 
 @dataclass
-class Marks:
-    content: bytes = b""
+class Export:
+    content: bytes = b""  # Of the file with the marks.
     written: int = 0
     # With the cause: those for whom the LMS takes no mark, or has other work than was graded.
     closed: dict[str, str] = field(default_factory=dict)
@@ -42,8 +42,8 @@ def with_excusals(
     }
 
 
-def fill_column(column: Column, people: People, standings: dict[str, Standing]) -> Marks:
-    roster, marks, decimal_mark = column.roster, Marks(), column.decimal_mark()
+def fill_column(column: Column, people: People, standings: dict[str, Standing]) -> Export:
+    roster, export, decimal_mark = column.roster, Export(), column.decimal_mark()
     values: dict[int, str | None] = {}
     for row, student in people.rows.items():
         if not (standing := standings.get(student)):
@@ -53,18 +53,18 @@ def fill_column(column: Column, people: People, standings: dict[str, Standing]) 
         if not standing.final:
             continue
         if cause := column.closed(row):
-            marks.closed[student] = cause
+            export.closed[student] = cause
         elif cause := _overtaken(roster, people.by_id[student], standing):
-            marks.overtaken[student] = cause
+            export.overtaken[student] = cause
         else:
             share = share_of(standing)
             if roster.kind == "Moodle" and round(share, 9) > 1:  # Moodle would skip the mark.
-                marks.capped.append(student)
+                export.capped.append(student)
                 share = 1
             values[row] = two_decimals(share * column.maximum(row)).replace(".", decimal_mark)
-            marks.written += 1
-    marks.content = roster.sheet.filled(column.index, values, column.with_identity)
-    return marks
+            export.written += 1
+    export.content = roster.sheet.filled(column.index, values, column.with_identity)
+    return export
 
 
 def share_of(standing: Standing) -> float:
@@ -87,7 +87,7 @@ def _overtaken(roster: Roster, person: Person, standing: Standing) -> str | None
     return "handed in again since the import" if receipt.timed and receipt.order < order else None
 
 
-def plain_table(people: People, standings: dict[str, Standing]) -> Marks:
+def plain_table(people: People, standings: dict[str, Standing]) -> Export:
     """A row a student and a column an exercise. Only a final score is shown as `score`."""
     cards = [card for standing in standings.values() for card in standing.cards]
     exercises = sorted({(card.notebook, cell) for card in cards for cell in card.marks})
@@ -101,8 +101,8 @@ def plain_table(people: People, standings: dict[str, Standing]) -> Marks:
         person, standing = people.by_id.get(student), standings.get(student)
         names = (person.last, person.first, person.email) if person else ("", "", "")
         theirs = standing.cards if standing and _may_be_shown(standing) else []
-        marks = {(s.notebook, cell): mark for s in theirs for cell, mark in s.marks.items()}
-        comments = [f"{cell}: {text}" for s in theirs for cell, text in s.comments.items()]
+        marks = {(c.notebook, cell): mark for c in theirs for cell, mark in c.marks.items()}
+        comments = [f"{cell}: {text}" for c in theirs for cell, text in c.comments.items()]
         totals: list[Decimal | None] = [None] * 3
         if standing and standing.final:
             totals = [_number(n) for n in (standing.penalty, standing.score, standing.out_of)]
@@ -110,7 +110,7 @@ def plain_table(people: People, standings: dict[str, Standing]) -> Marks:
         notes += [standing.group if standing else ""] * grouped
         points = (_points(marks.get(key)) for key in exercises)
         rows.append([student, *names, *points, *totals, *notes])
-    return Marks(spreadsheet(rows), sum(s.final for s in standings.values()))
+    return Export(spreadsheet(rows), sum(s.final for s in standings.values()))
 
 
 def zip_feedback(course: Course, people: People, standings: dict[str, Standing], path: Path) -> int:

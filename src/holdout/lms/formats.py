@@ -10,11 +10,11 @@ from datetime import datetime
 from statistics import median
 
 from holdout.errors import HoldoutError
-from holdout.lms.archive import Member, stays_inside
+from holdout.lms.archive import ListedFile, stays_inside
 from holdout.lms.uploads import Download, Sender, Upload
 from holdout.notebook.files import is_notebook
 
-Reader = Callable[[Member], Upload | None]
+Reader = Callable[[ListedFile], Upload | None]
 
 _MAX_NOTE_BYTES = 10 << 20
 _FOLDERS = r"(?:[^/]*/)*?"
@@ -37,7 +37,7 @@ _BRIGHTSPACE = re.compile(
 )
 
 
-def _canvas(entry: Member) -> Upload | None:
+def _canvas(entry: ListedFile) -> Upload | None:
     if not (match := _CANVAS.fullmatch(entry.name)):
         return None
     parts = match.groupdict("")
@@ -89,7 +89,7 @@ def moodle_prefix(name: str, participant: str) -> str:
     return f"{name}_{participant}_assignsubmission_file_/"
 
 
-def _moodle(entry: Member) -> Upload | None:
+def _moodle(entry: ListedFile) -> Upload | None:
     if not (match := _MOODLE.fullmatch(entry.name)):
         return None
     sender = Sender(match["name"], participant=match["id"])
@@ -98,7 +98,7 @@ def _moodle(entry: Member) -> Upload | None:
     return Upload(entry, sender, match["file"], prefix, download=download)
 
 
-def _blackboard(entry: Member) -> Upload | None:
+def _blackboard(entry: ListedFile) -> Upload | None:
     """The sender is "<title>_<login>" for now, since both may hold underscores."""
     if match := _BLACKBOARD.fullmatch(entry.name):
         with contextlib.suppress(ValueError):
@@ -129,7 +129,7 @@ def _with_blackboard_logins(uploads: list[Upload]) -> list[Upload]:
     return [replace(upload, sender=sender(upload.sender.key)) for upload in uploads]
 
 
-def _brightspace(entry: Member) -> Upload | None:
+def _brightspace(entry: ListedFile) -> Upload | None:
     if not (match := _BRIGHTSPACE.fullmatch(entry.name)):
         return None
     # A file's name has no colon: "105 PM" is five past one.
@@ -138,10 +138,10 @@ def _brightspace(entry: Member) -> Upload | None:
     return Upload(entry, sender, match["file"], match["prefix"] + " - ", dated=dated)
 
 
-def _plain(entries: list[Member]) -> Reader:
+def _plain(entries: list[ListedFile]) -> Reader:
     top = posixpath.commonpath([posixpath.dirname(e.name) for e in entries if is_notebook(e.name)])
 
-    def read(entry: Member) -> Upload | None:
+    def read(entry: ListedFile) -> Upload | None:
         folder, file = posixpath.split(entry.name)
         if folder != top or not is_notebook(file):
             return None
@@ -159,7 +159,7 @@ def _custom(pattern: str) -> Reader:
     if not {"login", "lms_id"} & compiled.groupindex.keys():
         raise HoldoutError("--pattern needs a group (?P<login>...) or (?P<lms_id>...).")
 
-    def read(entry: Member) -> Upload | None:
+    def read(entry: ListedFile) -> Upload | None:
         parts = match.groupdict("") if (match := compiled.fullmatch(entry.name)) else {}
         logins = (parts["login"],) if parts.get("login") else ()
         sender = Sender(parts.get("name", ""), parts.get("lms_id", ""), logins=logins)
@@ -180,7 +180,7 @@ PLAIN = "plain notebooks"
 
 
 def read_download(
-    entries: list[Member], pattern: str | None, known_ids: Container[str]
+    entries: list[ListedFile], pattern: str | None, known_ids: Container[str]
 ) -> Download:
     """`known_ids` are the LMS's numbers for the class, as far as the course has learnt them."""
     safe = dict.fromkeys(each for each in entries if each.regular and stays_inside(each.name))
@@ -199,7 +199,7 @@ def read_download(
     return Download(lms, [upload for upload in uploads if upload.file], left_out)
 
 
-def _recognise(entries: list[Member], pattern: str | None) -> tuple[str, list[Upload]]:
+def _recognise(entries: list[ListedFile], pattern: str | None) -> tuple[str, list[Upload]]:
     """The format whose names most files have, and those files."""
     readers = {"your pattern": _custom(pattern)} if pattern else _READERS
     found = {lms: list(filter(None, map(read, entries))) for lms, read in readers.items()}

@@ -12,7 +12,7 @@ from holdout.course.arrangements import (
 from holdout.course.arrivals import arrive, keep_attempt
 from holdout.course.groups import Groups
 from holdout.course.handins import time_handed_in
-from holdout.course.receipts import attempt_name, imports_folder, read_receipt, read_receipts
+from holdout.course.receipts import imports_folder, read_receipt, read_receipts
 from holdout.course.students import Enrolled, enrol
 from holdout.lms.arranging import Told, merged
 from holdout.lms.attempts import Attempt
@@ -23,13 +23,17 @@ from holdout.lms.roster import Person
 
 
 def carry_out(course: Course, lab: str, plan: ImportPlan) -> None:
-    wanted = {who: _not_here(course, lab, who, each) for who, each in plan.deliveries.items()}
-    for attempts in wanted.values():
-        for attempt in attempts:
-            attempt.read()  # A damaged archive imports nothing.
-    _arrange(course, lab, plan.people, plan.arrangements)
+    aside = {who: _to_set_aside(course, lab, who, each) for who, each in plan.deliveries.items()}
+    for student, delivery in plan.deliveries.items():  # A damaged archive imports nothing.
+        for attempt in aside[student].values():
+            attempt.read()
+        if delivery.moves_in:
+            delivery.attempt.read()
+    _arrange(course, lab, plan.students, plan.arrangements)
     for student, delivery in plan.deliveries.items():
-        _deliver(course, lab, student, delivery, wanted[student])
+        for name, attempt in aside[student].items():
+            keep_attempt(course, lab, student, name, attempt.read())
+        _deliver(course, lab, student, delivery)
 
 
 def take_in(
@@ -64,27 +68,19 @@ def accept_drafts(course: Course, lab: str) -> list[str]:
     return list(drafts)
 
 
-def _not_here(course: Course, lab: str, student: str, delivery: Delivery) -> list[Attempt]:
-    *earlier, last = delivery.attempts
-    counts = delivery.novelty in (Novelty.NEW, Novelty.NEWER)
-    if delivery.novelty is Novelty.OLDER:
-        earlier.append(last)
-    here = {path.name for path in (imports_folder(course, lab) / student).glob("*")}
+def _to_set_aside(course: Course, lab: str, student: str, delivery: Delivery) -> dict[str, Attempt]:
+    """By name, the attempts that do not count and are not kept yet."""
+    attempts = delivery.others + [delivery.attempt] * (delivery.novelty is Novelty.OLDER)
+    kept = {path.name for path in (imports_folder(course, lab) / student).glob("*")}
     if delivery.novelty is Novelty.NEWER and (receipt := read_receipt(course, lab, student)):
-        here.add(receipt.attempt)  # It is about to be set aside.
-    missing = [each for each in earlier if attempt_name(each.order, each.digest) not in here]
-    return missing + [last] * counts
+        kept.add(receipt.attempt)  # It is about to be set aside.
+    return {each.name: each for each in attempts if each.name not in kept}
 
 
-def _deliver(
-    course: Course, lab: str, student: str, delivery: Delivery, attempts: list[Attempt]
-) -> None:
+def _deliver(course: Course, lab: str, student: str, delivery: Delivery) -> None:
     receipt, time = delivery.receipt, delivery.handed_in
-    counting = attempts.pop() if delivery.novelty in (Novelty.NEW, Novelty.NEWER) else None
-    for name, each in {attempt_name(each.order, each.digest): each for each in attempts}.items():
-        keep_attempt(course, lab, student, name, each.read())
-    if counting:
-        arrive(course, lab, student, receipt, time, counting.read())
+    if delivery.moves_in:
+        arrive(course, lab, student, receipt, time, delivery.attempt.read())
     elif delivery.novelty is Novelty.SAME:
         time = None if time == time_handed_in(course, lab, student) else time
         if time or receipt != read_receipt(course, lab, student):

@@ -174,8 +174,8 @@ class People:
 
 
 def _as_person(student: Enrolled) -> Person:
-    details = {name: getattr(student, name) for name in ("lms_id", "email", "first", "last")}
-    return Person(login=student.id, **details)
+    first, last = student.first, student.last
+    return Person(student.id, lms_id=student.lms_id, email=student.email, first=first, last=last)
 
 
 def _index(people: dict[str, Person], keys: Callable[[Person], Iterable[str]]) -> Index:

@@ -13,7 +13,7 @@ from holdout.lms.archive import ImportLimits, stays_inside, unzip
 from holdout.lms.arranging import Told, is_outdated, merged
 from holdout.lms.attempts import Attempt, sort_into_attempts
 from holdout.lms.dates import Clock
-from holdout.lms.delivery import Deliveries, Delivery
+from holdout.lms.delivery import Delivery, DeliveryPlanner
 from holdout.lms.formats import PLAIN
 from holdout.lms.people import People, Unmatched
 from holdout.lms.roster import Person
@@ -33,7 +33,7 @@ class ImportPlan:
         told: Told,
         limits: ImportLimits,
     ) -> None:
-        self.lms, self.people = download.lms, dict(people.by_id)
+        self.lms, self.students = download.lms, dict(people.by_id)
         self.deliveries: dict[str, Delivery] = {}
         self.left_out = list(download.left_out)
         self.arranged_before = read_arrangements(course, lab)
@@ -42,21 +42,21 @@ class ImportPlan:
         self._source = course.folder("source", lab)
         self._lab_files = {path.name for path in self._source.rglob("*")}
         self._limits, self._max_mb = limits, course.settings.submission_mb
-        self._class, self._clock = people, Clock(course, lab)
+        self._people, self._clock = people, Clock(course, lab)
 
         if self.lms == "Moodle" and download.uploads and not people.roster:
             raise HoldoutError(
                 "Moodle's file names carry no lasting id. Pass the lab's grading worksheet, "
                 "or a list of logins and names, with --roster."
             )
-        deliveries = Deliveries(course, lab, self.lms, self._clock, self.arrangements)
+        planner = DeliveryPlanner(course, lab, self.lms, self._clock, self.arrangements)
         for student, senders in self._by_student(download.uploads).items():
-            self._plan_for(student, senders, deliveries)
+            self._plan_for(student, senders, planner)
         self._refuse_tutorial_groups(told)
         # One student who hands in the wrong notebook does not make a download the wrong one.
-        is_chosen_by_hand = self.lms == PLAIN or download.live
-        deliveries.belonging.refuse_another_labs(
-            (each.attempts[-1] for each in self.deliveries.values()), 1 + is_chosen_by_hand
+        at_least = 2 if self.lms == PLAIN or download.live else 1
+        planner.belonging.refuse_another_labs(
+            (each.attempt for each in self.deliveries.values()), at_least
         )
         have_work = {*self.deliveries, *course.students("submitted", lab)}
         in_any_lab = {student for _, student in course.find("submitted", "*", "*")}
@@ -86,56 +86,58 @@ class ImportPlan:
 
     def _recipients(self, upload: Upload) -> Iterator[tuple[str, Upload]]:
         """Each member gets a copy of a group's folder, so that any of them can leave."""
-        members = self._class.group_named(upload.sender)
+        members = self._people.group_named(upload.sender)
         for student in members:
-            person = self._class.by_id[student]
+            person = self._people.by_id[student]
             sender = Sender(person.name, participant=person.participant)
             yield student, replace(upload, sender=sender, group=person.group or "")
         if not members:
-            student, person = self._class.find(upload.sender)
+            student, person = self._people.find(upload.sender)
             if person.goes_by_group(upload.sender.name):
                 upload = replace(upload, group=person.group or "")
             yield student, upload
 
     def _plan_for(
-        self, student: str, senders: dict[Sender, list[Upload]], deliveries: Deliveries
+        self, student: str, senders: dict[Sender, list[Upload]], planner: DeliveryPlanner
     ) -> None:
-        exact = [sender for sender in senders if self._class.is_named_exactly(student, sender)]
+        exact = [sender for sender in senders if self._people.is_named_exactly(student, sender)]
         chosen = exact if len(exact) == 1 else list(senders)
         for sender, theirs in senders.items():
             try:
                 if chosen != [sender]:
                     raise Unmatched(f"{len(senders)} different senders look like {student}")
-                person = self._class.find(sender)[1]
+                person = self._people.find(sender)[1]
                 attempts = self._attempts(theirs, person)
             except Unmatched as cause:
                 self.left_out += [(upload.entry.name, str(cause)) for upload in theirs]
             else:
-                self.people[student] = person
+                self.students[student] = person
                 group = attempts[-1].main.group
-                self.deliveries[student] = deliveries.plan(student, sender.key, group, attempts)
+                self.deliveries[student] = planner.plan(student, sender.key, group, attempts)
 
     def _attempts(self, uploads: list[Upload], person: Person) -> list[Attempt]:
         if self.lms == PLAIN and len(notebooks := list(self._source.glob("*.ipynb"))) == 1:
             uploads = [replace(upload, file=notebooks[0].name) for upload in uploads]
         if any(upload.entry.size > self._max_mb << 20 for upload in uploads):
             raise Unmatched(f"the work is larger than c.Holdout.submission_mb, {self._max_mb} MB")
-        uploads = [
-            replace(each, time=self._clock.read(each.dated, each.entry.name))
-            if each.dated
-            else each
-            for each in uploads
-        ]
+        uploads = list(map(self._with_time, uploads))
         attempts = sort_into_attempts(list(self._unzipped(uploads)), self._lab_files)
-        roster = self._class.roster
+        roster = self._people.roster
         if self.lms != "Moodle" or not roster:
             return attempts
         time, status = None, person.status
         if person.handed_in == "-" and self._clock.has_due_date:
             raise Unmatched("the worksheet has no time for it; download the worksheet again")
         if roster.sheet.column("lastmodifiedsubmission") is not None:
-            time = self._clock.read(person.handed_in, roster.place(person), roster.day_first)
+            time = self._clock.read(
+                person.handed_in, roster.sheet.place(person.row), roster.day_first
+            )
         return [replace(each, time=time, late=status.late, draft=status.draft) for each in attempts]
+
+    def _with_time(self, upload: Upload) -> Upload:
+        if not upload.dated:
+            return upload
+        return replace(upload, time=self._clock.read(upload.dated, upload.entry.name))
 
     def _unzipped(self, uploads: list[Upload]) -> Iterator[Upload]:
         """A zip stands for its files, unless a notebook was handed in beside it."""

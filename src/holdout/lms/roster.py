@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
+from holdout.course.marks import full_name
 from holdout.errors import HoldoutError
 from holdout.lms import worksheet
 from holdout.lms.dates import puts_day_first
@@ -27,6 +28,7 @@ _HEADINGS = {
     "due": ("duedate",),
     "handed_in": ("lastmodifiedsubmission",),
 }
+Kind = Literal["Canvas", "Moodle", "list"]
 _NO_GROUP = ("", "na", "nan", "none", "nogroup")
 _KNOWN = {"section", "grade", *(heading for each in _HEADINGS.values() for heading in each)}
 
@@ -48,7 +50,7 @@ class Person:
 
     @property
     def name(self) -> str:
-        return f"{self.first} {self.last}".strip()
+        return full_name(self.first, self.last)
 
     def goes_by_group(self, name: str) -> bool:
         """Older versions of Moodle give each member a folder, named after the group and them."""
@@ -64,7 +66,7 @@ class Person:
 @dataclass(frozen=True)
 class Roster:
     sheet: Sheet
-    kind: Literal["Canvas", "Moodle", "list"]
+    kind: Kind
     people: list[Person]
     points_row: int | None  # Canvas's "Points Possible".
 
@@ -72,9 +74,6 @@ class Roster:
     def day_first(self) -> bool | None:
         texts = ((each.handed_in, each.due, each.status.extension) for each in self.people)
         return puts_day_first(text for theirs in texts for text in theirs)
-
-    def place(self, person: Person) -> str:
-        return f"{self.sheet.path}, row {person.row + 1}"
 
 
 def read_roster(path: Path) -> Roster:
@@ -94,7 +93,7 @@ def read_roster(path: Path) -> Roster:
     points_row = next(
         (row for row in sheet.body if "pointspossible" in map(squash, sheet.rows[row])), None
     )
-    kind: Literal["Canvas", "Moodle", "list"] = "list"
+    kind: Kind = "list"
     if columns["participant"] is not None and sheet.column("grade") is not None:
         kind = "Moodle"
     elif sheet.column("id") is not None and (points_row or _has_canvas_headings(sheet)):
@@ -108,7 +107,8 @@ def read_roster(path: Path) -> Roster:
     people = []
     for row in sheet.body:
         if sheet.header is None or sheet.rows[row] != sheet.rows[sheet.header]:
-            _check_width(sheet, row)
+            if sheet.saved_as:
+                _check_width(sheet, row)
             fields = {field: sheet.text(row, column) for field, column in columns.items()}
             if row != points_row and any(squash(fields[field]) for field in ids):
                 people.append(_person(row, kind, fields, columns["group"] is not None))
@@ -121,7 +121,7 @@ def read_roster(path: Path) -> Roster:
     return Roster(sheet, kind, people, points_row)
 
 
-def _person(row: int, kind: str, fields: dict[str, str], has_groups: bool) -> Person:
+def _person(row: int, kind: Kind, fields: dict[str, str], has_groups: bool) -> Person:
     name, status = fields.pop("name"), fields.pop("status")
     if not (fields["first"] or fields["last"]):
         fields["first"], fields["last"] = split_name(name)
@@ -161,14 +161,10 @@ def _lines(sheet: Sheet) -> list[str]:
 
 def _check_width(sheet: Sheet, row: int) -> None:
     """A separator or quote too many shifts cells, and would give one student another's id."""
-    where = f"{sheet.path}, row {row + 1}"
-    if sheet.saved_as and sheet.saved_as[row].count('"') % 2 and "\n" in "".join(sheet.rows[row]):
+    where, headings = sheet.place(row), sheet.headings
+    if sheet.saved_as[row].count('"') % 2 and "\n" in "".join(sheet.rows[row]):
         raise HoldoutError(f"{where}: a quote is opened and never closed.")
-    if (
-        sheet.saved_as
-        and sheet.headings
-        and "".join(sheet.rows[row][len(sheet.headings) :]).strip()
-    ):
+    if headings and "".join(sheet.rows[row][len(headings) :]).strip():
         raise HoldoutError(
             f"{where} has more cells than the header. "
             f"Put quotes around a cell that holds {sheet.separator!r}."

@@ -52,6 +52,9 @@ class Sheet:
                 return headings.index(name)
         return None
 
+    def place(self, row: int) -> str:
+        return f"{self.path}, row {row + 1}"
+
     def text(self, row: int, column: int | None) -> str:
         cells = self.rows[row]
         text = "" if column is None or column >= len(cells) else cells[column]

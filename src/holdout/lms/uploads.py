@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from holdout.lms.archive import Member
+from holdout.lms.archive import ListedFile
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Sender:
 
 @dataclass(frozen=True)
 class Upload:
-    entry: Member
+    entry: ListedFile
     sender: Sender
     file: str  # The student's own name for it; empty for what the LMS adds.
     feedback_prefix: str = ""

@@ -44,7 +44,7 @@ def asking(what: str) -> Iterator[None]:
         raise Refused(f"Canvas's answer about {what} is unusable: {type(error).__name__}") from None
 
 
-def field(thing: object, name: str) -> Any:
+def optional(thing: object, name: str) -> Any:
     """Canvas leaves out what does not apply, or what the token may not see."""
     return getattr(thing, name, None)
 
@@ -58,7 +58,7 @@ class Assignment:
             self.remote = self._course.get_assignment(
                 address.assignment, override_assignment_dates=False
             )
-            if field(self.remote, "anonymize_students"):
+            if optional(self.remote, "anonymize_students"):
                 raise HoldoutError(
                     f"{self.remote.name!r} is marked anonymously, so Canvas does not tell whose "
                     "work is whose. Import its zip instead."
@@ -77,26 +77,27 @@ class Assignment:
             return self.remote.get_submission(submission.user_id, include=list(include))
 
     def told(self) -> Told:
-        due = _due(field(self.remote, "due_at"))
+        due = _due(optional(self.remote, "due_at"))
         facts: dict[str, dict[str, Any]] = {}
         for student, each in self.submissions.items():
-            late = self._has_late_policy and field(each, "late")
+            late = self._has_late_policy and optional(each, "late")
+            own_due = _own_due(each, due)
             facts[student] = {
-                "excused": bool(field(each, "excused")),
-                "due": due or _own_due(each, due),
-                "own_due": _own_due(each, due),
-                "lms_deducts": bool(late or field(each, "points_deducted")),
+                "excused": bool(optional(each, "excused")),
+                "due": due or own_due,
+                "own_due": own_due,
+                "lms_deducts": bool(late or optional(each, "points_deducted")),
             }
             if self._is_for_groups:
                 now = self.current_groups.get(each.user_id)
                 # Whoever is in no group any more stays with the one that they handed in with.
                 group = now or self.handed_in_for(each)
-                if group or not field(each, "submitted_at"):
+                if group or not optional(each, "submitted_at"):
                     facts[student]["group"] = group
         return Told(facts, LIVE)
 
     def handed_in_for(self, submission: Submission) -> str:
-        return self._group_names.get((field(submission, "group") or {}).get("id", 0), "")
+        return self._group_names.get((optional(submission, "group") or {}).get("id", 0), "")
 
     @cached_property
     def current_groups(self) -> dict[int, str]:
@@ -108,12 +109,12 @@ class Assignment:
 
     @property
     def _is_for_groups(self) -> bool:
-        return bool(field(self.remote, "group_category_id") or self._group_names)
+        return bool(optional(self.remote, "group_category_id") or self._group_names)
 
     @cached_property
     def _groups(self) -> list[Any] | None:
         """None if the token may not list them."""
-        if category := field(self.remote, "group_category_id"):
+        if category := optional(self.remote, "group_category_id"):
             hidden = contextlib.suppress(ResourceDoesNotExist, *_DENIED)
             with asking("the assignment's groups"), hidden:
                 return list(GroupCategory(self.requester, {"id": category}).get_groups())
@@ -121,7 +122,7 @@ class Assignment:
 
     @cached_property
     def _group_names(self) -> dict[int, str]:
-        named = (field(each, "group") or {} for each in self.submissions.values())
+        named = (optional(each, "group") or {} for each in self.submissions.values())
         names = {group["id"]: group.get("name") or "" for group in named if group.get("id")}
         names |= {group.id: group.name for group in self._groups or []}
         counts = Counter(names.values())
@@ -134,13 +135,13 @@ class Assignment:
     def _has_late_policy(self) -> bool:
         with asking("the course's late policy"), contextlib.suppress(ResourceDoesNotExist):
             policy = self._course.get_late_policy()
-            enabled = field(policy, "late_submission_deduction_enabled")
-            return bool(enabled and field(policy, "late_submission_deduction") != 0)
+            enabled = optional(policy, "late_submission_deduction_enabled")
+            return bool(enabled and optional(policy, "late_submission_deduction") != 0)
         return False
 
 
 def _person(row: int, submission: Submission) -> Person:
-    user = field(submission, "user") or {}
+    user = optional(submission, "user") or {}
     first, last = split_name(user.get("sortable_name") or user.get("name") or "")
     return Person(
         login=user.get("login_id") or "",
@@ -159,8 +160,8 @@ def _own_due(submission: Submission, due: datetime | None) -> datetime | None:
     if hasattr(submission, "cached_due_date"):
         theirs = _due(submission.cached_due_date) or (due and NEVER)
     # A teacher can set a late submission's status back to "None".
-    forgiven = field(submission, "late_policy_status") in ("none", "extended")
-    if forgiven and (handed_in := _due(field(submission, "submitted_at"))):
+    forgiven = optional(submission, "late_policy_status") in ("none", "extended")
+    if forgiven and (handed_in := _due(optional(submission, "submitted_at"))):
         theirs = max(theirs or handed_in, handed_in)
     return None if theirs == due else theirs
 

@@ -22,6 +22,7 @@ from holdout.errors import HoldoutError
 TOKEN_VARIABLE = "CANVAS_TOKEN"
 _STAND_IN = "stand-in"
 _LONGEST_WAIT = 60
+_THROTTLED = "is throttling requests"  # So it has not carried out this one.
 _ADDRESS = re.compile(
     r"(?P<origin>https://[\w.-]+(?::\d{1,5})?|http://(?:localhost|127\.0\.0\.1)(?::\d{1,5})?)"
     r"(?:/api/v1)?/courses/(?P<course>\d+)/"
@@ -39,11 +40,7 @@ class Canvas(Configurable):
         time.sleep(min(seconds, _LONGEST_WAIT))
 
 
-class Unreachable(HoldoutError):
-    """Canvas did not answer a request that is safe to repeat."""
-
-
-class Unanswered(Unreachable):
+class Unanswered(HoldoutError):
     """Canvas may or may not have carried out a change."""
 
 
@@ -98,13 +95,13 @@ class _Adapter(HTTPAdapter):
             response, trouble = self._try(request, *args, **options)
             if response is not None and not trouble:
                 return self._checked(response) if signed else response
-            refused = response is not None and _is_throttled(response)
-            if request.method != "GET" and not refused:
-                raise Unanswered(f"{host} {trouble}. Run the same command again to finish.")
+            failure = f"{host} {trouble}. Run the same command again to finish."
+            if request.method != "GET" and trouble != _THROTTLED:
+                raise Unanswered(failure)
             if tries < self._settings.tries:
                 asked = "" if response is None else response.headers.get("Retry-After", "")
                 self._settings.wait(tries, asked)
-        raise Unreachable(f"{host} {trouble}. Run the same command again to finish.")
+        raise HoldoutError(failure)
 
     def _try(
         self, request: Any, *args: Any, **options: Any
@@ -123,10 +120,10 @@ class _Adapter(HTTPAdapter):
             return None, f"did not answer within {self._settings.timeout_seconds:g} seconds"
         except requests.RequestException:
             return None, "cannot be reached, or the connection was cut"
-        if _is_throttled(response):
-            return response, "is throttling requests"
-        failed = response.status_code >= 500
-        return response, f"answered with error {response.status_code}" if failed else ""
+        status = response.status_code  # Older versions throttle with 403.
+        if status == 429 or (status == 403 and b"rate limit exceeded" in response.content.lower()):
+            return response, _THROTTLED
+        return response, f"answered with error {status}" if status >= 500 else ""
 
     def _checked(self, response: requests.Response) -> requests.Response:
         if response.status_code == 401 and "WWW-Authenticate" in response.headers:
@@ -143,8 +140,3 @@ class _Adapter(HTTPAdapter):
 
     def _is_canvas(self, url: str) -> bool:
         return url.startswith(f"{self._origin}/")
-
-
-def _is_throttled(response: requests.Response) -> bool:
-    older = response.status_code == 403 and b"rate limit exceeded" in response.content.lower()
-    return older or response.status_code == 429

@@ -8,8 +8,8 @@ from functools import partial
 from typing import IO, Any
 
 from holdout.files import replace_file
-from holdout.lms.archive import ImportLimits, Member
-from holdout.lms.canvas.assignment import Assignment, Refused, asking, field
+from holdout.lms.archive import ImportLimits, ListedFile
+from holdout.lms.canvas.assignment import Assignment, Refused, asking, optional
 from holdout.lms.canvas.memory import Memory
 from holdout.lms.uploads import Download, Sender, Upload
 from holdout.notebook.files import is_notebook
@@ -31,7 +31,7 @@ class Fetcher:
     def fetch(self) -> Download:
         download, wanted = Download("Canvas", live=True), {}
         for student, submission in self._assignment.submissions.items():
-            if field(submission, "submitted_at"):
+            if optional(submission, "submitted_at"):
                 wanted[student] = self._uploads(submission)
                 if not wanted[student]:
                     self.without_files.append(student)
@@ -49,9 +49,9 @@ class Fetcher:
     def _uploads(self, submission: Any) -> list[tuple[Upload, str]]:
         """Of the latest attempt, and if that has no notebook, of the latest that has one."""
         attempts = [(submission.submitted_at, [vars(each) for each in submission.attachments])]
-        if not _has_notebook(attempts[0][1]) and (field(submission, "attempt") or 1) > 1:
+        if not _has_notebook(attempts[0][1]) and (optional(submission, "attempt") or 1) > 1:
             again = self._assignment.read_again(submission, "submission_history")
-            history = field(again, "submission_history") or []
+            history = optional(again, "submission_history") or []
             earlier = [each for each in history if _has_notebook(each.get("attachments", []))]
             if earlier:
                 latest = max(earlier, key=lambda each: each["attempt"])
@@ -65,7 +65,7 @@ class Fetcher:
     def _upload(self, submission: Any, time: str, file: dict[str, Any]) -> Upload:
         name = unicodedata.normalize("NFC", _UNFIT_FOR_ZIP.sub("_", file["display_name"]))
         prefix = f"student_{submission.user_id}_{file['id']}_"
-        entry = Member(prefix + name, file["size"], partial(self._open, file["id"]))
+        entry = ListedFile(prefix + name, file["size"], partial(self._open, file["id"]))
         self._limits.count(entry)
         return Upload(
             entry,
@@ -74,18 +74,14 @@ class Fetcher:
             prefix,
             serial=file["id"],
             time=datetime.fromisoformat(time),
-            late=bool(field(submission, "late")) and time == submission.submitted_at,
+            late=bool(optional(submission, "late")) and time == submission.submitted_at,
             group=self._assignment.handed_in_for(submission),
         )
 
     def _download(self, upload: Upload, url: str) -> None:
         """The plan leaves out a file that is too large, without opening it."""
-        path = self._memory.file(upload.serial)
-        if (
-            path.exists()
-            or upload.serial in self._unsaved
-            or upload.entry.size > self._max_mb << 20
-        ):
+        path, too_large = self._memory.file(upload.serial), upload.entry.size > self._max_mb << 20
+        if too_large or path.exists() or upload.serial in self._unsaved:
             return
         with asking(f"their file {upload.file}"):
             content = self._assignment.requester.request("GET", _url=url or "-").content

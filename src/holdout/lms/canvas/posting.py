@@ -22,7 +22,7 @@ from holdout.course.receipts import read_receipt
 from holdout.course.standing import Standing
 from holdout.errors import HoldoutError
 from holdout.files import digest
-from holdout.lms.canvas.assignment import Assignment, Refused, asking, field
+from holdout.lms.canvas.assignment import Assignment, Refused, asking, optional
 from holdout.lms.canvas.connection import Unanswered
 from holdout.lms.canvas.memory import Memory
 from holdout.lms.column import two_decimals
@@ -60,26 +60,26 @@ class Poster:
         self._course, self._lab, self._assignment = course, assignment.people.lab, assignment
         self._memory, self._standings = memory, standings
         self._submissions, remote = dict(assignment.submissions), assignment.remote
-        self.out_of = field(remote, "points_possible")
-        in_points = field(remote, "grading_type") in (None, "points", "percent", "letter_grade")
-        if not self.out_of or not in_points or field(remote, "moderated_grading"):
+        self.out_of = optional(remote, "points_possible")
+        in_points = optional(remote, "grading_type") in (None, "points", "percent", "letter_grade")
+        if not self.out_of or not in_points or optional(remote, "moderated_grading"):
             raise HoldoutError(
                 f"{remote.name!r} takes no points from Holdout. In Canvas, give it points, have it "
                 "show points, a percentage or a letter, and turn moderated grading off."
             )
-        self._students = {each.user_id for each in self._submissions.values()}
+        self._student_users = {each.user_id for each in self._submissions.values()}
         # Canvas gives one member's mark to the whole group, unless the assignment says otherwise.
+        groups: dict[str, list[str]] = defaultdict(list)
         self._linked: dict[str, list[str]] = {}
-        if not field(remote, "grade_group_students_individually"):
-            groups: dict[str, list[str]] = defaultdict(list)
-            for student, each in self._submissions.items():
-                if group := assignment.current_groups.get(each.user_id):
-                    self._linked[student] = groups[group]
-                    groups[group].append(student)
+        alone = optional(remote, "grade_group_students_individually")
+        for student, each in self._submissions.items():
+            group = not alone and assignment.current_groups.get(each.user_id)
+            self._linked[student] = groups[group] if group else []
+            self._linked[student].append(student)
         self._overwritten = {
             member: _mark_in(self._submissions[member])
             for student in overwrite
-            for member in self._linked.get(student, [student])
+            for member in self._linked[student]
         }
 
     def plan(self) -> list[Step]:
@@ -104,7 +104,7 @@ class Poster:
                 settings.wait(failures)
 
     def _concerned(self, student: str) -> list[str]:
-        members = {student, *self._standings[student].partners, *self._linked.get(student, [])}
+        members = {*self._standings[student].partners, *self._linked[student]}
         return sorted(members & self._submissions.keys())
 
     def _step(self, student: str) -> Step:
@@ -115,15 +115,15 @@ class Poster:
         return Step(student, mark, _mark_in(submission), new_pages, self._obstacle(student, mark))
 
     def _obstacle(self, student: str, mark: str) -> str | None:
-        if field(self._submissions[student], "excused"):
+        if optional(self._submissions[student], "excused"):
             return "excused in Canvas"
         if not self._pages(student):
             return "their feedback page is missing"
         if not all(map(self._is_imported, self._concerned(student))):
             return "Canvas has another attempt than the graded one; import again"
-        for member in self._linked.get(student, [student]):
+        for member in self._linked[student]:
             submission = self._submissions[member]
-            if field(submission, "excused"):
+            if optional(submission, "excused"):
                 continue
             standing = self._standings.get(member)
             if not standing or not standing.final or self._mark(member) != mark:
@@ -141,7 +141,7 @@ class Poster:
         members = self._concerned(student)
         receipts = {who: read_receipt(self._course, self._lab, who) for who in members}
         here = {who: int(r.order or 0) for who, r in receipts.items() if r and r.lms == "Canvas"}
-        if not field(submission, "submitted_at"):
+        if not optional(submission, "submitted_at"):
             return student not in here
         latest = max((file.id for file in submission.attachments), default=None)
         here_since = time_handed_in(self._course, self._lab, student)
@@ -153,20 +153,20 @@ class Poster:
         now = _mark_in(submission)
         if now == mark or (student in self._overwritten and self._overwritten[student] == now):
             return False
-        records = filter(None, map(self._record, self._linked.get(student, [student])))
+        records = filter(None, map(self._record, self._linked[student]))
         if posted := {record["mark"] for record in records}:
             return now not in posted and not (now is None and not self._record(student))
         # Canvas's policy for missing work gives a mark with no grader, before the work comes.
-        outdated = field(submission, "grade_matches_current_submission") is False
-        return now is not None and not (outdated and not field(submission, "grader_id"))
+        outdated = optional(submission, "grade_matches_current_submission") is False
+        return now is not None and not (outdated and not optional(submission, "grader_id"))
 
     def _record(self, student: str) -> re.Match[str] | None:
         """Of the latest post. A student's own comment is no record."""
-        comments = field(self._submissions[student], "submission_comments") or []
+        comments = optional(self._submissions[student], "submission_comments") or []
         found = [
             match
             for each in sorted(comments, key=lambda comment: comment["id"])
-            if each.get("author_id") not in self._students
+            if each.get("author_id") not in self._student_users
             if (match := _RECORD.search(each.get("comment") or ""))
         ]
         return found[-1] if found else None
@@ -187,7 +187,7 @@ class Poster:
                 "text_comment": _COMMENT.format(mark=step.mark, pages=digest(pages)),
                 "file_ids": [self._upload(submission, name, page) for name, page in pages.items()],
             }
-            if attempt := field(submission, "attempt"):
+            if attempt := optional(submission, "attempt"):
                 comment["attempt"] = attempt
             submission.edit(submission={"posted_grade": step.mark}, comment=comment)
 
@@ -206,7 +206,7 @@ class Poster:
 
 
 def _mark_in(submission: Any) -> str | None:
-    score = field(submission, "entered_score")
-    if score is None and field(submission, "score") is not None:
-        score = submission.score + (field(submission, "points_deducted") or 0)
+    score = optional(submission, "entered_score")
+    if score is None and optional(submission, "score") is not None:
+        score = submission.score + (optional(submission, "points_deducted") or 0)
     return None if score is None else two_decimals(score)

@@ -4,7 +4,7 @@ What a student sees at once comes from a run that holds only what was handed out
 before the hidden tests start. So no hand-in can learn anything of them, or of private rows.
 """
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from nbgrader.utils import is_grade, is_task
@@ -55,7 +55,7 @@ class Autograder:
         return automatic, sum(cell.metadata.nbgrader.points for cell in graded if not is_test(cell))
 
     def to_bytes(self) -> bytes:
-        return encode({field.name: getattr(self, field.name) for field in fields(self)})
+        return encode(vars(self))
 
 
 def make_autograder(course: Course, name: str, visibility: str, allowance: Allowance) -> Autograder:
@@ -84,7 +84,7 @@ def _require_fit(lab: Lab, visibility: str) -> None:
             lab.settings["read_only"]
         ),
     }
-    for obstacle in filter(obstacles.get, obstacles):
+    if obstacle := next(filter(obstacles.get, obstacles), None):
         raise HoldoutError(f"{lab.name} cannot be graded on Gradescope: {obstacle}.")
     if lab.judge_files and visibility != "after_published":
         raise HoldoutError(
