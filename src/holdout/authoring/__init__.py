@@ -1,1 +1,1 @@
-"""Commands for whoever writes the labs: check, release, demo, data and init."""
+"""For whoever writes the labs: what check, demo, data and init do."""

@@ -14,7 +14,7 @@ from holdout.authoring.notebooks import Fault, answers_in, with_answers
 from holdout.authoring.reach import Reach
 from holdout.authoring.results import complaint, earned, failure, scores, worth
 from holdout.authoring.running import run_notebooks
-from holdout.authoring.trials import LongNotebook, Trial, tests_of
+from holdout.authoring.trials import LongNotebook, Trial, tests_below
 from holdout.course import Course
 from holdout.course.bank import BankAnswer, read_bank
 from holdout.course.draft import TrialRelease, trial_release
@@ -33,7 +33,7 @@ _MISFIT = (
 
 
 @dataclass
-class Findings:
+class Checkup:
     faults: list[Fault] = field(default_factory=list)
     points: float = 0  # What the solution earned.
     answers: list[BankAnswer] = field(default_factory=list)  # Those of the bank that were tried.
@@ -42,20 +42,19 @@ class Findings:
 
 def check_lab(
     course: Course, name: str, cells: tuple[str, ...] = (), thorough: bool = False
-) -> Findings:
+) -> Checkup:
     """`cells` narrows the check to those answer cells."""
-    found = Findings()
+    found = Checkup()
     try:
-        with trial_release(course, name) as lab:
-            found.faults += [*drift(lab), *leaks(lab)]
+        with trial_release(course, name) as draft:
+            found.faults += [*drift(draft), *leaks(draft)]
             bank = read_bank(course, name)
             if unknown := set(cells) - {answer.cell for answer in bank}:
                 raise HoldoutError(f"The bank has no answers for {', '.join(sorted(unknown))}.")
-            bank = [answer for answer in bank if not cells or answer.cell in cells]
-            bank = [answer for answer in bank if thorough or not answer.slow]
-            for notebook, master in lab.masters.items():
+            bank = [a for a in bank if (not cells or a.cell in cells) and (thorough or not a.slow)]
+            for notebook, master in draft.masters.items():
                 answers = [answer for answer in bank if _fits(answer, master)]
-                _NotebookCheck(lab, notebook, answers, thorough).add_to(found, cells)
+                _NotebookCheck(draft, notebook, answers, thorough).add_to(found, cells)
             found.faults += [
                 Fault(answer.cell, f"{answer} {_MISFIT}")
                 for answer in bank
@@ -73,20 +72,20 @@ def _fits(answer: BankAnswer, master: NotebookNode) -> bool:
     return (
         answer.cell in ids
         and answer.given.keys() <= set(ids[: ids.index(answer.cell)])
-        and bool(tests_of(master, answer.cell))
+        and bool(tests_below(master.cells, answer.cell))
     )
 
 
 class _NotebookCheck:
     def __init__(
-        self, lab: TrialRelease, name: str, answers: list[BankAnswer], thorough: bool
+        self, draft: TrialRelease, name: str, answers: list[BankAnswer], thorough: bool
     ) -> None:
-        self._lab, self._name, self._answers, self._thorough = lab, name, answers, thorough
-        self._untouched = copy.deepcopy(lab.masters[name])
-        self._solved = with_answers(self._untouched, answers_in(lab.source(name)))
-        self._hidden = Regions.of(lab.course.config).hidden
+        self._draft, self._name, self._answers, self._thorough = draft, name, answers, thorough
+        self._untouched = copy.deepcopy(draft.masters[name])
+        self._solved = with_answers(self._untouched, answers_in(draft.source(name)))
+        self._hidden = Regions.of(draft.course.config).hidden
 
-    def add_to(self, found: Findings, cells: tuple[str, ...]) -> None:
+    def add_to(self, found: Checkup, cells: tuple[str, ...]) -> None:
         points, faults = (0, self._cell_faults()) if cells else self._check_all()
         found.points += points
         found.answers += self._answers
@@ -95,12 +94,24 @@ class _NotebookCheck:
             found.ready_for_judge.append(self._name)
 
     def _check_all(self) -> tuple[float, list[Fault]]:
+        """Where there are illustrations, each version runs both with and without their tags."""
+        has_tags = any(map(is_illustration, self._solved.cells))
+        typical = [each for each in self._answers if each.typical and has_tags and self._thorough]
+        others = [self._untouched, *(with_answers(self._solved, each.cells) for each in typical)]
+        real = [illustrations.untagged(each) for each in (self._with_self_checks(), *others)]
+        tagged = [self._solved, *others] if has_tags else []
         long = self._long(self._answers)
-        whole = map(illustrations.untagged, (self._with_self_checks(), self._untouched))
-        tried, solution, untouched, *tagged = self._run(long.notebook, *whole, *self._tagged())
+        tried, *ran = self._run(long.notebook, *real, *tagged)
+        real, tagged = ran[: len(real)], ran[len(real) :]
+
+        solution, untouched = real[:2]
         faults = [*_solution_faults(solution), *illustrations.misplaced_tags(self._solved)]
-        if tagged:
-            faults += self._illustration_faults(solution, untouched, *tagged)
+        if has_tags:
+            names = ["The solution", "The untouched release", *map(str, typical)]
+            for name, with_tags, without in zip(names, tagged, real, strict=True):
+                faults += illustrations.changed_marks(name, with_tags, without)
+            faults += illustrations.hidden_uses(tagged[1], untouched)
+            faults += illustrations.quoted_solutions(tagged[0], self._draft, self._name)
         faults += [
             Fault(cell, f"The untouched release earns {points:g}.")
             for cell, points in scores(untouched).items()
@@ -108,49 +119,32 @@ class _NotebookCheck:
         ]
         return sum(scores(solution).values()), faults + self._trial_faults(long.trials, tried)
 
-    def _tagged(self) -> list[NotebookNode]:
-        """The solution and the release, then each typical mistake with and without the tags."""
-        if not any(map(is_illustration, self._solved.cells)):
-            return []
-        wrong = [with_answers(self._solved, answer.cells) for answer in self._typical()]
-        return [self._solved, self._untouched, *wrong, *map(illustrations.untagged, wrong)]
-
-    def _typical(self) -> list[BankAnswer]:
-        return [answer for answer in self._answers if answer.typical and self._thorough]
-
-    def _illustration_faults(
-        self, solution: NotebookNode, untouched: NotebookNode, *tagged: NotebookNode
-    ) -> Iterator[Fault]:
-        names = ["The solution", "The untouched release", *map(str, self._typical())]
-        real = [solution, untouched, *tagged[len(names) :]]
-        for name, one, other in zip(names, tagged, real, strict=False):
-            yield from illustrations.changed_marks(name, one, other)
-        yield from illustrations.hidden_uses(tagged[1], untouched)
-        regions = Regions.of(self._lab.course.config)
-        versions = self._lab.source(self._name), self._lab.released(self._name)
-        yield from illustrations.quoted_solutions(tagged[0], *versions, regions)
-
     def _cell_faults(self) -> list[Fault]:
         """The solution and the stub are tried as two more answers, so that one run is enough."""
-        cells = list(dict.fromkeys(answer.cell for answer in self._answers))
+        if not (cells := list(dict.fromkeys(answer.cell for answer in self._answers))):
+            return []
         solutions, stubs = answers_in(self._solved), answers_in(self._untouched)
         own = [BankAnswer(cell, "the solution", solutions[cell]) for cell in cells]
-        own += [BankAnswer(cell, "the stub", stubs[cell], "", True, earns=0) for cell in cells]
+        own += [
+            BankAnswer(cell, "the stub", stubs[cell], hint="", hidden=True, earns=0)
+            for cell in cells
+        ]
         long = self._long([*own, *self._answers])
-        return self._trial_faults(long.trials, *self._run(long.notebook)) if cells else []
+        [tried] = self._run(long.notebook)
+        return self._trial_faults(long.trials, tried)
 
     def _passes_in_judge(self) -> bool:
-        if notes(self._solved).get("judge") or not self._lab.lab().is_python:
+        if notes(self._solved).get("judge") or not self._draft.lab().is_python:
             return False
         for notebook in (self._solved, self._untouched):
             add_notes(notebook, judge=True)
         return not self._check_all()[1]
 
     def _run(self, *notebooks: NotebookNode) -> list[NotebookNode]:
-        return run_notebooks(self._lab, self._name, list(notebooks))
+        return run_notebooks(self._draft, self._name, list(notebooks))
 
     def _long(self, answers: list[BankAnswer]) -> LongNotebook:
-        modules = (path.read_text("utf-8", "replace") for path in self._lab.folder.glob("*.py"))
+        modules = (path.read_text("utf-8", "replace") for path in self._draft.folder.glob("*.py"))
         reach = Reach(self._solved.cells, modules) if self._thorough else None
         return LongNotebook(self._solved, answers, self._hidden, reach)
 
@@ -185,14 +179,14 @@ class _NotebookCheck:
     def _cost_fault(self, answer: BankAnswer, tests: dict[str, NotebookNode]) -> str | None:
         """What is wrong with the points that an answer loses in `tests`, and so in all."""
         cells = self._solved.cells
-        excused = {grade_id(cells[n]) for id in answer.given for n in tests_of(self._solved, id)}
+        of_given = {grade_id(cells[n]) for id in answer.given for n in tests_below(cells, id)}
         failed = {
             name: text
             for name, test in tests.items()
-            if name not in excused and (text := failure(test))
+            if name not in of_given and (text := failure(test))
         }
         lost = sum(worth(test) - earned(test) for test in tests.values())
-        left, total = _worth(self._solved) - lost, sum(map(_worth, self._lab.masters.values()))
+        left, total = _worth(self._solved) - lost, sum(map(_worth, self._draft.masters.values()))
         if answer.right and failed:
             return f"fails {', '.join(failed)}:\n{next(iter(failed.values()))}"
         if not answer.right and not failed:

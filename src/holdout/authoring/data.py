@@ -44,7 +44,10 @@ def read_manifest(course: Course) -> dict[str, list[Original]]:
     if not path.exists():
         raise HoldoutError(f"This course lists no data to download: there is no {MANIFEST}.")
     tables = read_toml(path, {"additionalProperties": {"type": "array", "items": _ENTRY}})
-    return {course.require_lab(lab): [Original(**each) for each in tables[lab]] for lab in tables}
+    try:
+        return {course.require_lab(lab): [Original(**e) for e in tables[lab]] for lab in tables}
+    except HoldoutError as error:
+        raise HoldoutError(f"In {MANIFEST}: {error}") from error
 
 
 def use_originals(course: Course, lab: str, originals: list[Original]) -> bool:

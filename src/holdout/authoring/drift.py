@@ -14,19 +14,19 @@ from holdout.notebook.cells import label
 _REMEDY = "Run `holdout release`."
 
 
-def drift(lab: TrialRelease) -> list[Fault]:
-    if is_released(lab.course, lab.name):
+def drift(draft: TrialRelease) -> list[Fault]:
+    if is_released(draft.course, draft.name):
         return []
-    faults = [*_release_drift(lab), *_gradebook_drift(lab)]
+    faults = [*_release_drift(draft), *_gradebook_drift(draft)]
     return faults or [Fault(SELF_CHECKS, f"The lab's copy is not the course's. {_REMEDY}")]
 
 
-def _release_drift(lab: TrialRelease) -> Iterator[Fault]:
-    release = lab.course.folder("release", lab.name)
+def _release_drift(draft: TrialRelease) -> Iterator[Fault]:
+    release = draft.course.folder("release", draft.name)
     if not release.exists():
         yield Fault("release", f"The lab has not been released. {_REMEDY}")
         return
-    old, new = lab.course.files(release), lab.course.files(lab.folder)
+    old, new = draft.course.files(release), draft.course.files(draft.folder)
     for name in sorted(old.keys() | new.keys()):
         if old.get(name) != new.get(name):
             problem = f"The release differs from the source. {_REMEDY}"
@@ -43,8 +43,8 @@ def _changed_cells(name: str, *versions: dict[str, bytes]) -> list[str]:
     return [place for place in {**new, **old} if old.get(place) != new.get(place)]
 
 
-def _gradebook_drift(lab: TrialRelease) -> list[Fault]:
-    if not (stored := cells.stored_cells(lab.course, lab.name)):
+def _gradebook_drift(draft: TrialRelease) -> list[Fault]:
+    if not (stored := cells.stored_cells(draft.course, draft.name)):
         return [Fault("gradebook", f"It does not hold the lab. {_REMEDY}")]
-    changed = cells.describe(stored, lab.cells)
+    changed = cells.describe(stored, draft.cells)
     return [Fault(name, f"The gradebook differs from the source. {_REMEDY}") for name in changed]

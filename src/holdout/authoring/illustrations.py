@@ -7,6 +7,7 @@ from nbformat import NotebookNode
 
 from holdout.authoring.notebooks import Fault
 from holdout.authoring.results import scores
+from holdout.course.draft import TrialRelease
 from holdout.course.secrets import SHORTEST_SECRET, secret_blocks, squeezed
 from holdout.grading.illustrations import TAG, is_illustration
 from holdout.notebook.cells import label
@@ -51,17 +52,16 @@ def hidden_uses(tagged: NotebookNode, real: NotebookNode) -> Iterator[Fault]:
             )
 
 
-def quoted_solutions(
-    ran: NotebookNode, source: NotebookNode, released: NotebookNode, regions: Regions
-) -> Iterator[Fault]:
-    public = squeezed("\n".join(cell.source for cell in released.cells))
+def quoted_solutions(ran: NotebookNode, draft: TrialRelease, name: str) -> Iterator[Fault]:
+    source, regions = draft.source(name), Regions.of(draft.course.config)
+    public = squeezed("\n".join(cell.source for cell in draft.released(name).cells))
     blocks = (block for cell in source.cells for _, block in secret_blocks(cell, regions))
     lines = {squeezed(line): line.strip() for block in blocks for line in block.splitlines()}
     secrets = [line for line in lines if len(line) >= SHORTEST_SECRET and line not in public]
     for index, cell in enumerate(ran.cells):
         if is_illustration(cell):
             text = squeezed(" ".join(str(part) for each in _shown(cell) for part in each.values()))
-            for secret in [line for line in secrets if line in text][:1]:
+            if secret := next((line for line in secrets if line in text), None):
                 yield Fault(label(cell, index), f"Its output gives away `{lines[secret]}`.")
 
 

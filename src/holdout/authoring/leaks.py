@@ -12,17 +12,19 @@ from holdout.notebook.regions import Regions
 _STAFF_WORDS = re.compile(r"\*\*(model answer|mark scheme)", re.IGNORECASE)
 
 
-def leaks(trial: TrialRelease) -> Iterator[Fault]:
-    yield from (Fault(name, f"It {why}.") for name, why in trial.withheld.items() if "hold" in why)
+def leaks(draft: TrialRelease) -> Iterator[Fault]:
+    for name, why in draft.withheld.items():
+        if why.startswith("holds"):  # A secret. The other reasons are no mistake of the author's.
+            yield Fault(name, f"It {why}.")
     released = []
-    for notebook in trial.masters:
-        for index, cell in enumerate(trial.released(notebook).cells):
+    for notebook in draft.masters:
+        for index, cell in enumerate(draft.released(notebook).cells):
             released.append((where := label(cell, index), squeezed(cell.source)))
             if words := _STAFF_WORDS.search(cell.source):
                 yield Fault(where, f"The release holds `{words[0]}`. Check the markers.", notebook)
-    regions = Regions.of(trial.course.config)
-    for notebook in trial.masters:
-        for index, cell in enumerate(trial.source(notebook).cells):
+    regions = Regions.of(draft.course.config)
+    for notebook in draft.masters:
+        for index, cell in enumerate(draft.source(notebook).cells):
             where = label(cell, index)
             for region in regions:
                 if cell.source.count(region.end) > cell.source.count(region.begin):

@@ -124,7 +124,8 @@ class Reach:
         wanted: set[str] = set()
         for index in sorted(self._cells, reverse=True):
             changes = self._changes(self._cells[index].source, imports=True)
-            if index > done and (index in tests or (wanted & changes and self._gives(index))):
+            needed = wanted & changes and not is_test(self._cells[index])
+            if index > done and (index in tests or needed):
                 chosen.add(index)
                 wanted |= self._reads[index]
         return sorted(chosen)
@@ -135,14 +136,12 @@ class Reach:
             if index in answers:
                 changed |= self._changes(cell.source) | self._changes(answers[index])
             elif is_test(cell):
-                yield from [index] if changed & self._reads[index] else []
+                if changed & self._reads[index]:
+                    yield index
             elif changed & self._reads[index]:
                 changed |= self._changes(cell.source)
             else:
                 changed -= _names(cell.source).sets
-
-    def _gives(self, index: int) -> bool:
-        return not is_test(self._cells[index])
 
     def _changes(self, source: str, imports: bool = False) -> set[str]:
         """Calling a module's function, or importing it again, changes nothing."""

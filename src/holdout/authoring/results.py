@@ -3,16 +3,15 @@
 from nbformat import NotebookNode
 
 from holdout.grading.scoring import has_error, score
-from holdout.notebook.cells import grade_id, is_test
+from holdout.notebook.cells import first_error, grade_id, is_test
 from holdout.notebook.parts import read_parts
 
 
 def complaint(cell: NotebookNode) -> str | None:
     """The cell's exception or, failing that, what it wrote to stderr."""
-    outputs = cell.get("outputs", [])
-    errors = [f"{out.ename}: {out.evalue}" for out in outputs if out.output_type == "error"]
-    warnings = [out.text for out in outputs if out.get("name") == "stderr"]
-    return next(iter(errors + warnings), None)
+    if error := first_error(cell):
+        return f"{error.ename}: {error.evalue}"
+    return next((out.text for out in cell.get("outputs", []) if out.get("name") == "stderr"), None)
 
 
 def failure(test: NotebookNode) -> str | None:

@@ -1,8 +1,8 @@
 """Runs a lab's notebooks as the grader would."""
 
 import copy
-import dataclasses
 import sys
+from dataclasses import replace
 
 from nbformat import NotebookNode
 
@@ -17,17 +17,17 @@ _NO_LIMIT = 1e9  # One long notebook tries the whole bank.
 
 
 def run_notebooks(
-    lab: TrialRelease, name: str, notebooks: list[NotebookNode]
+    draft: TrialRelease, name: str, notebooks: list[NotebookNode]
 ) -> list[NotebookNode]:
     """Run each as a version of the lab's notebook `name`."""
-    task = make_task(lab.course, lab.lab())
-    limits = dataclasses.replace(task.plan.limits, notebook_seconds=_NO_LIMIT)
-    plan = dataclasses.replace(task.plan, confine=confines(lab.course), limits=limits)
-    task, order = dataclasses.replace(task, plan=plan), in_order(task.solutions)
+    task = make_task(draft.course, draft.lab())
+    limits = replace(task.plan.limits, notebook_seconds=_NO_LIMIT)
+    plan = replace(task.plan, confine=confines(draft.course), limits=limits)
+    task, order = replace(task, plan=plan), in_order(task.solutions)
     earlier = {each: task.solutions[each] for each in order[: order.index(name)]}
     versions = [copy.deepcopy({**earlier, name: notebook}) for notebook in notebooks]
     # The answers in one notebook share the solution's fits too.
-    with open_place(lab.course, task, jobs=sys.maxsize) as place, threads_for(place) as threads:
+    with open_place(draft.course, task, jobs=sys.maxsize) as place, threads_for(place) as threads:
         return [ran[name] for ran in threads.map(place.run, versions)]
 
 

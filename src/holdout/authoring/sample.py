@@ -1,7 +1,5 @@
 """A sample class for a lab, made from its solutions and the bank's typical mistakes."""
 
-from typing import NamedTuple
-
 import nbformat
 from nbformat import NotebookNode
 from nbgrader.utils import is_solution
@@ -10,38 +8,27 @@ from holdout.authoring.notebooks import with_answers
 from holdout.course import Course
 from holdout.course.bank import read_bank
 from holdout.notebook.cells import grade_id
+from holdout.notebook.reading import read_notebook
 from holdout.notebook.regions import Regions
 
 
-class Student(NamedTuple):
-    id: str
-    shows: str
-
-
-def hand_in_samples(course: Course, lab: str, most_mistakes: int | None) -> list[Student]:
+def hand_in_samples(course: Course, lab: str, most_mistakes: int | None) -> dict[str, str]:
+    """Returns what each student's work shows, by their id."""
     typical = [answer for answer in read_bank(course, lab) if answer.typical]
-    mistakes = {
-        Student(f"mistake-{number}", f"{answer.cell}: {answer.name}"): answer.cells
-        for number, answer in enumerate(typical[:most_mistakes], 1)
-    }
-    regions, students = Regions.of(course.config), []
+    mistakes = {f"mistake-{n}": answer for n, answer in enumerate(typical[:most_mistakes], 1)}
     for path in sorted(course.folder("release", lab).glob("*.ipynb")):
-        released = nbformat.read(path, 4)
-        right = _as_typed(nbformat.read(course.folder("source", lab) / path.name, 4), regions)
-        work = {
-            Student("all-right", "the solution"): right,
-            **{student: right | cells for student, cells in mistakes.items()},
-            Student("untouched", "the release"): {},
-        }
-        for student, answers in work.items():
-            folder = course.folder("submitted", lab, student.id)
+        released, source = map(read_notebook, (path, course.folder("source", lab) / path.name))
+        right = _solutions(source, Regions.of(course.config))
+        wrong = {student: right | answer.cells for student, answer in mistakes.items()}
+        for student, answers in {"all-right": right, **wrong, "untouched": {}}.items():
+            folder = course.folder("submitted", lab, student)
             folder.mkdir(parents=True, exist_ok=True)
             nbformat.write(with_answers(released, answers), folder / path.name)
-        students = list(work)
-    return students
+    shown = {student: f"{answer.cell}: {answer.name}" for student, answer in mistakes.items()}
+    return {"all-right": "the solution", **shown, "untouched": "the release"}
 
 
-def _as_typed(source: NotebookNode, regions: Regions) -> dict[str, str]:
+def _solutions(source: NotebookNode, regions: Regions) -> dict[str, str]:
     """The solutions as a student would write them: no markers and no mark schemes."""
     return {
         grade_id(cell): regions.solved(cell.source)

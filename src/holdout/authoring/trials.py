@@ -20,8 +20,7 @@ from holdout.authoring.reach import Reach
 from holdout.authoring.results import complaint, earned, failure
 from holdout.course.bank import BankAnswer
 from holdout.grading.illustrations import is_illustration
-from holdout.notebook import cells as kinds
-from holdout.notebook.cells import grade_id, is_test
+from holdout.notebook.cells import Cells, grade_id, is_test, tests_of
 from holdout.notebook.imports import imports_of_tests
 from holdout.notebook.parts import read_parts
 from holdout.notebook.regions import Region
@@ -69,9 +68,8 @@ class Trial:
             yield f"should earn {stated:g} in its exercise, but earns {points:g}:\n{lost}"
 
 
-def tests_of(notebook: NotebookNode, answer_cell: str) -> list[int]:
-    ids = [grade_id(cell) for cell in notebook.cells]
-    return kinds.tests_of(notebook.cells, ids.index(answer_cell))
+def tests_below(cells: Cells, answer_id: str) -> list[int]:
+    return tests_of(cells, list(map(grade_id, cells)).index(answer_id))
 
 
 class LongNotebook:
@@ -94,7 +92,7 @@ class LongNotebook:
                 self._add(_untested(cell))
 
     def _add_trial(self, start: int, answer: BankAnswer) -> Trial:
-        trial, tests = Trial(answer), tests_of(self._solved, answer.cell)
+        trial, tests = Trial(answer), tests_below(self._solved.cells, answer.cell)
         replaced = {self._ids.index(name): code for name, code in answer.cells.items()}
         later = self._reach.cells_to_run(replaced, tests[-1]) if self._reach else []
         opening = self._add("")
@@ -138,5 +136,5 @@ def _is_needed(cell: NotebookNode) -> bool:
 
 
 def _untested(cell: NotebookNode) -> str:
-    """The cell's code, or of a test only the imports, which later code may count on."""
+    """The cell's code, or of a test only what later code may count on."""
     return imports_of_tests(NotebookNode(cells=[cell])).get(grade_id(cell), cell.source)

@@ -7,7 +7,7 @@ import sys
 import click
 
 from holdout.authoring.demo import copy_course
-from holdout.authoring.sample import Student, hand_in_samples
+from holdout.authoring.sample import hand_in_samples
 from holdout.course import Course
 from holdout.course.lab import read_lab
 from holdout.course.release import update_release
@@ -46,13 +46,13 @@ def run_demo(course: Course, labs: list[str]) -> None:
     click.echo(pages[labs[0]].as_uri())
 
 
-def _show_scores(demo: Course, lab: str, students: list[Student]) -> None:
+def _show_scores(demo: Course, lab: str, students: dict[str, str]) -> None:
     standings, masters = read_standings(demo, lab), read_lab(demo, lab).masters
     tests = {(name, grade_id(c)) for name in masters for c in masters[name].cells if is_test(c)}
-    for student in students:
-        cards = standings[student.id].cards
+    for student, shows in students.items():
+        cards = standings[student].cards
         marks = [
             mark for c in cards for name, mark in c.marks.items() if (c.notebook, name) in tests
         ]
         earned, points = sum(mark.score for mark in marks), sum(mark.out_of for mark in marks)
-        click.echo(f"  {student.id:<10} {earned:>4g} / {points:<4g} {student.shows}")
+        click.echo(f"  {student:<10} {earned:>4g} / {points:<4g} {shows}")
