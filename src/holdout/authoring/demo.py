@@ -6,6 +6,7 @@ from pathlib import Path
 from holdout.authoring.running import confines
 from holdout.course import CONFIG_FILE, Course
 from holdout.course.backups import backups_folder
+from holdout.course.deadlines import Deadlines
 from holdout.course.selfchecks import SELF_CHECKS
 from holdout.errors import HoldoutError
 from holdout.files import remove
@@ -25,6 +26,8 @@ c.CourseDirectory.directory_structure = "{{nbgrader_step}}/{{student_id}}/{{assi
 for step in ("source", "release", "solution", "submitted", "autograded", "feedback"):
     c.CourseDirectory[step + "_directory"] = step
 c.CourseDirectory.student_id = c.CourseDirectory.notebook_id = "*"
+c.Autograde.create_student = True
+c.Deadlines.due, c.Deadlines.extensions = {due!r}, {{}}
 c.Exchange.root = {exchange!r}
 for converter in ("BaseConverter", "GenerateAssignment", "Autograde", "GenerateFeedback"):
     c[converter].pop("pre_convert_hook", None)
@@ -48,19 +51,20 @@ def copy_course(course: Course, labs: list[str]) -> Course:
     for name in ("staff", SELF_CHECKS, "autotests.yml"):
         if (path := course.root / name).exists():
             (shutil.copytree if path.is_dir() else shutil.copy2)(path, root / name)
-    (root / CONFIG_FILE).write_text(_config(course, root), encoding="utf-8")
+    (root / CONFIG_FILE).write_text(_config(course, labs, root), encoding="utf-8")
     demo = Course.load(root)
     remove(backups_folder(demo))  # Marks given in the last demo are no loss.
     return demo
 
 
-def _config(course: Course, root: Path) -> str:
+def _config(course: Course, labs: list[str], root: Path) -> str:
     frame = course.config.IncludeHeaderFooter
     return _CONFIG.format(
         config=CONFIG_FILE,
         course=str(course.root),
         demo=str(root),
         gradebook=f"sqlite:///{root / 'gradebook.db'}",
+        due={lab: str(date) for lab, date in Deadlines.of(course).due.items() if lab in labs},
         confine=confines(course),
         exchange=str(root / "exchange"),
         frame={

@@ -15,9 +15,9 @@ from holdout.course.release import scores_before_release
 from holdout.course.standing import Standing, read_standings
 from holdout.errors import HoldoutError, Incomplete
 from holdout.pages.feedback.batch import generate_feedback
+from holdout.pages.feedback.settings import FeedbackPage
 
-# They are said at the end, or are chatter about files.
-_NOT_NEWS = ("Not graded:", "Setting destination file", "Copying ", "The gradebook has lost")
+_NOT_NEWS = ("The gradebook has lost", "Not graded:")  # The command says these first, and last.
 
 
 def require_work(course: Course, lab: str) -> None:
@@ -36,14 +36,15 @@ def require_work(course: Course, lab: str) -> None:
 
 def autograde(course: Course, lab: str) -> dict[str, float]:
     """Returns the scores from before. Work that cannot be read does not stop the rest."""
-    before = total_scores(refresh_penalties(course, lab))
     if (noted := scores_before_release(course, lab)).exists():
         before = json.loads(noted.read_bytes())
+    else:
+        before = total_scores(refresh_penalties(course, lab))
     try:
         course.convert(Autograde, lab, log=_log())
     except NbGraderException as error:
         if not isinstance(error.__cause__, Incomplete):
-            raise HoldoutError(str(error)) from error
+            raise SystemExit(1) from error  # The log has named the cause.
     noted.unlink(missing_ok=True)
     return before
 
@@ -51,6 +52,8 @@ def autograde(course: Course, lab: str) -> dict[str, float]:
 def write_feedback(course: Course, lab: str, standings: dict[str, Standing]) -> dict[str, Standing]:
     """Returns the standings as they are afterwards, since the course's hooks may change a mark."""
     converter = course.converter(GenerateFeedback, lab, log=_log())
+    if not FeedbackPage(parent=converter).enabled:
+        converter.force = True  # nbgrader would keep a page whose marks have changed.
     try:
         generate_feedback(converter, standings)
     except NbGraderException as error:
