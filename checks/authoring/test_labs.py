@@ -6,7 +6,7 @@ import pytest
 from courses import REPOSITORY
 
 from holdout.authoring.check import check_lab
-from holdout.authoring.notebooks import answers_in, with_answers
+from holdout.authoring.notebooks import answer_texts, with_answers
 from holdout.authoring.results import scores
 from holdout.authoring.running import run_notebooks
 from holdout.course import Course
@@ -35,7 +35,7 @@ class Agreeable:
 def test_an_object_that_agrees_with_everything_earns_nothing(real_course, name):
     real_course.config.Holdout.reuse_fits = False  # Nothing is fitted.
     with trial_release(real_course, name) as lab:
-        solved = with_answers(lab.masters[name], answers_in(lab.source(name)))
+        solved = with_answers(lab.masters[name], answer_texts(lab.source(name)))
         answers = {}
         for each in solved.cells:
             if each.cell_type == "code" and each.metadata.nbgrader.solution:

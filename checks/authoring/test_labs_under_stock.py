@@ -7,7 +7,7 @@ import pytest
 from courses import REPOSITORY, STOCK, answered, autograde, convert, marks, submit
 from nbgrader.converters import GenerateAssignment
 
-from holdout.authoring.notebooks import answers_in, with_answers
+from holdout.authoring.notebooks import answer_texts, with_answers
 from holdout.authoring.results import scores
 from holdout.authoring.running import run_notebooks
 from holdout.course import Course
@@ -30,12 +30,12 @@ def test_the_solution_earns_all_the_release_nothing_and_parts_the_same(
     course = Course.load(tmp_path)
     convert(GenerateAssignment, course, lab)
     source = nbformat.read(course.folder("source", lab) / f"{lab}.ipynb", 4)
-    submit(course, "all-right", answered(course, answers_in(source), lab), lab=lab)
+    submit(course, "all-right", answered(course, answer_texts(source), lab), lab=lab)
     submit(course, "untouched", answered(course, {}, lab), lab=lab)
     # The committed release has another stub, which does not raise.
     submit(course, "untouched-committed", answered(COURSE, {}, lab), lab=lab)
     partly = [each for each in read_bank(COURSE, lab) if each.earns and not each.given]
-    mixed = answers_in(source) | {each.cell: each.code for each in reversed(partly)}
+    mixed = answer_texts(source) | {each.cell: each.code for each in reversed(partly)}
     submit(course, "partly-right", answered(COURSE, mixed, lab), lab=lab)
 
     autograde(course, lab=lab)

@@ -10,7 +10,7 @@ from nbformat.v4 import new_code_cell
 from holdout.authoring import illustrations
 from holdout.authoring.drift import drift
 from holdout.authoring.leaks import leaks
-from holdout.authoring.notebooks import Fault, answers_in, with_answers
+from holdout.authoring.notebooks import Fault, answer_texts, with_answers
 from holdout.authoring.reach import Reach
 from holdout.authoring.results import complaint, earned, failure, scores, worth
 from holdout.authoring.running import run_notebooks
@@ -82,7 +82,7 @@ class _NotebookCheck:
     ) -> None:
         self._draft, self._name, self._answers, self._thorough = draft, name, answers, thorough
         self._untouched = copy.deepcopy(draft.masters[name])
-        self._solved = with_answers(self._untouched, answers_in(draft.source(name)))
+        self._solved = with_answers(self._untouched, answer_texts(draft.source(name)))
         self._hidden = Regions.of(draft.course.config).hidden
 
     def add_to(self, found: Checkup, cells: tuple[str, ...]) -> None:
@@ -123,7 +123,7 @@ class _NotebookCheck:
         """The solution and the stub are tried as two more answers, so that one run is enough."""
         if not (cells := list(dict.fromkeys(answer.cell for answer in self._answers))):
             return []
-        solutions, stubs = answers_in(self._solved), answers_in(self._untouched)
+        solutions, stubs = answer_texts(self._solved), answer_texts(self._untouched)
         own = [BankAnswer(cell, "the solution", solutions[cell]) for cell in cells]
         own += [
             BankAnswer(cell, "the stub", stubs[cell], hint="", hidden=True, earns=0)

@@ -17,7 +17,7 @@ class Fault:
     notebook: str = ""  # The one that holds the cell.
 
 
-def answers_in(notebook: NotebookNode) -> dict[str, str]:
+def answer_texts(notebook: NotebookNode) -> dict[str, str]:
     return {grade_id(cell): cell.source for cell in notebook.cells if is_solution(cell)}
 
 
