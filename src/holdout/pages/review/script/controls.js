@@ -1,6 +1,6 @@
 // Draws the rubric, the marks and the comment.
 
-import { $, counted, element, focusPaper, points, signed, unlessSame } from "./dom.js";
+import { $, button, counted, element, focusPaper, points, signed, unlessSame } from "./dom.js";
 import { editItem } from "./editor.js";
 import { givePlain, toggleItem, writeNote } from "./marking.js";
 import { open } from "./moving.js";
@@ -47,36 +47,21 @@ function itemRow({ id, ...item }, { comment, criterion }) {
     words.append(element("small", { className: "muted" }, "No comment for students yet"));
   const key = item.key ? element("kbd", {}, item.key.toUpperCase()) : element("span");
   const worth = element("strong", { className: "number" }, signed(item));
-  const give = element(
-    "button",
-    { className: "item", onclick: () => toggleItem(present()) },
-    key,
-    worth,
-    words,
-  );
   const uses = element("small", { className: "uses muted", title: "Answers that have it" });
-  const edit = element(
-    "button",
-    { className: "edit", onclick: () => editItem(present()) },
-    "Edit",
-    uses,
-  );
+  const give = button(() => toggleItem(present()), { className: "item" }, key, worth, words);
+  const edit = button(() => editItem(present()), { className: "edit" }, "Edit", uses);
   return element("li", {}, give, edit);
 }
 
 function paintMarks(state) {
   const { outOf } = desk.question;
   unlessSame($("marks"), outOf, (row) => {
-    const whole = Array.from({ length: outOf <= 10 ? Math.ceil(outOf) : 1 }, (_, mark) => [
-      mark,
-      String(mark),
-    ]);
-    const button = ([value, typed]) =>
-      element("button", { value, onclick: () => givePlain(typed) }, points(value));
-    row.replaceChildren(...[...whole, [outOf, "full"]].map(button));
+    const whole = [...Array(outOf <= 10 ? Math.ceil(outOf) : 1).keys()];
+    const giving = (value, typed) => button(() => givePlain(typed), { value }, points(value));
+    row.replaceChildren(...whole.map((mark) => giving(mark, String(mark))), giving(outOf, "full"));
   });
   const mark = state?.saving && state.items.length ? null : state?.mark;
-  for (const button of $("marks").children) button.ariaPressed = Number(button.value) === mark;
+  for (const each of $("marks").children) each.ariaPressed = Number(each.value) === mark;
   setValue($("mark"), desk.typedMark ?? String(mark ?? ""));
 }
 
@@ -90,9 +75,7 @@ function paintComment(all) {
     .slice(0, MOST_REUSED);
   $("earlier").hidden = !notes.length;
   unlessSame($("reuse"), notes, (list) =>
-    list.replaceChildren(
-      ...notes.map((note) => element("button", { onclick: () => reuse(note) }, note)),
-    ),
+    list.replaceChildren(...notes.map((note) => button(() => reuse(note), {}, note))),
   );
 }
 
@@ -108,20 +91,14 @@ function paintFailures() {
 }
 
 function failureNotice([id, { question, number, message }]) {
-  const notice = element(
-    "div",
-    { className: "notice bad" },
-    `Not saved: answer ${number} of ${question.title}. ${message} `,
-  );
+  const show = () => (open(question, { at: id }), focusPaper());
   const dismiss = () => (desk.failures.delete(id), desk.drafts.delete(id), focusPaper(), redraw());
-  if (id === desk.id) notice.append("Mark it again, or press J to leave it as it is.");
-  else
-    notice.append(
-      element("button", { onclick: () => (open(question, { at: id }), focusPaper()) }, "Show it"),
-      " ",
-      element("button", { onclick: dismiss }, "Leave it"),
-    );
-  return notice;
+  const ways =
+    id === desk.id
+      ? ["Mark it again, or press J to leave it as it is."]
+      : [button(show, {}, "Show it"), " ", button(dismiss, {}, "Leave it")];
+  const what = `Not saved: answer ${number} of ${question.title}. ${message} `;
+  return element("div", { className: "notice bad" }, what, ...ways);
 }
 
 function setValue(field, text) {

@@ -8,6 +8,9 @@ export function element(tag, properties, ...children) {
   return made;
 }
 
+export const button = (onclick, properties, ...children) =>
+  element("button", { type: "button", onclick, ...properties }, ...children);
+
 // For what is drawn again and again: rebuilding it would lose the scrolling, or a click.
 const drawn = new WeakMap();
 export function unlessSame(target, facts, draw) {

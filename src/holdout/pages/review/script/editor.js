@@ -51,10 +51,7 @@ async function attempt(work) {
   await whileBusy(() => drained().then(work)).catch((error) => {
     withdrawOffer();
     say(`Not saved. ${error.message}`, "bad");
-    refreshQuestion().then(
-      () => catchUp(),
-      () => {},
-    );
+    refreshQuestion().then(catchUp, () => {});
   });
   editing.busy = false;
 }

@@ -2,10 +2,9 @@
 
 import { get } from "./api.js";
 import { $, points, signed, unlessSame } from "./dom.js";
-import { isWaiting, path } from "./state.js";
+import { isWaiting, markOf, path } from "./state.js";
 
-const markOf = (state) => state.mark ?? state.automatic;
-const distinct = (values) => [...new Set(values)];
+const asChoices = (texts) => [...new Set(texts)].filter(Boolean).map((text) => [text, text]);
 
 const STATES = {
   "To mark": isWaiting,
@@ -20,7 +19,7 @@ const STATES = {
 // For each menu: its choices, as values and labels, and whether an answer fits one.
 const MENUS = {
   "by-state": {
-    choices: () => Object.keys(STATES).map((name) => [name, name]),
+    choices: () => asChoices(Object.keys(STATES)),
     fits: (state, name) => STATES[name](state),
   },
   "by-item": {
@@ -32,21 +31,14 @@ const MENUS = {
     fits: (state, id) => state.items.includes(id),
   },
   "by-mark": {
-    choices: (answers) =>
-      distinct(
-        answers
-          .map(markOf)
-          .filter((mark) => mark !== null)
-          .sort((a, b) => a - b)
-          .map(points),
-      ).map((mark) => [mark, mark]),
+    choices: (answers) => {
+      const marks = answers.map(markOf).filter((mark) => mark !== null);
+      return asChoices(marks.sort((a, b) => a - b).map(points));
+    },
     fits: (state, mark) => markOf(state) !== null && points(markOf(state)) === mark,
   },
   "by-marker": {
-    choices: (answers) =>
-      distinct(answers.map((state) => state.marker).filter(Boolean))
-        .sort()
-        .map((name) => [name, name]),
+    choices: (answers) => asChoices(answers.map((state) => state.marker).sort()),
     fits: (state, name) => state.marker === name && state.mark !== null,
   },
 };

@@ -1,10 +1,10 @@
 // The list of answers above the one on the screen.
 
-import { $, counted, element, focusPaper, markInWords, points, setText } from "./dom.js";
+import { $, button, counted, element, focusPaper, markInWords, points, setText } from "./dom.js";
 import { offerChoices } from "./filters.js";
 import { goTo, open } from "./moving.js";
-import { drained } from "./outbox.js";
-import { desk, isUnmarked, named, stateOf, whileBusy } from "./state.js";
+import { drained, pause } from "./outbox.js";
+import { desk, isUnmarked, markOf, named, stateOf, whileBusy } from "./state.js";
 
 const TYPING_MS = 250;
 let latest = null; // Of the changes to the filter.
@@ -30,7 +30,7 @@ export function changeFilter({ target }) {
   if (!typed) focusPaper();
   const mine = (latest = Symbol());
   whileBusy(async () => {
-    if (typed) await new Promise((resume) => setTimeout(resume, TYPING_MS));
+    if (typed) await pause(TYPING_MS);
     await drained();
     if (latest === mine && !$("finder").hidden) await open(desk.question);
   });
@@ -44,13 +44,13 @@ export function paintFinder() {
   rowsOf = list;
   $("found-count").textContent = counted(list.size, "answer");
   const numbers = new Map([...question.answers.keys()].map((id, index) => [id, index + 1]));
-  for (const button of $("found").children) {
-    const state = stateOf(button.value);
+  for (const line of $("found").children) {
+    const state = stateOf(line.value);
     if (!state) continue;
     const who = named() && state.name ? state.name : `Answer ${numbers.get(state.id)}`;
     const texts = [who, shortMark(state, question.outOf), state.mark === null ? "" : state.marker];
-    texts.forEach((text, n) => setText(button.children[n], String(text)));
-    button.ariaCurrent = state.id === desk.id ? "true" : null;
+    texts.forEach((text, n) => setText(line.children[n], String(text)));
+    line.ariaCurrent = state.id === desk.id ? "true" : null;
   }
   if (scrolledTo !== desk.id)
     $("found").querySelector("[aria-current]")?.scrollIntoView({ block: "nearest" });
@@ -58,7 +58,7 @@ export function paintFinder() {
 }
 
 function shortMark(state, outOf) {
-  const mark = markInWords(state.mark ?? state.automatic);
+  const mark = markInWords(markOf(state));
   if (state.saving) return "…";
   if (state.changed) return `was ${mark}`;
   return isUnmarked(state) ? mark : `${mark} of ${points(outOf)}`;
@@ -66,9 +66,5 @@ function shortMark(state, outOf) {
 
 function row([id, start]) {
   const cells = ["", "", "", start].map((text) => element("span", {}, text));
-  return element(
-    "button",
-    { type: "button", value: id, onclick: () => (goTo(id), focusPaper()) },
-    ...cells,
-  );
+  return button(() => (goTo(id), focusPaper()), { value: id }, ...cells);
 }

@@ -11,7 +11,7 @@ import { choose, open, step } from "./moving.js";
 import { paintPaper } from "./paper.js";
 import { hasDraft } from "./saving.js";
 import { refreshOverview, refreshQuestion, refreshSheet } from "./showing.js";
-import { desk, onRedraw, whileBusy } from "./state.js";
+import { desk, painters, whileBusy } from "./state.js";
 import { forgetSheets, leave, topUp } from "./supply.js";
 import { paintProgress } from "./team.js";
 import { undo, undoLast } from "./undo.js";
@@ -71,14 +71,14 @@ function connect() {
 
 async function start() {
   const [asked, at] = location.hash.slice(1).split("/");
-  history.replaceState(null, "", location.pathname + location.hash); // The token stays out of the history.
+  history.replaceState(null, "", location.pathname + location.hash); // Without the token.
   const [stoppedAt, from] = await refreshOverview();
   const find = (wanted) => desk.questions.find(wanted);
-  const [named, stopped] = [asked, stoppedAt].map((id) => find((each) => each.id === id));
+  const [linked, stopped] = [asked, stoppedAt].map((id) => find((each) => each.id === id));
   const written = (each) => !each.isTest;
   const waiting = find((each) => each.left && written(each)) ?? find((each) => each.left);
   const next = stopped?.left ? stopped : (waiting ?? stopped ?? find(written) ?? desk.questions[0]);
-  await (named ? open(named, { at }) : open(next, { from }));
+  await (linked ? open(linked, { at }) : open(next, { from }));
   focusPaper();
   setInterval(
     () => Promise.allSettled([refreshOverview(), refreshQuestion(), topUp()]),
@@ -86,9 +86,6 @@ async function start() {
   );
 }
 
-onRedraw(() => {
-  if (desk.question)
-    [paintPaper, paintControls, paintProgress, paintFinder].forEach((paint) => paint());
-});
+painters.push(paintPaper, paintControls, paintProgress, paintFinder);
 connect();
 whileBusy(start).catch(report);

@@ -35,7 +35,7 @@ export async function drained() {
   while (desk.outbox.length) await (sending ?? pause(50));
 }
 
-const pause = (ms) => new Promise((resume) => setTimeout(resume, ms));
+export const pause = (ms) => new Promise((resume) => setTimeout(resume, ms));
 
 function start() {
   if (sending || !desk.outbox.length || desk.outbox[0].held) return;

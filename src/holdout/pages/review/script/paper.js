@@ -1,7 +1,7 @@
 // Draws the answer, with its state and history, and the guide beside it.
 
 import { $, element, markInWords, points, setHtml, setText, unlessSame } from "./dom.js";
-import { current, desk, isUnmarked, named, numberOf, path } from "./state.js";
+import { current, desk, isUnmarked, markOf, named, numberOf, path } from "./state.js";
 
 export function paintPaper() {
   const { question, sheet, id } = desk;
@@ -19,15 +19,15 @@ export function paintPaper() {
   if (!state) return;
   const who = named() && state.name ? `${state.name} ·` : "Answer";
   setText($("who"), `${who} ${numberOf(id)} of ${question.answers.size}`);
-  const [tone, words] = standing(state, points(question.outOf));
+  const [tone, words] = badgeOf(state, points(question.outOf));
   Object.assign($("state"), { className: `badge ${tone}`, textContent: words });
   $("extra").hidden = !state.extraCredit;
   $("extra").textContent = `Extra credit: ${points(state.extraCredit)}`;
   $("feedback").href = `${path(question, "answers", id, "feedback")}?names=${named()}`;
 }
 
-function standing(state, outOf) {
-  const mark = `${markInWords(state.mark ?? state.automatic)} of ${outOf}`;
+function badgeOf(state, outOf) {
+  const mark = `${markInWords(markOf(state))} of ${outOf}`;
   if (state.saving) return ["plain", "Saving…"];
   if (state.changed) return ["warn", "Changed after marking"];
   if (isUnmarked(state)) return ["info", "Awaiting marking"];

@@ -22,7 +22,8 @@ export function save(action, choice = {}, expected = {}) {
     done: () => done(question, ids, action),
     failed: (error) => failed(question, id, { act, note }, error),
   });
-  desk.undoable.push({ act, question, id });
+  const markedAt = action === "marked" ? performance.now() : undefined;
+  desk.undoable.push({ act, question, id, markedAt });
   desk.drafts.delete(id);
   desk.failures.delete(id);
   desk.typedMark = null;

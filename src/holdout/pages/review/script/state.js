@@ -19,9 +19,8 @@ export const desk = {
   waits: 0, // How many things are under way.
 };
 
-const painters = [];
-export const onRedraw = (...more) => painters.push(...more);
-export const redraw = () => painters.forEach((paint) => paint());
+export const painters = [];
+export const redraw = () => desk.question && painters.forEach((paint) => paint());
 
 export async function whileBusy(work) {
   desk.waits++;
@@ -50,7 +49,8 @@ export function stateOf(id) {
 export const states = () => [...desk.question.answers.keys()].map(stateOf);
 export const current = () => (desk.id ? stateOf(desk.id) : undefined);
 export const currentNote = () => desk.drafts.get(desk.id) ?? current()?.note ?? "";
-export const isUnmarked = (state) => state.mark === null && state.automatic === null;
+export const markOf = (state) => state.mark ?? state.automatic;
+export const isUnmarked = (state) => markOf(state) === null;
 export const isWaiting = (state) => isUnmarked(state) || state.changed || state.doubted;
 
 // The answers that G would add.

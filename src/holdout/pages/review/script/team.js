@@ -1,6 +1,6 @@
 // Draws each question's progress, and each marker's mean.
 
-import { $, element, focusPaper, setText, unlessSame } from "./dom.js";
+import { $, button, element, focusPaper, setText, unlessSame } from "./dom.js";
 import { choose } from "./moving.js";
 import { desk, isWaiting, states } from "./state.js";
 
@@ -13,20 +13,11 @@ export function paintProgress() {
   $("left").textContent = `${total - left} of ${total} marked`;
   const means = question.markers.map((each) => `${each.marker} ${meanOf(each)}`);
   $("means").textContent = means.length ? `Mean mark: ${means.join(", ")}` : "";
-  unlessSame(
-    $("question"),
-    questions.map(({ id }) => id),
-    () => {
-      for (const [group, isTest] of [
-        ["written", false],
-        ["tests", true],
-      ]) {
-        const fitting = questions.filter((each) => each.isTest === isTest);
-        $(group).replaceChildren(...fitting.map(({ id }) => new Option("", id)));
-        $(group).hidden = !fitting.length;
-      }
-    },
-  );
+  const ids = questions.map(({ id }) => id);
+  unlessSame($("question"), ids, () => {
+    fillGroup($("written"), false);
+    fillGroup($("tests"), true);
+  });
   for (const option of $("question").options) {
     const each = questions.find(({ id }) => id === option.value);
     const waiting = each === question ? left : each.left;
@@ -36,38 +27,28 @@ export function paintProgress() {
   if ($("team").open) paintTeam();
 }
 
+function fillGroup(group, isTest) {
+  const fitting = desk.questions.filter((each) => each.isTest === isTest);
+  group.replaceChildren(...fitting.map(({ id }) => new Option("", id)));
+  group.hidden = !fitting.length;
+}
+
+const row = (...cells) => element("tr", {}, ...cells);
+const cell = (...content) => element("td", {}, ...content);
+
 function paintTeam() {
-  const questions = desk.questions.filter(
-    (each) => !each.isTest || each.left || each.markers.length,
-  );
-  const facts = questions.map(({ id, title, total, left, markers }) => ({
-    id,
-    title,
-    total,
-    left,
-    markers,
-  }));
-  unlessSame($("team-table"), facts, (table) => {
-    const names = [
-      ...new Set(facts.flatMap((each) => each.markers.map(({ marker }) => marker))),
-    ].sort();
-    const headings = ["Question", "Marked", ...names].map((name) =>
-      element("th", { scope: "col" }, name),
-    );
-    const gaps = names.map((name) => element("td", {}, gapOf(name, facts)));
+  const questions = desk.questions
+    .filter((each) => !each.isTest || each.left || each.markers.length)
+    .map(({ id, title, total, left, markers }) => ({ id, title, total, left, markers }));
+  unlessSame($("team-table"), questions, (table) => {
+    const means = questions.flatMap((each) => each.markers);
+    const names = [...new Set(means.map(({ marker }) => marker))].sort();
+    const heading = (name) => element("th", { scope: "col" }, name);
+    const gaps = element("th", { scope: "row", colSpan: 2 }, "Gap from the other markers");
     table.replaceChildren(
-      element("thead", {}, element("tr", {}, ...headings)),
-      element("tbody", {}, ...facts.map((question) => teamRow(question, names))),
-      element(
-        "tfoot",
-        {},
-        element(
-          "tr",
-          {},
-          element("th", { scope: "row", colSpan: 2 }, "Gap from the other markers"),
-          ...gaps,
-        ),
-      ),
+      element("thead", {}, row(...["Question", "Marked", ...names].map(heading))),
+      element("tbody", {}, ...questions.map((question) => teamRow(question, names))),
+      element("tfoot", {}, row(gaps, ...names.map((name) => cell(gapOf(name, questions))))),
     );
   });
 }
@@ -75,17 +56,11 @@ function paintTeam() {
 function teamRow({ id, title, total, left, markers }, names) {
   const go = () => ($("team").close(), choose(id), focusPaper());
   const means = names.map((name) => markers.find(({ marker }) => marker === name));
-  return element(
-    "tr",
-    {},
-    element("th", { scope: "row" }, element("button", { className: "link", onclick: go }, title)),
-    element(
-      "td",
-      {},
-      element("progress", { max: total, value: total - left }),
-      ` ${total - left} of ${total}`,
-    ),
-    ...means.map((mean) => element("td", {}, mean ? meanOf(mean) : "")),
+  const marked = total - left;
+  return row(
+    element("th", { scope: "row" }, button(go, { className: "link" }, title)),
+    cell(element("progress", { max: total, value: marked }), ` ${marked} of ${total}`),
+    ...means.map((mean) => cell(mean ? meanOf(mean) : "")),
   );
 }
 
