@@ -1,1 +1,1 @@
-"""What the pages share: one frame and style card, safe rendering, and the marks in bulk."""
+"""What people read: feedback, the class page, review, similar work and the leaderboard."""

@@ -5,38 +5,33 @@ import multiprocessing
 import sys
 from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from holdout.grading.here import usable_cores
 
-Item = TypeVar("Item")
 Done = TypeVar("Done")
 _FEWEST = 25  # Pages for each process. Fewer are written before it has warmed up.
-_task: list[Callable[[int], object]] = []  # In a fork, what it is to do.
+_work: list[Callable[[str], Any]] = []  # In a fork, what it is to do.
 
 
-def in_shares(work: Callable[[Sequence[Item]], Done], items: Sequence[Item]) -> list[Done]:
-    """The results of `work` on consecutive shares of `items`. It must not use the gradebook.
+def on_all_cores(work: Callable[[str], Done], students: Sequence[str]) -> list[Done]:
+    """The result of `work` for each student. It must not use the gradebook.
 
     The processes are forks, which have the lab at hand. Starting new ones would cost more than
     it saves, so other systems than Linux use this process alone.
     """
-    shares = len(items) // _FEWEST if sys.platform == "linux" else 1
-    if shares < 2 or (shares := min(shares, usable_cores())) < 2:
-        return [work(items)]
-
-    def share(number: int) -> Done:
-        return work(items[len(items) * number // shares : len(items) * (number + 1) // shares])
-
+    most = len(students) // _FEWEST if sys.platform == "linux" else 1
+    if most < 2 or (cores := min(most, usable_cores())) < 2:
+        return list(map(work, students))
     forks = multiprocessing.get_context("fork")
-    with ProcessPoolExecutor(shares, forks, initializer=_take, initargs=(share,)) as pool:
-        return list(pool.map(_do, range(shares)))  # type: ignore[arg-type]
+    with ProcessPoolExecutor(cores, forks, initializer=_take, initargs=(work,)) as pool:
+        return list(pool.map(_do, students, chunksize=_FEWEST))
 
 
-def _take(task: Callable[[int], object]) -> None:
+def _take(work: Callable[[str], Any]) -> None:
     gc.freeze()  # Or each collection would walk, and so copy, all that the fork inherited.
-    _task.append(task)
+    _work.append(work)
 
 
-def _do(number: int) -> object:
-    return _task[0](number)
+def _do(student: str) -> Any:
+    return _work[0](student)

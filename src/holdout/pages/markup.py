@@ -3,8 +3,11 @@
 Most cells are the same for every student, so each function remembers its results.
 """
 
+import builtins
 import functools
+import keyword
 import re
+from html import escape as escape_html
 from html import unescape
 from pathlib import Path
 
@@ -49,6 +52,20 @@ _CLEANER = nh3.Cleaner(
 )
 _TO_MATHML = LatexToMathML(allow_unreliable_rendering=True, fancy_error=False)
 _FORMATTER = HtmlFormatter(nowrap=True)
+_BUILT_IN = [name for name in vars(builtins) if name[0].islower()]
+# Pygments would take a third of a page's time over the student's Python. The groups are named as
+# its classes: comment, string, keyword, built-in, definition and number. It reads escaped text.
+_PYTHON = re.compile(
+    rf"""(?P<c>\#.*)
+    | (?P<s>(?P<triple>"{{3}}|'{{3}}) (?s:\\.|.)*? (?:(?P=triple)|\Z)
+        | (?P<quote>["']) (?:\\(?s:.)|.)*? (?:(?P=quote)|(?m:$)))
+    | (?P<k>{"|".join(keyword.kwlist)})\b
+    | (?<!\.)(?P<nb>{"|".join(_BUILT_IN)})\b
+    | (?:(?<=\bdef\ )|(?<=\bclass\ ))(?P<nf>\w+)
+    | (?P<m>\d[\w.]*)
+    | \w+""",
+    re.VERBOSE,
+)
 
 
 def prose(
@@ -90,11 +107,17 @@ def cleaned(html: str) -> Markup:
 
 @functools.lru_cache(1024)
 def highlighted(source: str, language: str) -> Markup:
+    if language == "python" and len(source) <= LONGEST_TEXT:
+        return Markup(_PYTHON.sub(_coloured, escape_html(source.strip("\r\n"), quote=False)))
     try:
         lexer = get_lexer_by_name(language if len(source) <= LONGEST_TEXT else "text")
     except ClassNotFound:
         return escape(source)
     return Markup(pygments.highlight(source, lexer, _FORMATTER).rstrip("\n"))
+
+
+def _coloured(token: re.Match[str]) -> str:
+    return f'<span class="{token.lastgroup}">{token[0]}</span>' if token.lastgroup else token[0]
 
 
 def _formula(latex: str, typed: str, *, block: bool) -> str:

@@ -4,16 +4,23 @@ import base64
 import functools
 import hashlib
 from importlib.resources import files
+from pathlib import Path
 from typing import Any
 
 import jinja2
 from markupsafe import Markup, escape
 
+from holdout.files import replace_file
 from holdout.pages.markup import prose
 
 
 def render(template: str, **values: Any) -> str:
     return ENVIRONMENT.get_template(template).render(values)
+
+
+def write_page(path: Path, html: str) -> Path:
+    replace_file(path, html.encode(errors="replace"))
+    return path
 
 
 def points(value: float) -> str:

@@ -4,7 +4,6 @@ import contextlib
 import shutil
 import traceback
 from collections import defaultdict
-from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 
@@ -21,11 +20,10 @@ from holdout.course.standing import Standing, Standings, read_standings
 from holdout.errors import HoldoutError
 from holdout.files import remove
 from holdout.grading.progress import without_chatter
-from holdout.pages.cores import in_shares
-from holdout.pages.feedback.page import LabPages, has_stamp, write_page
+from holdout.pages.cores import on_all_cores
+from holdout.pages.feedback.page import LabPages, has_stamp
 from holdout.pages.feedback.settings import FeedbackPage
-
-Outcomes = dict[str, str | None]  # For each student whose page was due, why it failed, if it did.
+from holdout.pages.templates import write_page
 
 
 def generate_feedback(
@@ -103,29 +101,28 @@ class _Batch:
         """Returns those whose feedback failed."""
         converter, students = self.converter, list(self.notebooks)
         hooked = converter.pre_convert_hook or converter.post_convert_hook
-        shares = [self._write(students)] if hooked else in_shares(self._write, students)
-        due = {student: failure for share in shares for student, failure in share.items()}
-        failed = [student for student, failure in due.items() if failure]
-        for student in failed:
-            converter.log.error("No feedback for %s: %s", student, due[student])
-        counts = len(due) - len(failed), len(students) - len(due)
+        outcomes = list((map if hooked else on_all_cores)(self._update, students))
+        failures = {who: why for who, (_, why) in zip(students, outcomes, strict=True) if why}
+        for student, why in failures.items():
+            converter.log.error("No feedback for %s: %s", student, why)
+        written = sum(written for written, _ in outcomes)
+        counts = written, len(students) - written - len(failures)
         converter.log.info("Feedback on %s: %d written, %d already up to date.", self.lab, *counts)
-        return failed
+        return list(failures)
 
-    def _write(self, students: Sequence[str]) -> Outcomes:
-        outcomes: Outcomes = {}
-        for student in students:
-            notebooks = self.notebooks[student]
-            try:
-                if self.converter.force or not all(self._is_current(student, n) for n in notebooks):
-                    self._write_student(student, notebooks)
-                    outcomes[student] = None
-            except Exception as error:  # One student's trouble must not cost the others theirs.
-                outcomes[student] = users_mistake(error) or traceback.format_exc()
-                for notebook in notebooks:
-                    with contextlib.suppress(OSError):
-                        remove(self._page(student, notebook))
-        return outcomes
+    def _update(self, student: str) -> tuple[bool, str | None]:
+        """Whether their pages were written, and why that failed, if it did."""
+        notebooks = self.notebooks[student]
+        try:
+            if not self.converter.force and all(self._is_current(student, n) for n in notebooks):
+                return False, None
+            self._write_student(student, notebooks)
+        except Exception as error:  # One student's trouble must not cost the others theirs.
+            for notebook in notebooks:
+                with contextlib.suppress(OSError):
+                    remove(self._page(student, notebook))
+            return False, users_mistake(error) or traceback.format_exc()
+        return True, None
 
     def _card(self, student: str, notebook: Path) -> Scorecard:
         for card in self.standings[student].cards:

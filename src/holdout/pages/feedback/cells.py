@@ -2,8 +2,7 @@
 
 import base64
 import re
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass
 
 from markupsafe import Markup
 from nbconvert.filters.ansi import strip_ansi
@@ -12,14 +11,13 @@ from nbgrader import utils
 
 from holdout.grading.tracebacks import raised_in
 from holdout.notebook.cells import as_typed, grade_id
-from holdout.notebook.record import Raised
-from holdout.pages.feedback.work import Work
+from holdout.notebook.record import Raised, notes
+from holdout.pages.feedback.work import MarkedWork
 from holdout.pages.markup import LONGEST_TEXT, cleaned, highlighted, prose
 from holdout.pages.pictures import Images
 
 _PICTURES = ("image/png", "image/jpeg", "image/gif", "image/svg+xml")
 _LONGEST_TABLE = 200_000
-_SHORTEST_SECRET = 12  # A shorter line of a hidden test, such as `else:`, gives nothing away.
 
 
 @dataclass(frozen=True)
@@ -33,40 +31,38 @@ class Output:
 
 
 @dataclass(frozen=True)
-class Cell:
+class ShownCell:
     index: int
-    id: str | None
+    id: str
     is_code: bool
     is_answer: bool
     body: Markup
-    outputs: list[Output] = field(default_factory=list)
+    outputs: list[Output]
+    from_solution: bool  # It was not run, and these are the solution's outputs.
 
 
-class Cells:
-    def __init__(self, work: Work) -> None:
-        self._cells, self._master = work.notebook.cells, work.master
-        self._folder = work.master.graded_folder(work.card.student)
+class ShownCells:
+    def __init__(self, work: MarkedWork) -> None:
+        self._cells, self._source, self._folder = work.notebook.cells, work.source, work.folder
         self._tests = {each.cell for each in work.exercises if each.question.is_test}
 
-    def __getitem__(self, index: int) -> Cell:
-        cell, master = self._cells[index], self._master
-        source, outputs = master.released(as_typed(cell)), []
-        if cell.cell_type == "markdown":
-            images = master.images + _attachments(cell)
-            body = prose(source, images, keep_html=source in master.sources, folder=self._folder)
+    def __getitem__(self, index: int) -> ShownCell:
+        cell, source = self._cells[index], self._source
+        text, outputs = source.regions.released(as_typed(cell)), []
+        if is_code := cell.cell_type != "markdown":
+            body = highlighted(text, source.language if cell.cell_type == "code" else "text")
         else:
-            body = highlighted(source, master.language if cell.cell_type == "code" else "text")
+            given = text in source.given_texts
+            body = prose(text, _attachments(cell), keep_html=given, folder=self._folder)
         # What a test printed or raised may quote its hidden part. Its verdict is shown instead.
-        if index not in self._tests and source == cell.source:
+        if index not in self._tests and text == cell.source:
             outputs = [self._output(output) for output in _joined(cell.get("outputs", []))]
-        is_code = cell.cell_type != "markdown"
-        return Cell(index, grade_id(cell), is_code, utils.is_solution(cell), body, outputs)
+        is_answer, from_solution = utils.is_solution(cell), "from_solution" in notes(cell)
+        return ShownCell(index, grade_id(cell), is_code, is_answer, body, outputs, from_solution)
 
-    @cached_property
-    def _secrets(self) -> list[str]:
-        visible = "\n".join(self._master.released(cell.source) for cell in self._cells)
-        lines = self._master.hidden_lines
-        return [line for line in lines if len(line) >= _SHORTEST_SECRET and line not in visible]
+    def _is_secret(self, hidden_line: str) -> bool:
+        released = self._source.regions.released
+        return not any(hidden_line in released(cell.source) for cell in self._cells)
 
     def _output(self, output: NotebookNode) -> Output:
         data = output.get("data", {})
@@ -76,10 +72,10 @@ class Cells:
         # Without the judge, hidden tests run among the student's cells, so a later warning or
         # `print(In)` can quote them.
         printed = "\n".join(map(str, [output.get("text"), output.get("evalue"), *data.values()]))
-        if any(secret in printed for secret in self._secrets):
+        if any(self._is_secret(line) for line in self._source.hidden_lines if line in printed):
             return Output(text="[Left out: this output quotes a hidden test.]")
         if output.output_type == "error":
-            return Output(raised=raised_in(output, self._cells, self._master.regions))
+            return Output(raised=raised_in(output, self._cells, self._source.regions))
         html = data.get("text/html", "")
         # Diagrams that fold, such as scikit-learn's, make no sense without their own styles.
         if 0 < len(html) <= _LONGEST_TABLE and not re.search("<(input|label|script)", html):

@@ -11,11 +11,12 @@ from holdout.course.marks import Scorecard
 from holdout.course.standing import Hold, Standing
 from holdout.files import replace_file
 from holdout.notebook.reading import read_notebook
-from holdout.pages.feedback.cells import Cells
-from holdout.pages.feedback.work import Work
+from holdout.notebook.regions import Regions
+from holdout.pages.feedback.cells import ShownCells
+from holdout.pages.feedback.work import MarkedWork
 from holdout.pages.markup import highlighted, prose
-from holdout.pages.master import Master
-from holdout.pages.templates import counted, render
+from holdout.pages.source import SourceNotebook
+from holdout.pages.templates import counted, render, write_page
 
 _VERSION = version("holdout")
 _HEAD_BYTES = 1024  # A page's stamp lies within them.
@@ -24,7 +25,8 @@ _HEAD_BYTES = 1024  # A page's stamp lies within them.
 class LabPages:
     def __init__(self, course: Course, lab: str, model_answers: str = "none") -> None:
         self.course, self.lab, self.model_answers = course, lab, model_answers
-        self.master = functools.cache(functools.partial(Master, course, lab))
+        folder, regions = course.folder("source", lab), Regions.of(course.config)
+        self.source = functools.cache(lambda n: SourceNotebook(folder / f"{n}.ipynb", regions))
 
     def path(self, student: str, notebook: str) -> Path:
         return self.course.folder("autograded", self.lab, student) / f"{notebook}.ipynb"
@@ -42,7 +44,7 @@ class LabPages:
         standing: Standing,
         card: Scorecard,
         afresh: bool = False,
-        work: Work | None = None,
+        work: MarkedWork | None = None,
     ) -> None:
         """Bring one of the two up to date. If the other is, that is copied."""
         stamp, names = self.stamp(standing, card), (standing.student, card.notebook)
@@ -52,23 +54,22 @@ class LabPages:
         elif current != path:
             replace_file(path, current.read_bytes())
 
-    def work(self, card: Scorecard) -> Work:
-        notebook = read_notebook(self.path(card.student, card.notebook))
-        return Work(card, notebook, self.master(card.notebook))
+    def work(self, card: Scorecard) -> MarkedWork:
+        path = self.path(card.student, card.notebook)
+        return MarkedWork(card, read_notebook(path), self.source(card.notebook), path.parent)
 
     def stamp(self, standing: Standing, card: Scorecard) -> str:
         """A digest of all that the page is made from."""
-        master = self.master(card.notebook)
-        told = (standing.flagged_late, _not_final(standing, card), self.model_answers)
+        told = (is_late(standing), _not_final(standing, card), self.model_answers)
         notebook = self.path(card.student, card.notebook).read_bytes()
-        group, work = (standing.group, standing.partners), card.run and card.run.work
-        facts = ascii((_VERSION, card, work, told, group, master.digest))
+        group, source = (standing.group, standing.partners), self.source(card.notebook)
+        facts = ascii((_VERSION, card, card.run, told, group, source.digest))
         return hashlib.sha256(facts.encode() + notebook).hexdigest()
 
     def graded(
-        self, standing: Standing, work: Work, stamp: str = "", *, anonymous: bool = False
+        self, standing: Standing, work: MarkedWork, stamp: str = "", *, anonymous: bool = False
     ) -> str:
-        cells, card = Cells(work), work.card
+        cells, card = ShownCells(work), work.card
         return render(
             "feedback/page.html",
             lab=self.lab,
@@ -77,29 +78,30 @@ class LabPages:
             work=work,
             card=card,
             late_by=card.late_by and _duration(card.late_by),
-            flagged_late=standing.flagged_late,
+            late=is_late(standing),
             stale=_not_final(standing, card),
             group=standing.group,
             members=sorted([standing.student, *standing.partners]) if standing.partners else [],
             cells=[cells[index] for index in range(len(work.notebook.cells))],
+            results={exercise.cell: exercise for exercise in work.exercises},
             model_answers=self._model_answers(work),
         )
 
     def not_graded(self, student: str, notebook: str, problem: str) -> str:
-        values = {"title": self.master(notebook).title, "student": student, "problem": problem}
+        values = {"title": self.source(notebook).title, "student": student, "problem": problem}
         return render("feedback/not_graded.html", lab=self.lab, **values)
 
-    def _model_answers(self, work: Work) -> dict[str | None, str]:
+    def _model_answers(self, work: MarkedWork) -> dict[str | None, str]:
         """By the id of the cell that each one answers."""
         shown: dict[str | None, str] = {}
-        for question in work.master.questions.values():
+        for question in work.source.questions.values():
             index = work.places.get(question.answer_id)
             if index is None or not question.model_answer or self.model_answers == "none":
                 continue
             if work.notebook.cells[index].cell_type == "markdown":
                 shown[question.answer_id] = prose(question.model_answer, keep_html=True)
             elif self.model_answers == "all":
-                shown[question.answer_id] = highlighted(question.model_answer, work.master.language)
+                shown[question.answer_id] = highlighted(question.model_answer, work.source.language)
         return shown
 
 
@@ -110,8 +112,10 @@ def has_stamp(path: Path, stamp: str) -> bool:
         return stamp.encode() in page.read(_HEAD_BYTES)
 
 
-def write_page(path: Path, html: str) -> None:
-    replace_file(path, html.encode(errors="replace"))
+def is_late(standing: Standing) -> bool:
+    """The LMS's flag counts only where the times do not tell."""
+    flagged = standing.flagged_late and standing.lateness
+    return bool(flagged or any(card.late_by for card in standing.cards))
 
 
 def _not_final(standing: Standing, card: Scorecard) -> Hold | None:

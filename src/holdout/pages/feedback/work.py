@@ -1,7 +1,8 @@
-"""One student's graded notebook, joined with its marks: what all three pages are made from."""
+"""One student's graded notebook, joined with its marks: what the pages are made from."""
 
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
 from nbformat import NotebookNode
 from nbgrader import utils
@@ -10,11 +11,10 @@ from holdout.course.marking.comments import UNLABELLED, split_comment
 from holdout.course.marks import Mark, Scorecard
 from holdout.grading.tracebacks import read_outcomes
 from holdout.grading.verdicts import Verdicts
-from holdout.notebook.answers import Answers
 from holdout.notebook.cells import grade_id, is_test
 from holdout.notebook.parts import read_parts
 from holdout.notebook.record import Repair, Verdict, notes, read_repairs, read_verdict
-from holdout.pages.master import Master, Question
+from holdout.pages.source import Question, SourceNotebook
 
 
 @dataclass(frozen=True)
@@ -63,10 +63,11 @@ class Exercise:
 
 
 @dataclass(frozen=True)
-class Work:
+class MarkedWork:
     card: Scorecard
     notebook: NotebookNode
-    master: Master
+    source: SourceNotebook
+    folder: Path | None = None  # Holds the pictures that its cells name.
 
     @cached_property
     def places(self) -> dict[str | None, int]:
@@ -75,25 +76,21 @@ class Work:
 
     @cached_property
     def exercises(self) -> list[Exercise]:
-        names = dict.fromkeys([*self.master.questions, *self.card.marks])
+        names = dict.fromkeys([*self.source.questions, *self.card.marks])
         return [self.exercise(name) for name in names if name in self.card.marks]
 
     @cached_property
     def comments(self) -> dict[str, str]:
         """By the answer or test that each is about. Without those on what has changed since."""
-        labelled = {each.answer_id: each.labelled for each in self.master.questions.values()}
+        labelled = {each.answer_id: each.labelled for each in self.source.questions.values()}
         changed = {name for name, mark in self.card.marks.items() if mark.to_confirm}
-        changed |= {self.master.question(name, is_test=False).answer_id or "" for name in changed}
+        changed |= {self.source.question(name, is_test=False).answer_id or "" for name in changed}
         parts = {
             answer if test == UNLABELLED else test: text
             for answer, whole in self.card.comments.items()
             for test, text in split_comment(whole, labelled.get(answer, ())).items()
         }
         return {name: text for name, text in parts.items() if text and name not in changed}
-
-    @cached_property
-    def answers(self) -> Answers:
-        return Answers(self.notebook.cells, self.master.cells)
 
     @cached_property
     def repairs(self) -> list[Repair]:
@@ -106,17 +103,21 @@ class Work:
 
     @cached_property
     def _unjudged(self) -> Verdicts:
-        return Verdicts(self.notebook, read_outcomes(self.notebook.cells, self.master.regions))
+        return Verdicts(self.notebook, read_outcomes(self.notebook.cells, self.source.regions))
+
+    def _verdict(self, index: int, mark: Mark) -> Verdict | None:
+        """Stock nbgrader records none, so then it is worked out from the outputs."""
+        test = self.notebook.cells[index]
+        if (verdict := read_verdict(test)) or mark.automatic is None:
+            return verdict
+        to_tell = mark.automatic < mark.out_of or read_parts(test)
+        return self._unjudged.of(index, mark.automatic) if to_tell else None
 
     def exercise(self, name: str) -> Exercise:
         cells, index, mark = self.notebook.cells, self.places.get(name), self.card.marks[name]
-        question = self.master.question(name, is_test=index is not None and is_test(cells[index]))
-        verdict = None
-        if index is not None and is_test(cells[index]):
-            verdict = read_verdict(cells[index])
-            to_tell = read_parts(cells[index]) or (mark.automatic or 0) < mark.out_of
-            if verdict is None and mark.automatic is not None and to_tell:
-                verdict = self._unjudged.of(index, mark.automatic)
+        test = index if index is not None and is_test(cells[index]) else None
+        question = self.source.question(name, is_test=test is not None)
+        verdict = None if test is None else self._verdict(test, mark)
         comment = self.comments.get(
             name if name in question.labelled else question.answer_id or name
         )

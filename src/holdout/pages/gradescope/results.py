@@ -1,22 +1,18 @@
 """Turns the results of grading into Gradescope's results.json, in the feedback page's words."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from nbformat.v4 import new_notebook
-from nbgrader.coursedir import CourseDirectory
 from nbgrader.utils import is_grade, is_task
-from traitlets.config import Config
 
-from holdout.course import Course
 from holdout.course.lab import Lab
 from holdout.course.marks import Mark, Scorecard
 from holdout.course.results import Graded, Result
-from holdout.notebook.cells import grade_id, is_test
-from holdout.pages.feedback.work import Exercise, Work
-from holdout.pages.master import Master
+from holdout.notebook.cells import grade_id
+from holdout.pages.feedback.work import Exercise, MarkedWork
+from holdout.pages.source import SourceNotebook
 from holdout.pages.templates import ENVIRONMENT
 
 Json = dict[str, Any]
@@ -39,10 +35,10 @@ class Results:
     def at_once(self, result: Result) -> Json:
         """With no points yet. `result` is one that its student may see."""
         works = self._works(result)
-        written = [exercise for _, exercise in self._exercises(works, tests=False)]
+        written = [each for work in works for each in work.exercises if not each.question.is_test]
         checks = [
             self._entry(work, exercise, scored=False) | {"visibility": "visible"}
-            for work, exercise in self._exercises(works, tests=True)
+            for work, exercise in _tests(works)
             if self.visibility != "visible" and _has_code(work, exercise)
         ]
         summary = _html(_PARTS.summary(works, written, self.visibility))
@@ -53,7 +49,7 @@ class Results:
         entries = [
             self._entry(work, exercise, scored=True)
             | {"score": exercise.mark.score, "max_score": exercise.mark.out_of}
-            for work, exercise in self._exercises(works, tests=True)
+            for work, exercise in _tests(works)
         ]
         score = round(sum(entry["score"] for entry in entries), 6)
         if self.visibility != "visible" and any(work.limits for work in works):
@@ -68,7 +64,7 @@ class Results:
         waiting = [entry | {"visibility": self.visibility} for entry in entries]
         return shown | {"tests": [*shown["tests"], *waiting]}
 
-    def _entry(self, work: Work, exercise: Exercise, scored: bool) -> Json:
+    def _entry(self, work: MarkedWork, exercise: Exercise, scored: bool) -> Json:
         notebook = work.card.notebook
         name = [*[notebook] * (len(self.lab.masters) > 1), exercise.question.title]
         return {
@@ -78,14 +74,7 @@ class Results:
             "extra_data": {"notebook": notebook, "cell": exercise.question.id},
         }
 
-    def _exercises(self, works: list[Work], tests: bool) -> Iterator[tuple[Work, Exercise]]:
-        for work in works:
-            cells = self.lab.masters[work.card.notebook].cells
-            chosen = {grade_id(cell) for cell in cells if is_test(cell) == tests}
-            yield from ((work, each) for each in work.exercises if each.question.id in chosen)
-
-    def _works(self, result: Result) -> list[Work]:
-        directory = CourseDirectory(root=str(self.folder), source_directory="release")
+    def _works(self, result: Result) -> list[MarkedWork]:
         works = []
         for name, notebook in self.lab.masters.items():
             cells = [cell for cell in notebook.cells if is_grade(cell) or is_task(cell)]
@@ -93,14 +82,17 @@ class Results:
             absent = Graded(new_notebook(), dict.fromkeys(worth, 0), {})
             graded = result.notebooks.get(name, absent)
             marks = {cell: Mark(worth[cell], graded.scores.get(cell), None, None) for cell in worth}
-            master = Master(Course(directory, Config()), self.lab.name, name)
-            master.regions = self.lab.regions
+            path = self.folder / "release" / self.lab.name / f"{name}.ipynb"
             card = Scorecard("", "", name, None, None, penalty=0, flagged=False, marks=marks)
-            works.append(Work(card, graded.notebook, master))
+            works.append(MarkedWork(card, graded.notebook, SourceNotebook(path, self.lab.regions)))
         return works
 
 
-def _has_code(work: Work, test: Exercise) -> bool:
+def _tests(works: list[MarkedWork]) -> list[tuple[MarkedWork, Exercise]]:
+    return [(work, each) for work in works for each in work.exercises if each.question.is_test]
+
+
+def _has_code(work: MarkedWork, test: Exercise) -> bool:
     """One that is all hidden would pass for anyone."""
     lines = [] if test.cell is None else work.notebook.cells[test.cell].source.splitlines()
     return any(line.strip() and not line.lstrip().startswith("#") for line in lines)

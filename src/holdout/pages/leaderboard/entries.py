@@ -106,13 +106,14 @@ def read_entries(
     for student, standing in standings.items():
         if not (standing.is_author and standing.cards) or Hold.WORK_GONE in standing.holds:
             continue
+        now = [present[student]] if student in present else []
         earlier = [
             each
             for each in read_findings(course, lab, student)
             if each.leaderboard.get("contest", {}).get("id") == contest.id
+            if not (now and each.work == standing.work)  # A regrade may have taken its score.
         ]
         due = standing.cards[0].due and standing.cards[0].due + grace
-        now = [present[student]] if student in present else []
         if tries := [_contestant(student, each, due) for each in [*earlier, *now]]:
             entries.append(
                 max(reversed(tries), key=lambda each: (bool(each.losses), not each.late))

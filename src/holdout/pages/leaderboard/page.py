@@ -9,12 +9,11 @@ from holdout.course.deadlines import is_over, last_deadline
 from holdout.course.standing import read_standings
 from holdout.course.students import read_students
 from holdout.errors import HoldoutError
-from holdout.files import replace_file
 from holdout.pages.leaderboard.entries import read_entries
 from holdout.pages.leaderboard.plot import axis_limits, estimates_plot
 from holdout.pages.leaderboard.ranking import rank
 from holdout.pages.leaderboard.teams import form_teams
-from holdout.pages.templates import render
+from holdout.pages.templates import render, write_page
 
 
 @dataclass(frozen=True)
@@ -76,8 +75,7 @@ def write_leaderboard(course: Course, lab: str, final: bool) -> Written:
         in_runs=in_runs,
     )
     path = course.root / "reports" / lab / f"leaderboard-{part}.html"
-    replace_file(path, page.encode(errors="replace"))
-    return Written(path, len(ranked), notices)
+    return Written(write_page(path, page), len(ranked), notices)
 
 
 def in_runs(ranks: list[int]) -> str:

@@ -50,7 +50,7 @@ def rank(contest: Contest, teams: list[Team], part: str) -> list[Ranking]:
         )
         for i, team in enumerate(everyone)
     ]
-    return sorted(found, key=lambda standing: standing.score)
+    return sorted(found, key=lambda each: each.score)
 
 
 def _table(teams: list[Team], part: str) -> np.ndarray:

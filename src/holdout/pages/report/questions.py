@@ -2,9 +2,12 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
-from holdout.pages.feedback.work import Exercise, Work
+from holdout.course.marks import Mark
+from holdout.pages.feedback.work import MarkedWork
 
 # A test is in doubt when this share of those who tried it failed, if there are enough of them.
 DOUBTFUL_SHARE = 0.8
@@ -41,57 +44,51 @@ class Mistake:
     tests: dict[str, None] = field(default_factory=dict)  # Those that it made fail, in order.
 
 
-class Questions:
-    def __init__(self) -> None:
-        self.tallies: dict[tuple[str, str], Tally] = {}
-        self._mistakes: dict[tuple[str, str], Mistake] = {}
+class Attempt(NamedTuple):
+    """How one student did on one question."""
 
-    def add(self, work: Work, link: str, prefix: str) -> None:
-        """`link` leads to the student's page. `prefix` names the notebook, if there are several."""
-        for exercise in work.exercises:
-            question, mark = exercise.question, exercise.mark
-            key = (work.card.notebook, question.id)
-            tally = self.tallies.setdefault(key, Tally(prefix + question.title, mark.out_of))
-            tally.statuses[exercise.status] += 1
-            tally.points += mark.score
-            if not question.is_test or mark.automatic is None:
-                continue
-            outcome = exercise.verdict.status if exercise.verdict else "right"
-            tally.tried += outcome != "not attempted"
-            if outcome in ("wrong", "partly right"):
+    question: tuple[str, str]  # The notebook, and the cell's id.
+    title: str
+    mark: Mark
+    status: str
+    tried: bool  # A test, on more than the stub.
+    cause: tuple[str, str] | None  # Where a test's failure began, and what went wrong there.
+    link: str
+
+
+def attempts_in(work: MarkedWork, link: str, prefix: str) -> Iterator[Attempt]:
+    """`link` leads to the student's page. `prefix` names the notebook, if there are several."""
+    for exercise in work.exercises:
+        question, mark, verdict = exercise.question, exercise.mark, exercise.verdict
+        outcome = verdict.status if verdict else "right"
+        tried = question.is_test and mark.automatic is not None and outcome != "not attempted"
+        cause = None
+        if tried and verdict and outcome != "right":
+            where = question.title
+            what = verdict.raised.error if verdict.raised else verdict.reason or "The test failed."
+            if (origin := exercise.origin) is not None:
+                where, what = work.describe(origin), work.limits.get(origin, what)
+            cause = prefix + where, what
+        place = f"lost-{question.id}" if exercise.lost else f"cell-{exercise.cell}"
+        key, title = (work.card.notebook, question.id), prefix + question.title
+        yield Attempt(key, title, mark, exercise.status, tried, cause, f"{link}#{place}")
+
+
+def sum_up(attempts: dict[str, list[Attempt]]) -> tuple[list[Tally], list[Mistake]]:
+    """Of each student's attempts. The commonest mistake comes first."""
+    tallies: dict[tuple[str, str], Tally] = {}
+    mistakes: dict[tuple[str, str], Mistake] = {}
+    for student, own in attempts.items():
+        for attempt in own:
+            tally = tallies.setdefault(attempt.question, Tally(attempt.title, attempt.mark.out_of))
+            tally.statuses[attempt.status] += 1
+            tally.points += attempt.mark.score
+            tally.tried += attempt.tried
+            if attempt.cause:
                 tally.failed += 1
-                where, what = _cause(work, exercise)
+                where, what = attempt.cause
                 # Messages that differ only in their numbers tell of the same mistake.
-                mistake = self._mistakes.setdefault(
-                    (prefix + where, _NUMBER.sub("#", what)), Mistake(prefix + where, what)
-                )
-                place = f"lost-{question.id}" if exercise.lost else f"cell-{exercise.cell}"
-                mistake.links.setdefault(work.card.student, f"{link}#{place}")
+                mistake = mistakes.setdefault((where, _NUMBER.sub("#", what)), Mistake(where, what))
+                mistake.links.setdefault(student, attempt.link)
                 mistake.tests[tally.title] = None
-
-    def merge(self, other: "Questions") -> None:
-        """Take in what was counted for other students."""
-        for key, theirs in other.tallies.items():
-            tally = self.tallies.setdefault(key, Tally(theirs.title, theirs.out_of))
-            tally.statuses += theirs.statuses
-            tally.points += theirs.points
-            tally.tried += theirs.tried
-            tally.failed += theirs.failed
-        for key, same in other._mistakes.items():
-            mistake = self._mistakes.setdefault(key, same)
-            mistake.links |= same.links
-            mistake.tests |= same.tests
-
-    @property
-    def mistakes(self) -> list[Mistake]:
-        return sorted(self._mistakes.values(), key=lambda mistake: -len(mistake.links))
-
-
-def _cause(work: Work, exercise: Exercise) -> tuple[str, str]:
-    """Where a test's failure began, and what went wrong there."""
-    verdict = exercise.verdict
-    assert verdict is not None
-    what = verdict.raised.error if verdict.raised else verdict.reason or "The test failed."
-    if exercise.origin is None:
-        return exercise.question.title, what
-    return work.describe(exercise.origin), work.limits.get(exercise.origin, what)
+    return list(tallies.values()), sorted(mistakes.values(), key=lambda each: -len(each.links))

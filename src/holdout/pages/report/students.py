@@ -2,13 +2,18 @@
 
 import math
 from dataclasses import dataclass, field
+from pathlib import Path
+from urllib.parse import quote
 
-from holdout.course.marking.repairs import repair_key
-from holdout.course.marks import Scorecard
+from holdout.course import Course
+from holdout.course.marking.repairs import read_confirmed, repair_key
+from holdout.course.marks import Scorecard, read_answer_texts
 from holdout.course.standing import Hold, Standing
-from holdout.notebook.answers import BLANK
-from holdout.pages.feedback.work import Work
-from holdout.pages.templates import counted
+from holdout.errors import HoldoutError
+from holdout.pages.feedback.page import LabPages, is_late
+from holdout.pages.feedback.work import MarkedWork
+from holdout.pages.report.questions import Attempt, attempts_in
+from holdout.pages.templates import counted, write_page
 
 # Why a student needs a look, the most pressing first.
 CONCERNS = (
@@ -30,52 +35,91 @@ CONCERNS = (
 @dataclass
 class Row:
     id: str
-    name: str = ""
-    standing: Standing | None = None
+    score: float | None = None  # None unless the work is graded, and counts.
+    penalty: float = 0
+    pending: float = 0  # The points that await marking.
+    late: bool = False
     links: dict[str, str] = field(default_factory=dict)  # By notebook.
     concerns: dict[str, list[str]] = field(default_factory=dict)  # With their details.
-
-    @property
-    def cards(self) -> list[Scorecard]:
-        graded = self.standing and {Hold.NOT_GRADED, Hold.EXCUSED}.isdisjoint(self.standing.holds)
-        return self.standing.cards if self.standing and graded else []
-
-    @property
-    def late(self) -> bool:
-        return bool(self.standing and self.standing.lateness)
-
-    @property
-    def score(self) -> float | None:
-        return sum(card.score for card in self.cards) if self.cards else None
-
-    @property
-    def penalty(self) -> float:
-        return sum(card.penalty for card in self.cards)
-
-    @property
-    def pending(self) -> float:
-        return sum(mark.out_of for card in self.cards for mark in card.awaiting)
+    attempts: list[Attempt] = field(default_factory=list)
 
     def note(self, concern: str, detail: str = "") -> None:
         details = self.concerns.setdefault(concern, [])
         if detail and detail not in details:
             details.append(detail)
 
-    def add(self, work: Work, confirmed: set[str]) -> None:
-        if {answer.fingerprint for answer in work.answers.by_question({}).values()} == {BLANK}:
-            self.note("Untouched", f"{work.card.notebook}.ipynb has no answer in it.")
+
+class Rows:
+    """Reads a student's notebooks once, for their row and for the staff's copy of their page."""
+
+    def __init__(
+        self, course: Course, lab: str, notebooks: list[str], standings: dict[str, Standing]
+    ) -> None:
+        self.folder, self.pages = course.root / "reports" / lab, LabPages(course, lab)
+        self._notebooks, self._standings = notebooks, standings
+        self._confirmed = read_confirmed(course)
+        self._answered = {
+            (student, notebook)
+            for (notebook, _), texts in read_answer_texts(course, lab).items()
+            for student in filter(texts.get, texts)
+        }
+
+    def read(self, student: str) -> Row:
+        standing = self._standings.get(student)
+        row = Row(student, late=bool(standing and is_late(standing)))
+        if standing is None:
+            row.note("Missing")
+        elif standing.excused:
+            row.note("Excused")
+        elif standing.problem:
+            row.note("Unreadable", standing.problem)
+            for notebook in self._notebooks:
+                html = self.pages.not_graded(student, notebook, standing.problem)
+                write_page(self._linked_page(row, notebook), html)
+        elif Hold.NOT_GRADED in standing.holds:
+            row.note("Not graded yet")
+        else:
+            if standing.stale or standing.doubt:
+                row.note("Withheld", f"{standing.reason}.")
+            row.score, row.penalty = standing.score if standing.cards else None, standing.penalty
+            row.pending = sum(mark.out_of for card in standing.cards for mark in card.awaiting)
+            for card in standing.cards if standing.is_author else []:
+                self._add_notebook(row, standing, card)
+        return row
+
+    def _add_notebook(self, row: Row, standing: Standing, card: Scorecard) -> None:
+        try:
+            work = self.pages.work(card)
+        except FileNotFoundError:
+            return row.note("Missing", f"There is no graded {card.notebook}.ipynb.")
+        except HoldoutError as error:
+            return row.note("Unreadable", str(error))
+        self.pages.write(self._linked_page(row, card.notebook), standing, card, work=work)
+        self._note_concerns(row, work)
+        prefix = f"{card.notebook}: " if len(self._notebooks) > 1 else ""
+        row.attempts += attempts_in(work, row.links[card.notebook], prefix)
+
+    def _linked_page(self, row: Row, notebook: str) -> Path:
+        page = self.pages.for_staff(row.id, notebook)
+        row.links[notebook] = quote(page.relative_to(self.folder).as_posix())
+        return page
+
+    def _note_concerns(self, row: Row, work: MarkedWork) -> None:
+        card = work.card
+        if card.marks and (card.student, card.notebook) not in self._answered:
+            row.note("Untouched", f"{card.notebook}.ipynb has no answer in it.")
         for repair in work.repairs:
-            unsure = repair.review and repair_key(work.card, repair) not in confirmed
-            self.note("Repair to confirm" if unsure else "Repaired", repair.message)
+            unsure = repair.review and repair_key(card, repair) not in self._confirmed
+            row.note("Repair to confirm" if unsure else "Repaired", repair.message)
         for limit in work.limits.values():
-            self.note("Stopped by the grader", limit)
-        if work.card.flagged:
-            self.note("Flagged")
+            row.note("Stopped by the grader", limit)
+        if card.flagged:
+            row.note("Flagged")
         for exercise in work.exercises:
             if exercise.mark.to_confirm:
-                self.note("Changed after marking", f"{exercise.question.title}.")
-        if work.card.awaiting:
-            self.note("Awaiting marking", counted(len(work.card.awaiting), "answer"))
+                row.note("Changed after marking", f"{exercise.question.title}.")
+        if card.awaiting:
+            row.note("Awaiting marking", counted(len(card.awaiting), "answer"))
 
 
 def histogram(scores: list[float], out_of: float) -> list[int]:

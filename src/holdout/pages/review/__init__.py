@@ -1,0 +1,1 @@
+"""`holdout review`: marking by hand, one question at a time."""

@@ -1,24 +1,26 @@
 """An answer as the TA sees it, with the student's code and plot that it is about."""
 
+from holdout.notebook.answers import Answers
 from holdout.notebook.cells import answers_of, is_test
-from holdout.pages.feedback.cells import Cell, Cells
-from holdout.pages.feedback.work import Exercise, Work
+from holdout.pages.feedback.cells import ShownCell, ShownCells
+from holdout.pages.feedback.work import Exercise, MarkedWork
 
 _REACH = 12  # How many cells above an answer may still belong to it.
 
 
-def in_context(work: Work, exercise: Exercise) -> tuple[list[Cell], list[Cell]]:
+def in_context(work: MarkedWork, exercise: Exercise) -> tuple[list[ShownCell], list[ShownCell]]:
     """The cells of the answer, and those above it that it may be about."""
-    cells, index = Cells(work), exercise.answer_cell
+    cells, index = ShownCells(work), exercise.answer_cell
     if index is None:
         return [], []
     # A test may check several answer cells, and its mark is for them all.
     tested = [] if exercise.cell is None else answers_of(work.notebook.cells, exercise.cell)
-    answer = [cells[n] for own in tested or [index] for n in [own, *work.answers.added_after(own)]]
+    added_after = Answers(work.notebook.cells, work.source.cells).added_after
+    answer = [cells[n] for own in tested or [index] for n in [own, *added_after(own)]]
     return answer, [] if exercise.question.is_test else _nearby(work, cells, index)
 
 
-def _nearby(work: Work, cells: Cells, index: int) -> list[Cell]:
+def _nearby(work: MarkedWork, cells: ShownCells, index: int) -> list[ShownCell]:
     """The last answer in code, the last plot and the last output, nearest first."""
     reach = list(enumerate(work.notebook.cells))[max(0, index - _REACH) : index]
     above = [cells[n] for n, cell in reach[::-1] if cell.cell_type == "code" and not is_test(cell)]

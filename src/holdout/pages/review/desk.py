@@ -134,9 +134,8 @@ class Desk:
 
     def undo(self, pile: Pile, act: Act, undone: str) -> Json:
         with self._book.reading():
-            undo = (
-                edits.undo_edit if edit_of(self._book.db, pile.cell, undone) else changes.undo_save
-            )
+            was_edit = edit_of(self._book.db, pile.cell, undone)
+        undo = edits.undo_edit if was_edit else changes.undo_save
         return self._changed(pile, undo(self._book, pile.cell, act, undone))
 
     def _changed(self, pile: Pile, ids: Collection[str]) -> Json:

@@ -11,7 +11,7 @@ from holdout.errors import HoldoutError
 from holdout.notebook.cells import grade_id
 from holdout.notebook.record import Repair
 from holdout.pages.feedback.page import LabPages
-from holdout.pages.feedback.work import Work
+from holdout.pages.feedback.work import MarkedWork
 from holdout.pages.review.piles import Pile
 
 
@@ -47,7 +47,7 @@ class Doubts:
                     answers[doubt.cell].add(doubt.answer)
         return answers
 
-    def shown_with(self, pile: Pile, work: Work) -> list[tuple[Repair, str | None]]:
+    def shown_with(self, pile: Pile, work: MarkedWork) -> list[tuple[Repair, str | None]]:
         """The repairs that concern an answer, each with its key if it is still to be confirmed."""
         self._note(work)
         confirmed, own = confirmed_in(self._book.db), {pile.question.id, pile.question.answer_id}
@@ -68,7 +68,7 @@ class Doubts:
                 self._note(self._pages.work(self._book.scorecard(student, notebook)))
             self._stamps[path] = stamp
 
-    def _note(self, work: Work) -> None:
+    def _note(self, work: MarkedWork) -> None:
         card = work.card
         self._found[card.student, card.notebook] = [
             Doubt(home.cell.id, card.marks[home.cell.name].id, repair_key(card, repair))
@@ -76,9 +76,9 @@ class Doubts:
             if repair.review and (home := self._home(work, repair))
         ]
 
-    def _home(self, work: Work, repair: Repair) -> Pile | None:
+    def _home(self, work: MarkedWork, repair: Repair) -> Pile | None:
         """The first question from the repaired cell on. Without a cell, the first written one."""
-        card, names = work.card, [grade_id(cell) for cell in work.master.cells]
+        card, names = work.card, [grade_id(cell) for cell in work.source.cells]
         piles = [pile for pile in self._piles if pile.cell.notebook == card.notebook]
         piles = [pile for pile in piles if pile.cell.name in card.marks]
         if repair.grade_id in names:

@@ -8,7 +8,7 @@ from holdout.course.marking.rubric import Item, Rubric
 from holdout.files import digest
 from holdout.notebook.scheme import criteria
 from holdout.pages.feedback.page import LabPages
-from holdout.pages.master import Master, Question
+from holdout.pages.source import Question, SourceNotebook
 
 
 @dataclass(frozen=True)
@@ -17,7 +17,7 @@ class Pile:
 
     question: Question
     cell: GradedCell
-    master: Master
+    source: SourceNotebook
     is_code: bool
 
 
@@ -26,15 +26,15 @@ def read_piles(book: MarkBook, pages: LabPages) -> dict[str, Pile]:
     return {
         pile.cell.id: pile
         for name, rows in book.notebooks().items()
-        for pile in _piles(book.lab, name, rows, pages.master(name))
+        for pile in _piles(book.lab, name, rows, pages.source(name))
     }
 
 
-def _piles(lab: str, notebook: str, rows: NotebookRows, master: Master) -> list[Pile]:
+def _piles(lab: str, notebook: str, rows: NotebookRows, source: SourceNotebook) -> list[Pile]:
     piles = []
-    for name in dict.fromkeys([*master.questions, *rows.graded]):
+    for name in dict.fromkeys([*source.questions, *rows.graded]):
         if name in rows.graded:
-            question = master.question(name, is_test=name not in rows.commented)
+            question = source.question(name, is_test=name not in rows.commented)
             answer = question.answer_id or ""
             cell = GradedCell(
                 lab=lab,
@@ -46,7 +46,7 @@ def _piles(lab: str, notebook: str, rows: NotebookRows, master: Master) -> list[
                 labelled=question.labelled,
                 seeds=_seeds(question.mark_scheme),
             )
-            piles.append(Pile(question, cell, master, answer in rows.code))
+            piles.append(Pile(question, cell, source, answer in rows.code))
     return piles
 
 

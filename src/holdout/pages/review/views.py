@@ -9,7 +9,7 @@ from holdout.course.marking.rubric import Rubric
 from holdout.course.marking.versions import Version
 from holdout.notebook.answers import BLANK
 from holdout.notebook.record import Repair
-from holdout.pages.feedback.work import Work
+from holdout.pages.feedback.work import MarkedWork
 from holdout.pages.markup import highlighted, prose
 from holdout.pages.review.context import in_context
 from holdout.pages.review.piles import Pile
@@ -21,13 +21,16 @@ def guide(pile: Pile) -> str:
     return render(
         "review/guide.html",
         pile=pile,
-        prose=lambda text: prose(text, pile.master.images, keep_html=True),
-        code=lambda source: highlighted(source, pile.master.language),
+        prose=lambda text: prose(text, keep_html=True, folder=pile.source.folder),
+        code=lambda source: highlighted(source, pile.source.language),
     )
 
 
 def answer(
-    pile: Pile, marked: MarkedAnswer, work: Work | None, repairs: list[tuple[Repair, str | None]]
+    pile: Pile,
+    marked: MarkedAnswer,
+    work: MarkedWork | None,
+    repairs: list[tuple[Repair, str | None]],
 ) -> str:
     if work is None:
         return render("review/answer.html", work=None)
@@ -70,16 +73,14 @@ def state(answer: MarkedAnswer, *, doubted: bool, named: bool) -> Json:
 
 
 def rubric(present: Rubric, latest: Version | None) -> Json:
-    edited = latest is not None and latest.number > 0
+    edit = latest.act if latest and latest.number > 0 else None
     return {
         "items": list(map(asdict, present)),
         "html": {
             item.id: {"comment": prose(item.comment), "criterion": prose(item.criterion)}
             for item in present
         },
-        "lastEdit": {"act": latest.act.id, "marker": latest.act.marker}
-        if latest and edited
-        else None,
+        "lastEdit": edit and {"act": edit.id, "marker": edit.marker},
     }
 
 

@@ -4,16 +4,14 @@ from pathlib import Path
 
 from holdout.course import Course
 from holdout.course.students import read_students
-from holdout.pages.feedback.page import write_page
 from holdout.pages.similar.pairs import Pair
-from holdout.pages.templates import render
+from holdout.pages.templates import render, write_page
 
 
 def write_similar(course: Course, lab: str, pairs: list[Pair]) -> Path:
     names = {student: each.name for student, each in read_students(course).items()}
     path = course.root / "reports" / lab / "similar.html"
-    write_page(path, render("similar/page.html", lab=lab, pairs=pairs, names=names))
-    return path
+    return write_page(path, render("similar/page.html", lab=lab, pairs=pairs, names=names))
 
 
 def as_rows(pairs: list[Pair]) -> list[list[object]]:

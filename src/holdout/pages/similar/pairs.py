@@ -14,9 +14,9 @@ from holdout.course.release import last_lab
 from holdout.course.standing import Standing
 from holdout.notebook.cells import exercises, grade_id
 from holdout.pages.leaderboard.entries import team_names
-from holdout.pages.master import Master
 from holdout.pages.similar.matches import Match, find_matches
 from holdout.pages.similar.tokens import CODE, PROSE, Kind, Text
+from holdout.pages.source import SourceNotebook
 
 WEAKEST = 15  # The strength from which a pair is listed.
 
@@ -33,7 +33,8 @@ class Pair:
 
 def find_pairs(course: Course, name: str, standings: dict[str, Standing]) -> list[Pair]:
     lab, texts = last_lab(course, name), read_answer_texts(course, name)
-    sources = {notebook: Master(course, name, notebook) for notebook in lab.masters}
+    folder = course.folder("source", name)
+    sources = {each: SourceNotebook(folder / f"{each}.ipynb", lab.regions) for each in lab.masters}
     foreseen = {c.source for n in sources for c in [*lab.masters[n].cells, *sources[n].cells]}
     foreseen.update(code for each in read_bank(course, name) for code in each.cells.values())
     given = {
@@ -49,7 +50,7 @@ def find_pairs(course: Course, name: str, standings: dict[str, Standing]) -> lis
             answers = {s: text for s, text in texts[notebook, question].items() if s in authors}
             for match in find_matches(answers, kind, given[kind]):
                 one, other = match.students
-                if teams.get(one, 1) != teams.get(other, 2):
+                if one not in teams or teams[one] != teams.get(other):
                     found[match.students].append((title, match))
     pairs = [Pair(students, matches) for students, matches in found.items()]
     listed = [pair for pair in pairs if pair.strength >= WEAKEST]

@@ -1,25 +1,21 @@
-"""What the pages need from a source notebook: its questions, model answers and pictures."""
+"""What the pages need from a source notebook: its questions, model answers and secrets."""
 
-import functools
-import hashlib
 import re
 from dataclasses import dataclass, replace
 from pathlib import Path
-from textwrap import dedent
 
 from nbformat import NotebookNode
 from nbformat.v4 import new_notebook
 from nbgrader import utils
 
-from holdout.course import Course
-from holdout.notebook.cells import answers_of, grade_id, is_test
+from holdout.files import digest
+from holdout.notebook.cells import Cells, answers_of, grade_id, is_test
 from holdout.notebook.reading import read_notebook
 from holdout.notebook.record import notes
 from holdout.notebook.regions import Regions
-from holdout.pages.pictures import Images, read_picture
 
 _HEADING = re.compile(r"^#+ +(.+)", re.MULTILINE)
-_PICTURE = re.compile(r"""(?:\]\(|src=")([^\s()"]+\.(?:png|jpe?g|gif|svg|webp))""")
+_SHORTEST_SECRET = 12  # A shorter line of a hidden test, such as `else:`, gives nothing away.
 
 
 @dataclass(frozen=True)
@@ -37,23 +33,17 @@ class Question:
     labelled: tuple[str, ...] = ()  # The tests whose reasons share that comment, a part each.
 
 
-class Master:
-    """A source notebook. Without its file, questions are known by their ids alone."""
+class SourceNotebook:
+    """Without its file, questions are known by their ids alone."""
 
-    def __init__(self, course: Course, lab: str, name: str) -> None:
-        path = course.folder("source", lab) / f"{name}.ipynb"
+    def __init__(self, path: Path, regions: Regions) -> None:
         notebook = read_notebook(path) if path.exists() else new_notebook()
-        self.graded_folder = functools.partial(course.folder, "autograded", lab)
-        self.regions = Regions.of(course.config)
-        self.released = self.regions.released
-        self.cells = notebook.cells
+        self.folder, self.regions, self.cells = path.parent, regions, notebook.cells
         self.language = notebook.metadata.get("kernelspec", {}).get("language", "python")
-        self.blank = course.config.ClearSolutions.get("text_stub", "YOUR ANSWER HERE")
-        texts = [self.released(cell.source) for cell in self.cells if _is_prose(cell)]
-        self.sources = {self.released(cell.source) for cell in self.cells}
-        self.title = next(iter(_HEADING.findall("\n".join(texts[:1]))), name)
-        self.images = _pictures(path.parent, "\n".join(texts))
-        self.digest = hashlib.sha256(ascii((self.cells, self.images)).encode()).hexdigest()
+        self.given_texts = {regions.released(cell.source) for cell in self.cells}
+        heading = _HEADING.search("".join(self._texts(self.cells)[:1]))
+        self.title = heading[1] if heading else path.stem
+        self.digest = digest({"": ascii(self.cells).encode()})
         questions = [
             self._question(index)
             for index, cell in enumerate(self.cells)
@@ -63,12 +53,14 @@ class Master:
             each.id: replace(each, labelled=_labelled(each.answer_id, questions))
             for each in questions
         }
-        self.hidden_lines = {
-            line.strip()
-            for cell in self.cells
-            for block in self.regions.hidden.split(cell.source)[1]
-            for line in block.split("\n")
-        }
+        hidden = (block for cell in self.cells for block in regions.hidden.split(cell.source)[1])
+        lines = {line.strip() for block in hidden for line in block.split("\n")}
+        self.hidden_lines = [line for line in lines if len(line) >= _SHORTEST_SECRET]
+
+    def _texts(self, cells: Cells) -> list[str]:
+        """Of the Markdown among them that students are given."""
+        given = (c for c in cells if c.cell_type == "markdown" and not utils.is_solution(c))
+        return [self.regions.released(cell.source) for cell in given]
 
     def _question(self, index: int) -> Question:
         cell, above = self.cells[index], self.cells[:index]
@@ -78,10 +70,10 @@ class Master:
             answers = [self.cells[each] for each in answers_of(self.cells, index)]
             # Its comment needs an answer cell to stand on, if only a written one.
             answer = next(reversed(answers or list(filter(utils.is_solution, above))), None)
-            model = dedent(self.regions.solved(answer.source)).strip() if answers and answer else ""
+            model = self.regions.model_and_scheme(answers[-1].source)[0] if answers else ""
         else:
             model, scheme = self.regions.model_and_scheme(cell.source)
-        texts = [self.released(each.source) for each in [*above, cell] if _is_prose(each)]
+        texts = self._texts([*above, cell])
         headings = _HEADING.findall("\n".join(texts))
         return Question(
             id=grade_id(cell),
@@ -106,14 +98,5 @@ def _labelled(answer: str | None, questions: list[Question]) -> tuple[str, ...]:
     return tuple(each.id for each in sharing if each.is_test) if len(sharing) > 1 else ()
 
 
-def _is_prose(cell: NotebookNode) -> bool:
-    return cell.cell_type == "markdown" and not utils.is_solution(cell)
-
-
 def _in_words(name: str) -> str:
     return re.sub(r"[-_]+", " ", name).capitalize()
-
-
-def _pictures(folder: Path, text: str) -> Images:
-    addresses = sorted(set(_PICTURE.findall(text)))
-    return tuple((each, data) for each in addresses if (data := read_picture(folder, each)))
