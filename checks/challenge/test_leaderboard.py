@@ -20,7 +20,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from nbgrader.converters import NbGraderException
 from pages.reading import parsed
-from rounds import configure, invoke
+from rounds import configure, invoke, source_cells
 from seeded import seeded
 
 from holdout.errors import HoldoutError
@@ -140,6 +140,14 @@ def test_scores_from_other_rows_are_left_out_and_named(course):
 def test_the_public_page_shows_no_estimate(course):
     leaderboard(course)
     assert "5.0000" not in page(course, "public").read_text().replace("15.0000", "")
+
+
+def test_a_regrade_that_reports_nothing_takes_the_score_away(course):
+    with source_cells(course) as cells:
+        cells["guess-test"].source = hidden(f"assert team != 'High'\n{REPORT}")
+    invoke(course, "grade", LAB)
+    leaderboard(course)
+    assert "High" not in parsed(page(course, "public")).select_one("tbody").text
 
 
 def test_a_late_or_broken_attempt_leaves_the_earlier_score(course):

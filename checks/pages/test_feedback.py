@@ -5,21 +5,23 @@ from datetime import datetime, timedelta
 import courses
 import pytest
 from active import MARKUP
-from courses import LAB
+from courses import LAB, cell, hidden, solution
 from nbgrader.apps.api import NbGraderAPI
 from nbgrader.converters import GenerateFeedback, NbGraderException
-from pages.reading import feedback, fits, page_path, words
+from pages.reading import feedback, fits, page_path, report, words
 from processes import run
-from rounds import configure, mark
+from rounds import configure, holdout, mark
 
 from holdout.course.problems import note_problem
+from holdout.course.receipts import RECEIPT, Receipt, imports_folder
+from holdout.files import replace_file
 from holdout.pages.report.page import write_report
 
 SECRETS = ("1234", "2468", "HIDDEN", "sum(map", "[::-1]", "x + x", "To see new rows", "2 for new")
 
 
 def rows(page):
-    return [[words(cell) for cell in row.select("th, td")] for row in page.select("#exercises tr")]
+    return [[words(each) for each in row.select("th, td")] for row in page.select("#exercises tr")]
 
 
 def test_the_top_gives_each_exercise_and_never_an_unmarked_zero(course):
@@ -185,3 +187,54 @@ def test_markup_stays_text_and_formulas_render_in_a_browser(course, tab):
     base, power = (part.bounding_box() for part in tab.locator("msup > *").all())
     assert power["y"] < base["y"]
     assert fits(tab)
+
+
+def test_an_output_from_the_solutions_run_says_so(tmp_path):
+    shown = cell("shown", "print(numbers)")
+    shown.metadata.tags = ["illustration"]
+    course = courses.make_course(tmp_path, [*courses.small_lab(), shown, cell("run", "print(1)")])
+    for student in ("one", "two"):
+        courses.submit(course, student, courses.answered(course))
+    courses.autograde(configure(course, "c.Holdout.workers = 1"))  # Or it would not pay to record.
+    [note] = feedback(course, "two").select(".from-solution")
+    assert "[1, 2, 39]" in words(note.parent) and "from the solution" in note.text
+
+
+def test_a_scheme_in_tested_code_stays_out_of_the_model_answer(tmp_path):
+    code = solution("total = 42\n# Mark scheme: 1 for a plain number")
+    cells = [
+        cell("total", code, solution=True, points=1),
+        cell("total-test", hidden("assert total == 42"), points=1),
+    ]
+    course = courses.make_course(tmp_path, cells)
+    courses.submit(course, "one", courses.answered(course))
+    courses.autograde(course)
+    lines = ("c.FeedbackPage.model_answers = 'all'", "c.Deadlines.due = {'lab': '2001-01-01 UTC'}")
+    [model] = feedback(configure(course, *lines), "one").select(".model")
+    assert words(model) == "Model answer total = 42"
+
+
+@pytest.mark.parametrize(
+    ("flagged", "handed_in", "late"),
+    [(True, datetime(2020, 1, 2), False), (True, None, True), (False, None, False)],
+)
+def test_the_lms_flag_is_late_only_where_no_time_tells(course, flagged, handed_in, late):
+    receipt = Receipt("Moodle", "1", "", "20200102T000000", flagged, "")
+    replace_file(imports_folder(course, LAB) / "all-right" / RECEIPT, receipt.to_json())
+    with course.gradebook() as gradebook:
+        gradebook.find_assignment(LAB).duedate = datetime(2020, 1, 1)
+        submission = gradebook.find_submission(LAB, "all-right")
+        submission.timestamp, submission.extension = handed_in, timedelta(days=2)
+        gradebook.db.commit()
+    assert bool(feedback(course, "all-right").select("#late")) == late
+    assert ("Late" in report(course).select_one("#students tbody tr").text) == late
+
+
+def test_a_picture_of_the_labs_is_shown_in_its_text(tmp_path):
+    cells = [cell("figure", "![A fold](fold.png)", markdown=True), *courses.small_lab()]
+    course = courses.make_course(tmp_path, cells)
+    (course.folder("source", LAB) / "fold.png").write_bytes(b"\0")
+    holdout(course, "release", LAB)
+    courses.submit(course, "one", courses.answered(course))
+    courses.autograde(course)
+    assert feedback(course, "one").select_one("#cell-0 img")["src"] == "data:image/png;base64,AA=="

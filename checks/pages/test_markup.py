@@ -54,7 +54,7 @@ def test_runaway_text_still_renders(text):
 
 
 def test_pictures_are_embedded_or_named():
-    images = (("attachment:a.png", "data:image/png;base64,AA=="),)
+    images = {"attachment:a.png": "data:image/png;base64,AA=="}
     html = prose("![mine](attachment:a.png) ![far](b.png)", images)
     assert '<img src="data:image/png;base64,AA==" alt="mine">' in html
     assert "Picture not included: far" in html
@@ -72,3 +72,22 @@ def test_a_picture_is_read_only_from_within_its_folder(tmp_path):
     assert "data:image/png;base64,AA==" in prose("![x][1]\n\n[1]: ./a.png", folder=folder)
     for address in ("../other.png", tmp_path / "other.png", "link.png", "a.txt", "%00", "a" * 999):
         assert "Picture not included" in prose(f"![x]({address})", folder=folder)
+
+
+CODE = ['"', "'", '"""', "\\", "#", "<b>", "&lt;", "def ", "if", "len", "x1", "1e3", " ", "\n", "."]
+
+
+@given(st.lists(st.sampled_from(CODE), max_size=20).map("".join))
+@seeded(300)
+def test_coloured_code_reads_as_typed(code):
+    shown = BeautifulSoup(f"<pre>|{highlighted(code, 'python')}</pre>", "html.parser")
+    assert shown.text == "|" + code.strip("\n")
+
+
+def test_python_is_coloured_by_kind():
+    code = "def f(x1):  # it's\n    '''a\n#b'''\n    return len(x1.max) < 2.5 or '\\'#'"
+    spans = BeautifulSoup(highlighted(code, "python"), "html.parser").select("span")
+    assert [f"{span['class'][0]} {span.text}" for span in spans] == [
+        *("k def", "nf f", "c # it's", "s '''a\n#b'''"),
+        *("k return", "nb len", "m 2.5", "k or", "s '\\'#'"),
+    ]

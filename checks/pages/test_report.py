@@ -1,3 +1,5 @@
+from concurrent.futures import ProcessPoolExecutor
+
 import courses
 from active import MARKUP
 from courses import LAB
@@ -91,3 +93,13 @@ def test_sorting_searching_and_links_in_a_browser(course, tab):
     )
     tab.locator(".mistake").get_by_role("link", name=student).click()
     assert "large numbers" in tab.inner_text(":target")
+
+
+def test_a_process_that_takes_the_whole_class_counts_each_student_once(course, monkeypatch):
+    def one_process(cores, *others, **options):
+        return ProcessPoolExecutor(1, *others, **options)
+
+    add_copies(course, "constant", {f"copy-{n}": "Yes." for n in range(50)})
+    monkeypatch.setattr("holdout.pages.cores.usable_cores", lambda: 2)
+    monkeypatch.setattr("holdout.pages.cores.ProcessPoolExecutor", one_process)
+    assert "Doubling: 53 of the 56 who tried it" in write_report(course, LAB).read_text()

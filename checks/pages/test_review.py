@@ -286,6 +286,18 @@ def test_words_typed_without_c_become_a_comment_and_change_no_mark(live, url, ta
     assert [shown(tab)] == list(given) and "from 1 back to no mark" in tab.inner_text("#status")
 
 
+@pytest.mark.parametrize(("text", "pause"), [("2 slips", 0), ("fine", 700)])
+def test_a_mark_from_what_may_be_a_comments_first_key_is_pointed_out(live, url, tab, text, pause):
+    student = shown(sit_down(tab, url))
+    tab.keyboard.type(text, delay=pause)
+    press(tab)
+    assert manual_marks(live) == {student: 2}
+    assert "just before this comment" in tab.inner_text("#problem")
+    tab.fill("#comment", "")
+    press(tab, "Escape", "u")
+    assert shown(tab) == student and not manual_marks(live) and not comments(live)
+
+
 def test_on_a_slow_connection_a_comment_stays_whole_and_is_saved(live, url, tab):
     slow_down(sit_down(tab, url))
     first, text = shown(tab), "A comment of some length, for 1 student."

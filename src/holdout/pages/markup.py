@@ -69,7 +69,7 @@ _PYTHON = re.compile(
 
 
 def prose(
-    text: str, images: Images = (), *, keep_html: bool = False, folder: Path | None = None
+    text: str, images: Images | None = None, *, keep_html: bool = False, folder: Path | None = None
 ) -> Markup:
     """Markdown as Jupyter reads it. HTML in it is shown as text, unless `keep_html` or a picture.
 
@@ -77,7 +77,7 @@ def prose(
     """
     text, pasted = without_pasted(text)
     html, pictures = _with_places(text, keep_html)
-    known, room = dict(images) | pasted, MOST_PICTURE_BYTES
+    known, room = (images or {}) | pasted, MOST_PICTURE_BYTES
     for number, picture in enumerate(pictures):
         data = picture.data(known, folder) if room > 0 else None
         room -= len(data or "")

@@ -8,7 +8,7 @@ from urllib.parse import unquote
 
 from markupsafe import Markup, escape
 
-Images = tuple[tuple[str, str], ...]  # Each picture's address in the text, and its data: URL.
+Images = dict[str, str]  # Each picture's data: URL, by its address in the text.
 
 MOST_PICTURE_BYTES = 30_000_000  # In one text, which may name the same picture again and again.
 _KINDS = {".png": "png", ".jpg": "jpeg", ".jpeg": "jpeg", ".gif": "gif", ".webp": "webp"}
@@ -31,14 +31,14 @@ class Picture(NamedTuple):
         width = Markup(' width="{}"').format(self.width) if self.width else ""
         return Markup('<img src="{}" alt="{}"{}>').format(data, self.description, width)
 
-    def data(self, images: dict[str, str], folder: Path | None) -> str | None:
+    def data(self, images: Images, folder: Path | None) -> str | None:
         for address in (self.address, unquote(self.address)):
             if found := images.get(address) or (folder and read_picture(folder, address)):
                 return found
         return self.address if self.address.startswith("data:image/") else None
 
 
-def without_pasted(text: str) -> tuple[str, dict[str, str]]:
+def without_pasted(text: str) -> tuple[str, Images]:
     """With a short name in place of each pasted picture, and the pictures by those names."""
     pasted: dict[str, str] = {}
 

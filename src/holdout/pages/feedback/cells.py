@@ -112,9 +112,9 @@ def _data_url(kind: str, data: str) -> str:
 
 
 def _attachments(cell: NotebookNode) -> Images:
-    return tuple(
-        (f"attachment:{name}", _data_url(kind, bundle[kind]))
+    return {
+        f"attachment:{name}": _data_url(kind, bundle[kind])
         for name, bundle in cell.get("attachments", {}).items()
         for kind in _PICTURES
         if kind in bundle
-    )
+    }
