@@ -212,6 +212,18 @@ def test_an_import_outlasts_a_fault_or_is_finished_by_the_next(course, canvas, k
     assert [files["lab.ipynb"] for files in handed_in(course).values()] == ["a", "b", "c"]
 
 
+@pytest.mark.parametrize(
+    ("status", "said"), [(404, "does not have their file"), (401, "access"), (400, "is unusable")]
+)
+def test_a_file_that_is_refused_leaves_out_one_student(course, canvas, status, said):
+    for student in "ab":
+        canvas.hand_in(student, student)
+    canvas.faults = [Fault("/stored/9001", status)]
+    output = fetch(course, canvas)
+    assert said in output and "signed" not in output
+    assert list(handed_in(course)) == ["b"]
+
+
 def test_an_export_posts_once_whatever_is_cut(ready, canvas):
     canvas.faults = [
         Fault("PUT .*/101", 429),

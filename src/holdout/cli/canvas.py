@@ -26,7 +26,7 @@ def import_from(course: Course, lab: str, url: str, dry_run: bool) -> ImportPlan
         download, told = fetcher.fetch(), assignment.told()
     finally:
         keep_out_of_git(course)
-    click.echo(f"Downloaded {counted(fetcher.downloaded, 'file')} of {assignment.remote.name!r}.")
+    click.echo(f"Downloaded {counted(fetcher.downloaded, 'file')} of {assignment.name!r}.")
     with course.lock():
         finish_arrivals(course, lab)
         plan = ImportPlan(course, lab, download, assignment.people, told, limits)
@@ -54,7 +54,7 @@ def export_to(course: Course, lab: str, url: str, overwrite: tuple[str, ...], ye
     poster = Poster(course, assignment, memory, standings, overwrite)
     steps = poster.plan()
 
-    click.echo(f"{assignment.remote.name!r}, out of {poster.out_of:g}, at {memory.address}")
+    click.echo(f"{assignment.name!r}, out of {poster.out_of:g}, at {memory.address}")
     summary.show_gaps(course, assignment.people, standings, "Not in Canvas")
     _show_obstacles(steps)
     if current := sum(not step.is_needed and not step.obstacle for step in steps):
@@ -66,7 +66,7 @@ def export_to(course: Course, lab: str, url: str, overwrite: tuple[str, ...], ye
     if not yes:
         click.confirm(f"Post {counted(len(needed), 'mark')} with the feedback?", abort=True)
     _post(poster, needed)
-    if getattr(assignment.remote, "post_manually", False):
+    if assignment.remote.get("post_manually"):
         click.echo('Students see them once you choose "Post grades" in Canvas\'s gradebook.')
 
 

@@ -8,21 +8,30 @@ import os
 import re
 import time
 from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 from urllib.parse import urlsplit
 
 import requests
+from canvasapi.exceptions import Forbidden, ResourceDoesNotExist, Unauthorized
+from canvasapi.paginated_list import PaginatedList
 from canvasapi.requester import Requester
+from canvasapi.upload import Uploader
+from canvasapi.util import combine_kwargs
 from requests.adapters import HTTPAdapter
 from traitlets import Float, Int
 from traitlets.config import Configurable
 
 from holdout.errors import HoldoutError
 
+Json = dict[str, Any]  # Canvas leaves out what does not apply, or what the token may not see.
+
 TOKEN_VARIABLE = "CANVAS_TOKEN"
 _STAND_IN = "stand-in"
 _LONGEST_WAIT = 60
 _THROTTLED = "is throttling requests"  # So it has not carried out this one.
+_REFUSALS = {401: Unauthorized, 403: Forbidden, 404: ResourceDoesNotExist}
 _ADDRESS = re.compile(
     r"(?P<origin>https://[\w.-]+(?::\d{1,5})?|http://(?:localhost|127\.0\.0\.1)(?::\d{1,5})?)"
     r"(?:/api/v1)?/courses/(?P<course>\d+)/"
@@ -60,21 +69,50 @@ class Address:
         origin = match["origin"].lower().removesuffix(":443")
         return cls(origin, int(match["course"]), int(match["assignment"]))
 
+    @property
+    def path(self) -> str:
+        return f"courses/{self.course}/assignments/{self.assignment}"
+
     def __str__(self) -> str:
-        return f"{self.origin}/courses/{self.course}/assignments/{self.assignment}"
+        return f"{self.origin}/{self.path}"
 
 
-def connect(address: Address, settings: Canvas) -> Requester:
-    token = os.environ.get(TOKEN_VARIABLE, "").strip()
-    if not re.fullmatch(r"[!-~]+", token):
-        raise HoldoutError(
-            f"Put your access token, and no more, in the environment variable {TOKEN_VARIABLE}. "
-            'Canvas makes one under Account, Settings, "New Access Token".'
+class Connection:
+    """It answers in plain data: `canvasapi`'s objects try every field as a date, which is slow."""
+
+    def __init__(self, address: Address, settings: Canvas) -> None:
+        token = os.environ.get(TOKEN_VARIABLE, "").strip()
+        if not re.fullmatch(r"[!-~]+", token):
+            raise HoldoutError(
+                "Put your access token, and no more, in the environment variable "
+                f'{TOKEN_VARIABLE}. Canvas makes one under Account, Settings, "New Access Token".'
+            )
+        self._requester = Requester(address.origin, _STAND_IN)
+        adapter = _Adapter(address, token, settings)
+        for scheme in ("https://", "http://"):
+            self._requester._session.mount(scheme, adapter)
+
+    def request(self, method: str, path: str, **fields: Any) -> Json:
+        return self._requester.request(method, path, _kwargs=combine_kwargs(**fields)).json()
+
+    def get_all(self, path: str, **fields: Any) -> list[Json]:
+        query = combine_kwargs(**fields)
+        return list(
+            PaginatedList(lambda _, each: each, self._requester, "GET", path, _kwargs=query)
         )
-    requester, adapter = Requester(address.origin, _STAND_IN), _Adapter(address, token, settings)
-    for scheme in ("https://", "http://"):
-        requester._session.mount(scheme, adapter)
-    return requester
+
+    def download(self, url: str) -> bytes:
+        """Past `canvasapi`, which would pretty-print the whole file for its debug log."""
+        response = self._requester._session.get(url)
+        if refusal := _REFUSALS.get(response.status_code):
+            raise refusal(response.reason)
+        response.raise_for_status()
+        return response.content
+
+    def upload(self, path: str, name: str, content: bytes) -> Json:
+        with TemporaryDirectory() as folder:
+            (file := Path(folder, name)).write_bytes(content)  # It goes by the file's own name.
+            return Uploader(self._requester, path, file).start()[1]
 
 
 class _Adapter(HTTPAdapter):

@@ -5,11 +5,12 @@ import re
 import unicodedata
 from datetime import datetime
 from functools import partial
-from typing import IO, Any
+from typing import IO
 
 from holdout.files import replace_file
 from holdout.lms.archive import ImportLimits, ListedFile
-from holdout.lms.canvas.assignment import Assignment, Refused, asking, optional
+from holdout.lms.canvas.assignment import Assignment, Refused, asking
+from holdout.lms.canvas.connection import Json
 from holdout.lms.canvas.memory import Memory
 from holdout.lms.uploads import Download, Sender, Upload
 from holdout.notebook.files import is_notebook
@@ -31,7 +32,7 @@ class Fetcher:
     def fetch(self) -> Download:
         download, wanted = Download("Canvas", live=True), {}
         for student, submission in self._assignment.submissions.items():
-            if optional(submission, "submitted_at"):
+            if submission.get("submitted_at"):
                 wanted[student] = self._uploads(submission)
                 if not wanted[student]:
                     self.without_files.append(student)
@@ -46,12 +47,12 @@ class Fetcher:
                 download.uploads.extend(upload for upload, _ in uploads)
         return download
 
-    def _uploads(self, submission: Any) -> list[tuple[Upload, str]]:
+    def _uploads(self, submission: Json) -> list[tuple[Upload, str]]:
         """Of the latest attempt, and if that has no notebook, of the latest that has one."""
-        attempts = [(submission.submitted_at, [vars(each) for each in submission.attachments])]
-        if not _has_notebook(attempts[0][1]) and (optional(submission, "attempt") or 1) > 1:
+        attempts = [(submission["submitted_at"], submission.get("attachments", []))]
+        if not _has_notebook(attempts[0][1]) and (submission.get("attempt") or 1) > 1:
             again = self._assignment.read_again(submission, "submission_history")
-            history = optional(again, "submission_history") or []
+            history = again.get("submission_history") or []
             earlier = [each for each in history if _has_notebook(each.get("attachments", []))]
             if earlier:
                 latest = max(earlier, key=lambda each: each["attempt"])
@@ -62,19 +63,19 @@ class Fetcher:
             for file in files
         ]
 
-    def _upload(self, submission: Any, time: str, file: dict[str, Any]) -> Upload:
+    def _upload(self, submission: Json, time: str, file: Json) -> Upload:
         name = unicodedata.normalize("NFC", _UNFIT_FOR_ZIP.sub("_", file["display_name"]))
-        prefix = f"student_{submission.user_id}_{file['id']}_"
+        prefix = f"student_{submission['user_id']}_{file['id']}_"
         entry = ListedFile(prefix + name, file["size"], partial(self._open, file["id"]))
         self._limits.count(entry)
         return Upload(
             entry,
-            Sender(lms_id=str(submission.user_id)),
+            Sender(lms_id=str(submission["user_id"])),
             name,
             prefix,
             serial=file["id"],
             time=datetime.fromisoformat(time),
-            late=bool(optional(submission, "late")) and time == submission.submitted_at,
+            late=bool(submission.get("late")) and time == submission["submitted_at"],
             group=self._assignment.handed_in_for(submission),
         )
 
@@ -84,7 +85,7 @@ class Fetcher:
         if too_large or path.exists() or upload.serial in self._unsaved:
             return
         with asking(f"their file {upload.file}"):
-            content = self._assignment.requester.request("GET", _url=url or "-").content
+            content = self._assignment.canvas.download(url)
         if len(content) != upload.entry.size:
             raise Refused(f"{upload.file} did not arrive whole; import again")
         self.downloaded += 1
@@ -99,5 +100,5 @@ class Fetcher:
         return self._memory.file(attachment).open("rb")
 
 
-def _has_notebook(files: list[dict[str, Any]]) -> bool:
+def _has_notebook(files: list[Json]) -> bool:
     return any(is_notebook(file["display_name"]) for file in files)

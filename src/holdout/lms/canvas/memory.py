@@ -8,7 +8,7 @@ from holdout.course import Course
 from holdout.course.receipts import read_receipt
 from holdout.errors import HoldoutError
 from holdout.files import digest, replace_file
-from holdout.lms.canvas.connection import Address
+from holdout.lms.canvas.connection import Address, Json
 
 
 class Memory:
@@ -26,16 +26,16 @@ class Memory:
     def file(self, attachment: int) -> Path:
         return self._folder / digest({"": self.address.origin.encode()}) / str(attachment)
 
-    def note_import(self, submissions: dict[str, Any]) -> None:
+    def note_import(self, submissions: dict[str, Json]) -> None:
         """These have been weighed against the work that is here, whichever of the two won."""
         self._weighed |= {who: self._state(who, each) for who, each in submissions.items()}
         stored = {"address": str(self.address), "weighed": self._weighed}
         replace_file(self._file, json.dumps(stored).encode())
 
-    def is_imported(self, student: str, submission: Any) -> bool:
+    def is_imported(self, student: str, submission: Json) -> bool:
         return self._weighed.get(student) == self._state(student, submission)
 
-    def _state(self, student: str, submission: Any) -> list[Any]:
+    def _state(self, student: str, submission: Json) -> list[Any]:
         receipt = read_receipt(self._course, self._lab, student)
-        attempt = [getattr(submission, name, None) for name in ("attempt", "submitted_at")]
+        attempt = [submission.get("attempt"), submission.get("submitted_at")]
         return [str(self.address), *attempt, receipt and receipt.digest]

@@ -9,11 +9,6 @@ from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
-from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Any
-
-from canvasapi.upload import Uploader
 
 from holdout.course import Course
 from holdout.course.deadlines import to_utc
@@ -22,8 +17,8 @@ from holdout.course.receipts import read_receipt
 from holdout.course.standing import Standing
 from holdout.errors import HoldoutError
 from holdout.files import digest
-from holdout.lms.canvas.assignment import Assignment, Refused, asking, optional
-from holdout.lms.canvas.connection import Unanswered
+from holdout.lms.canvas.assignment import Assignment, Refused, asking
+from holdout.lms.canvas.connection import Json, Unanswered
 from holdout.lms.canvas.memory import Memory
 from holdout.lms.column import two_decimals
 from holdout.lms.exporting import pages_of, share_of
@@ -60,20 +55,20 @@ class Poster:
         self._course, self._lab, self._assignment = course, assignment.people.lab, assignment
         self._memory, self._standings = memory, standings
         self._submissions, remote = dict(assignment.submissions), assignment.remote
-        self.out_of = optional(remote, "points_possible")
-        in_points = optional(remote, "grading_type") in (None, "points", "percent", "letter_grade")
-        if not self.out_of or not in_points or optional(remote, "moderated_grading"):
+        self.out_of = remote.get("points_possible") or 0
+        in_points = remote.get("grading_type") in (None, "points", "percent", "letter_grade")
+        if not self.out_of or not in_points or remote.get("moderated_grading"):
             raise HoldoutError(
-                f"{remote.name!r} takes no points from Holdout. In Canvas, give it points, have it "
-                "show points, a percentage or a letter, and turn moderated grading off."
+                f"{assignment.name!r} takes no points from Holdout. In Canvas, give it points, "
+                "have it show points, a percentage or a letter, and turn moderated grading off."
             )
-        self._student_users = {each.user_id for each in self._submissions.values()}
+        self._student_users = {each["user_id"] for each in self._submissions.values()}
         # Canvas gives one member's mark to the whole group, unless the assignment says otherwise.
         groups: dict[str, list[str]] = defaultdict(list)
         self._linked: dict[str, list[str]] = {}
-        alone = optional(remote, "grade_group_students_individually")
+        alone = remote.get("grade_group_students_individually")
         for student, each in self._submissions.items():
-            group = not alone and assignment.current_groups.get(each.user_id)
+            group = not alone and assignment.current_groups.get(each["user_id"])
             self._linked[student] = groups[group] if group else []
             self._linked[student].append(student)
         self._overwritten = {
@@ -115,7 +110,7 @@ class Poster:
         return Step(student, mark, _mark_in(submission), new_pages, self._obstacle(student, mark))
 
     def _obstacle(self, student: str, mark: str) -> str | None:
-        if optional(self._submissions[student], "excused"):
+        if self._submissions[student].get("excused"):
             return "excused in Canvas"
         if not self._pages(student):
             return "their feedback page is missing"
@@ -123,7 +118,7 @@ class Poster:
             return "Canvas has another attempt than the graded one; import again"
         for member in self._linked[student]:
             submission = self._submissions[member]
-            if optional(submission, "excused"):
+            if submission.get("excused"):
                 continue
             standing = self._standings.get(member)
             if not standing or not standing.final or self._mark(member) != mark:
@@ -141,11 +136,11 @@ class Poster:
         members = self._concerned(student)
         receipts = {who: read_receipt(self._course, self._lab, who) for who in members}
         here = {who: int(r.order or 0) for who, r in receipts.items() if r and r.lms == "Canvas"}
-        if not optional(submission, "submitted_at"):
+        if not submission.get("submitted_at"):
             return student not in here
-        latest = max((file.id for file in submission.attachments), default=None)
+        latest = max((file["id"] for file in submission.get("attachments", [])), default=None)
         here_since = time_handed_in(self._course, self._lab, student)
-        handed_in = to_utc(datetime.fromisoformat(submission.submitted_at))
+        handed_in = to_utc(datetime.fromisoformat(submission["submitted_at"]))
         return latest in here.values() and here_since in (None, handed_in)
 
     def _was_changed(self, student: str, mark: str) -> bool:
@@ -157,12 +152,12 @@ class Poster:
         if posted := {record["mark"] for record in records}:
             return now not in posted and not (now is None and not self._record(student))
         # Canvas's policy for missing work gives a mark with no grader, before the work comes.
-        outdated = optional(submission, "grade_matches_current_submission") is False
-        return now is not None and not (outdated and not optional(submission, "grader_id"))
+        outdated = submission.get("grade_matches_current_submission") is False
+        return now is not None and not (outdated and not submission.get("grader_id"))
 
     def _record(self, student: str) -> re.Match[str] | None:
         """Of the latest post. A student's own comment is no record."""
-        comments = optional(self._submissions[student], "submission_comments") or []
+        comments = self._submissions[student].get("submission_comments") or []
         found = [
             match
             for each in sorted(comments, key=lambda comment: comment["id"])
@@ -182,31 +177,22 @@ class Poster:
     def _send(self, step: Step) -> None:
         """One request carries both the mark and the comment."""
         submission, pages = self._submissions[step.student], self._pages(step.student)
+        canvas, path = self._assignment.canvas, self._assignment.path_of(submission)
         with asking("their submission"):
+            files = [canvas.upload(f"{path}/comments/files", *page) for page in pages.items()]
+            if not all("id" in file for file in files):
+                raise Refused("Canvas did not take their feedback page")
             comment = {
                 "text_comment": _COMMENT.format(mark=step.mark, pages=digest(pages)),
-                "file_ids": [self._upload(submission, name, page) for name, page in pages.items()],
+                "file_ids": [file["id"] for file in files],
             }
-            if attempt := optional(submission, "attempt"):
+            if attempt := submission.get("attempt"):
                 comment["attempt"] = attempt
-            submission.edit(submission={"posted_grade": step.mark}, comment=comment)
-
-    def _upload(self, submission: Any, name: str, page: bytes) -> int:
-        address = self._assignment.address
-        endpoint = (
-            f"courses/{address.course}/assignments/{address.assignment}"
-            f"/submissions/{submission.user_id}/comments/files"
-        )
-        with TemporaryDirectory() as folder:
-            (path := Path(folder, name)).write_bytes(page)  # The upload takes the file's own name.
-            _, answer = Uploader(self._assignment.requester, endpoint, path).start()
-        if "id" not in answer:
-            raise Refused("Canvas did not take their feedback page")
-        return answer["id"]
+            canvas.request("PUT", path, submission={"posted_grade": step.mark}, comment=comment)
 
 
-def _mark_in(submission: Any) -> str | None:
-    score = optional(submission, "entered_score")
-    if score is None and optional(submission, "score") is not None:
-        score = submission.score + (optional(submission, "points_deducted") or 0)
+def _mark_in(submission: Json) -> str | None:
+    score = submission.get("entered_score")
+    if score is None and submission.get("score") is not None:
+        score = submission["score"] + (submission.get("points_deducted") or 0)
     return None if score is None else two_decimals(score)
