@@ -6,7 +6,7 @@ import pytest
 from courses import HOLDOUT_ON, LAB, answered, autograde, make_course, submit
 from disk import contents
 from processes import git
-from rounds import holdout
+from rounds import configure, holdout
 
 
 def test_a_new_course_passes_its_check_and_its_demo(tmp_path):
@@ -64,3 +64,16 @@ def test_init_overwrites_nothing(tmp_path, name, message):
     (tmp_path / name).write_text("mine")
     assert message in holdout(tmp_path, "init", ".", status=1)
     assert contents(tmp_path) == {tmp_path / name: b"mine"}
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        "c.Deadlines.due = {'lab': '2027-03-03 23:59 UTC', 'other': '2027-03-10 23:59 UTC'}",
+        "c.Deadlines.extensions = {'other': {'late': '2027-03-12 23:59 UTC'}}",
+        "c.Autograde.create_student = False",
+    ],
+)
+def test_the_demo_of_one_lab_works_in_a_running_course(course, setting):
+    course.folder("source", "other").mkdir()
+    assert re.search(r"all-right +5 / 5", holdout(configure(course, setting), "demo", LAB))

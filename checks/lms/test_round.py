@@ -1,9 +1,10 @@
 """A whole grading round for each format, through the commands."""
 
 import csv
+import zipfile
 
 import pytest
-from courses import LAB, WRONG_TOTAL, cell
+from courses import LAB, WRONG_TOTAL, answered, cell, submit
 from disk import make_zip
 from downloads import CANVAS_SHEET, DEADLINE, MOODLE_SHEET, feedback
 from processes import git
@@ -167,3 +168,28 @@ def test_a_removed_test_shows_as_a_changed_score_also_after_release(graded):
 )
 def test_mistakes_get_a_message(course, words, message):
     assert message in holdout(course, *words, status=1)
+
+
+def test_stocks_page_is_exported_with_the_latest_marks(course):
+    course = configure(course, "c.FeedbackPage.enabled = False")
+    submit(course, "all-right", answered(course))
+    holdout(course, "grade", LAB)
+    mark(course, "all-right", 2, "Well put.")
+    holdout(course, "export", LAB, "--feedback", "pages.zip")
+    page = zipfile.ZipFile(course.root / "pages.zip").read(f"all-right/{LAB}-feedback.html")
+    assert b"Score: 7.0 / 7.0" in page and b"Well put." in page
+
+
+def test_a_failure_of_grading_is_told_once(course):
+    course = configure(course, "c.Autograde.sanitize_preprocessors = []")
+    submit(course, "all-right", answered(course))
+    assert holdout(course, "grade", LAB, status=1).count("cannot run your") == 1
+
+
+@pytest.mark.parametrize(("command", "status"), [("grade", 0), ("export", 1), ("handout", 0)])
+def test_lost_marks_are_told_once(graded, command, status):
+    unmarked = (graded.root / "gradebook.db").read_bytes()
+    mark(graded, "all-right", 2)
+    holdout(graded, "release")
+    (graded.root / "gradebook.db").write_bytes(unmarked)
+    assert holdout(graded, command, LAB, status=status).count("has lost 1") == 1

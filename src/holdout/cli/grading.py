@@ -1,23 +1,23 @@
 """The steps of `holdout grade` and `holdout export`."""
 
+import contextlib
 import json
 import logging
 
+import click
 from nbgrader.converters import Autograde, GenerateFeedback, NbGraderException
 
 from holdout.cli import summary
 from holdout.course import Course
 from holdout.course.arrivals import finish_arrivals
-from holdout.course.backups import require_no_loss
 from holdout.course.marks import total_scores
 from holdout.course.penalties import refresh_penalties
 from holdout.course.release import scores_before_release
 from holdout.course.standing import Standing, read_standings
 from holdout.errors import HoldoutError, Incomplete
+from holdout.grading import batch
 from holdout.pages.feedback.batch import generate_feedback
 from holdout.pages.feedback.settings import FeedbackPage
-
-_NOT_NEWS = ("The gradebook has lost", "Not graded:")  # The command says these first, and last.
 
 
 def require_work(course: Course, lab: str) -> None:
@@ -41,10 +41,11 @@ def autograde(course: Course, lab: str) -> dict[str, float]:
     else:
         before = total_scores(refresh_penalties(course, lab))
     try:
-        course.convert(Autograde, lab, log=_log())
-    except NbGraderException as error:
-        if not isinstance(error.__cause__, Incomplete):
-            raise SystemExit(1) from error  # The log has named the cause.
+        with contextlib.suppress(Incomplete):
+            batch.autograde(course.converter(Autograde, lab, log=_log()))
+    except KeyboardInterrupt:
+        click.echo("Stopped. The same command does the rest.", err=True)
+        raise SystemExit(130) from None
     noted.unlink(missing_ok=True)
     return before
 
@@ -64,7 +65,6 @@ def write_feedback(course: Course, lab: str, standings: dict[str, Standing]) -> 
 
 def standings_to_export(course: Course, lab: str) -> dict[str, Standing]:
     """With their pages brought up to date."""
-    require_no_loss(course)
     standings = read_standings(course, lab)
     if all(each.stale or not each.cards for each in standings.values()):
         summary.show_standings(course, lab, standings)
@@ -75,5 +75,5 @@ def standings_to_export(course: Course, lab: str) -> dict[str, Standing]:
 def _log() -> logging.Logger:
     log = logging.Logger("holdout", logging.INFO)
     log.addHandler(logging.StreamHandler())
-    log.addFilter(lambda record: not record.getMessage().startswith(_NOT_NEWS))
+    log.addFilter(lambda record: not record.getMessage().startswith("Not graded:"))  # Told last.
     return log

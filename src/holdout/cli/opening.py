@@ -21,19 +21,21 @@ def load_course() -> "Course":
     return course
 
 
-def open_course() -> "Course":
+def open_course(to_export: bool = False) -> "Course":
     """Says so if the gradebook has lost marks, and backs up any new ones."""
-    from holdout.course.backups import back_up_new_marks, lost_marks
+    from holdout.course.backups import back_up_new_marks, lost_marks, require_no_loss
 
     course = load_course()
-    if loss := lost_marks(course):
+    if to_export:
+        require_no_loss(course)
+    elif loss := lost_marks(course):
         click.echo(f"Warning: {loss}", err=True)
     back_up_new_marks(course)
     return course
 
 
-def open_lab(lab: str) -> tuple["Course", str]:
-    course = open_course()
+def open_lab(lab: str, to_export: bool = False) -> tuple["Course", str]:
+    course = open_course(to_export)
     return course, course.require_lab(lab)
 
 

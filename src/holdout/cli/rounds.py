@@ -137,7 +137,7 @@ def export(
         raise click.UsageError("--canvas writes no files, so it takes no options for them.")
     if url is None and (yes or overwrite):
         raise click.UsageError("--yes and --overwrite are for --canvas.")
-    course, lab = open_lab(lab)
+    course, lab = open_lab(lab, to_export=True)
     if url is None:
         from holdout.cli import sheets
 
