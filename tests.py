@@ -64,6 +64,11 @@ class NotFinished(NotRight):
     heading = "○ Not finished."
 
 
+def same_for_everyone(function: Callable) -> Callable:
+    """For a slow function that uses no answer. Holdout's judge runs it once for a whole class."""
+    return getattr(builtins, "holdout_reuse", lambda same: same)(function)
+
+
 def data_path(name: str) -> Path:
     """Where one of this lab's data files is, whatever the current folder."""
     return _LAB_FOLDER / "data" / name
@@ -772,6 +777,7 @@ _INSURANCE_LINES = {  # Fingerprints of each intercept and slope.
 
 
 @functools.cache
+@same_for_everyone
 def _insurance_file() -> np.ndarray:
     path = data_path("insurance.csv")
     rows = np.genfromtxt(path, delimiter=",", names=True, dtype=None, encoding="utf-8")
@@ -1932,6 +1938,7 @@ _SMS_DATA_NAMES = ("X_train", "X_test", "y_train", "y_test", "training_data", "t
 
 
 @functools.cache
+@same_for_everyone
 def sms_data() -> Any:
     """The lab's splits and word counts, made afresh from the data file."""
     import csv
@@ -2871,6 +2878,7 @@ NEWS_SHORTLIST = [
 
 
 @functools.cache
+@same_for_everyone
 def _news_labelled() -> tuple[Any, np.ndarray]:
     import pandas as pd
 
@@ -4589,6 +4597,7 @@ def _challenge_one_core(seconds: float) -> Iterator[None]:
 
 
 @functools.cache
+@same_for_everyone
 def rand_rows() -> Any:
     """The notebook's split of the RAND data, made afresh so that no check needs your variables."""
     from sklearn.model_selection import GroupShuffleSplit

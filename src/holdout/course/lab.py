@@ -3,6 +3,7 @@
 import contextlib
 import io
 import json
+import re
 import tokenize
 from dataclasses import dataclass
 from functools import cached_property
@@ -22,6 +23,8 @@ from holdout.notebook.imports import imported_modules, imports_of_tests
 from holdout.notebook.reading import read_notebook
 from holdout.notebook.record import notes
 from holdout.notebook.regions import Regions
+
+_MEMBER = re.compile(r"(\.[A-Z]\w*)?\.\w+$")  # A class, a function or a method, after its module.
 
 
 @dataclass(frozen=True)
@@ -43,12 +46,12 @@ class Lab:
         return all("python" in _language(each, kernel).lower() for each in self.masters.values())
 
     def libraries(self) -> tuple[str, ...]:
-        """What the given cells and the tests import, and where the reused classes are."""
+        """What the given cells and the tests import, and what the lab lists for reuse."""
         cells = (cell for master in self.masters.values() for cell in master.cells)
         sources = [cell.source for cell in cells if cell.cell_type == "code"]
         names = [name for each in sources for name in imported_modules(each)]
         for master in self.masters.values():
-            names += [name.rpartition(".")[0] for name in notes(master).get("reuse_fits", [])]
+            names += [_MEMBER.sub("", name) for name in notes(master).get("reuse_fits", [])]
         return tuple(dict.fromkeys(names))
 
     @cached_property

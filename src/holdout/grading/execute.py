@@ -36,7 +36,7 @@ def execute(
 ) -> Report:
     """`plan` lacks only its steps."""
     steps = steps_of(notebook, script)
-    if plan.illustrations != {}:
+    if plan.illustrations or plan.records:
         steps = with_illustrations(
             steps, notebook.cells, script.given, script.defines, script.fetched
         )

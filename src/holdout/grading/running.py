@@ -39,7 +39,7 @@ def record_solution(task: Task, server: Server) -> Recording:
     key = _key(task)
     with _recording:
         if key not in _recordings:
-            plan = dataclasses.replace(task.plan, fits=None, illustrations=None)
+            plan = dataclasses.replace(task.plan, records=True)
             solutions = copy.deepcopy(task.solutions)
             found = _run(
                 dataclasses.replace(task, plan=plan), solutions, server, {}, lambda *_: None
@@ -58,7 +58,7 @@ def _key(task: Task) -> str:
     installed = sorted(path.name for each in sys.path for path in Path(each).glob("*.*-info"))
     machine = [own_version(), installed, sys.version, platform.machine()]
     lab = [task.lab.fingerprint, task.solutions, dataclasses.astuple(task.plan.limits)]
-    return digest({"": json.dumps([machine, lab, task.plan.reused_classes]).encode()})
+    return digest({"": json.dumps([machine, lab, task.plan.reused]).encode()})
 
 
 def _solved_tests(solution: NotebookNode) -> set[str]:
@@ -81,25 +81,25 @@ def _is_blank(answer: NotebookNode) -> bool:
 
 
 def with_recording(task: Task, server: Server, may_record: bool = True) -> Task:
-    """Share the solution's illustrations, and its seeded fits of the classes that it lists."""
+    """Share the solution's illustrations, and its calls of what it lists."""
     listed = (notes(master).get("reuse_fits", []) for master in task.solutions.values())
-    classes = tuple(dict.fromkeys(name for each in listed for name in each))
+    reused = tuple(dict.fromkeys(name for each in listed for name in each))
     cells = (cell for each in task.solutions.values() for cell in each.cells)
     kept, task = task.recording, dataclasses.replace(task, recording=None)
-    if not (classes or any(map(is_illustration, cells))):
+    if not (reused or any(map(is_illustration, cells))):
         return task
     files = (task.lab.files | task.lab.judge_files).items()
     fetched = names_that_helpers_fetch(data for path, data in files if path.endswith(".py"))
     sharing = dataclasses.replace(
         task,
-        plan=dataclasses.replace(task.plan, reused_classes=classes),
+        plan=dataclasses.replace(task.plan, reused=reused),
         scripts={n: dataclasses.replace(each, fetched=fetched) for n, each in task.scripts.items()},
     )
     if not kept or kept.key != _key(sharing):
         if not may_record:
             return task
         kept = record_solution(sharing, server)
-    plan = dataclasses.replace(sharing.plan, fits=kept.fits)
+    plan = dataclasses.replace(sharing.plan, recorded_calls=server.store(kept.calls))
     return dataclasses.replace(sharing, plan=plan, recording=kept)
 
 
@@ -141,7 +141,7 @@ def _run(
             shared = task.recording.illustrations.get(name, {})
             plan = dataclasses.replace(plan, illustrations=shared)
         report = execute(notebook, plan, server, script, partial(solution, name))
-        found.fits.update(report.fits)
+        found.calls.update(report.calls)
         found.illustrations[name] = report.illustrations
         complaints = {index: outcome.complaint for index, outcome in report.outcomes.items()}
         found.tests[name] = _shown(notebook, complaints, task)

@@ -32,7 +32,7 @@ class Recording:
 
     key: str = ""  # Of all that it depends on.
     tests: dict[str, dict[str, Shown]] = field(default_factory=dict)  # Not those that raised.
-    fits: dict[str, bytes] = field(default_factory=dict)
+    calls: dict[str, bytes] = field(default_factory=dict)
     illustrations: dict[str, dict[str, Illustration]] = field(default_factory=dict)  # By notebook.
 
 

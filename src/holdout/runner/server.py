@@ -20,6 +20,7 @@ from typing import TYPE_CHECKING
 from platformdirs import user_cache_path
 
 from holdout.errors import HoldoutError
+from holdout.files import write_files
 from holdout.runner.judge.plan import Plan, Report
 from holdout.runner.sandbox.channel import Channel
 from holdout.runner.sandbox.fork import JUDGE, Fork
@@ -101,6 +102,14 @@ class Server:
         if isinstance(answer, str):
             raise HoldoutError(answer)
         return answer
+
+    def store(self, calls: Mapping[str, bytes]) -> str:
+        """Returns a folder of them, which judges can read and students cannot."""
+        self.start()
+        folder = tempfile.mkdtemp(dir=self._home)
+        with contextlib.suppress(OSError):  # A call that is not there is computed.
+            write_files(Path(folder), calls)
+        return folder
 
     def _lend_root(self, lent: contextlib.ExitStack, judge: int, plan: Plan) -> None:
         if not (self._lender and plan.confine):

@@ -6,24 +6,22 @@ well in its tests as the solution, changed nothing while they ran, and has not c
 
 import contextlib
 from collections.abc import Collection, Iterator
-from typing import Any
 
 from holdout.runner.judge.plan import Illustration, Outcome, Plan, Step
 from holdout.runner.judge.remote import StudentError
 from holdout.runner.judge.student import Student
-
-State = dict[str, Any]
+from holdout.runner.sandbox.state import State
 
 
 class Illustrations:
     def __init__(self, plan: Plan) -> None:
         self.recorded: dict[str, Illustration] = {}
-        self._known = plan.illustrations
+        self._known, self._records = plan.illustrations, plan.records
         self._passed: dict[str, State] = {}  # By test and its value, the answers as they were.
 
     def find(self, step: Step, student: Student) -> Illustration | None:
         """The solution's, if the step need not run."""
-        if step.uses is None or not (known := (self._known or {}).get(step.source)):
+        if step.uses is None or not (known := self._known.get(step.source)):
             return None
         state = _state(student, step.uses)
         for name, value in known.inputs.items():
@@ -41,7 +39,7 @@ class Illustrations:
     @contextlib.contextmanager
     def watching(self, step: Step, student: Student, outcome: Outcome) -> Iterator[None]:
         """Around a step that runs."""
-        records = step.uses is not None and self._known is None
+        records = step.uses is not None and self._records
         if not (records or step.examines):
             yield
             return
@@ -67,7 +65,7 @@ class Illustrations:
         student: Student,
         outcome: Outcome,
         state: State,
-        present: State,
+        present: dict[str, int],
         modules: list[str],
     ) -> None:
         now, loaded = student.ask("present")
@@ -87,7 +85,7 @@ class Illustrations:
 def _state(student: Student, names: Collection[str]) -> State:
     """Empty if their code has broken the means to tell."""
     with contextlib.suppress(StudentError):
-        state = student.ask("state", sorted(names))
-        if type(state) is dict and all(type(each) in (int, type(None)) for each in state.values()):
+        state = student.ask("checksums", sorted(names))
+        if type(state) is dict and all(type(each) in (str, type(None)) for each in state.values()):
             return state
     return {}

@@ -26,7 +26,7 @@ class Step:
 class Illustration:
     """How such a cell went for the solution."""
 
-    inputs: dict[str, int | None]  # A checksum of each name that it uses, and of each file.
+    inputs: dict[str, str | None]  # A checksum of each name that it uses, and of each file.
     tests: dict[str, list[str]]  # By name, the tests that had passed that value, and with what.
     imports: list[str]  # The modules that it loaded.
     outputs: list[dict[str, Any]]
@@ -41,9 +41,10 @@ class Plan:
     confine: bool = True
     secrets: tuple[str, ...] = ()
     seed: int = 0
-    reused_classes: tuple[str, ...] = ()
-    fits: dict[str, bytes] | None = field(default_factory=dict)  # None asks to record them.
-    illustrations: dict[str, Illustration] | None = field(default_factory=dict)  # By text; as fits.
+    records: bool = False  # It is the solution's run, whose calls and illustrations are wanted.
+    reused: tuple[str, ...] = ()  # The functions and classes that the lab lists.
+    recorded_calls: str = ""  # The folder that holds the solution's.
+    illustrations: dict[str, Illustration] = field(default_factory=dict)  # The solution's, by text.
     read_only: tuple[str, ...] = ()  # More folders that the student's code may read.
     work: str = "work"  # Where the lab's folder seems to lie among those.
     keep_files: bool = False  # Report the student's folder as it is at the end.
@@ -89,6 +90,6 @@ class Outcome:
 @dataclass(frozen=True)
 class Report:
     outcomes: dict[int, Outcome]
-    fits: dict[str, bytes]
     files: dict[str, bytes]
+    calls: dict[str, bytes] = field(default_factory=dict)
     illustrations: dict[str, Illustration] = field(default_factory=dict)

@@ -21,6 +21,7 @@ from holdout.runner.judge.illustrations import Illustrations
 from holdout.runner.judge.machine import Machine, MachineFault, memory_is_capped
 from holdout.runner.judge.outputs import Outputs
 from holdout.runner.judge.plan import Outcome, Plan, Report, Step
+from holdout.runner.judge.recorded import RecordedCalls
 from holdout.runner.judge.remote import StudentError
 from holdout.runner.judge.student import Stopped, Student
 from holdout.runner.judge.testcell import Tests, is_tests_code
@@ -60,7 +61,7 @@ class _Session:
         self._folder = Path(tempfile.mkdtemp())
         self._machine = Machine(self._folder, plan.limits)
         self._memory_is_capped = memory_is_capped(plan.limits)
-        self._illustrations = Illustrations(plan)
+        self._illustrations, self._recorded = Illustrations(plan), RecordedCalls(plan)
         self._survived: list[Step] = []  # What a new process has to catch up on.
 
     def run(self) -> Report:
@@ -70,10 +71,10 @@ class _Session:
             for count, step in enumerate(self._plan.steps, start=1)
         }
         if not (student := self._student):
-            return Report(outcomes, {}, self._plan.student_files if self._plan.keep_files else {})
+            return Report(outcomes, self._plan.student_files if self._plan.keep_files else {})
         student.end()
         files = scratch.snapshot(student.folder, self._plan.room) if self._plan.keep_files else {}
-        return Report(outcomes, student.recorded_fits, files, self._illustrations.recorded)
+        return Report(outcomes, files, self._recorded.new, self._illustrations.recorded)
 
     def close(self) -> None:
         if self._student:
@@ -142,7 +143,7 @@ class _Session:
                 if not any(output["output_type"] == "error" for output in outcome.outputs):
                     self._outputs.add_error(error.failure.name, error.failure.message)
         if step.judged:
-            self._tests = self._tests or Tests(self._outputs)
+            self._tests = self._tests or Tests(self._plan, self._outputs, self._recorded)
             self._tests.run(step, student, outcome)
         if student.stopped:  # A test's bare `except` swallowed it.
             raise student.stopped
@@ -201,7 +202,13 @@ class _Session:
             (self._folder / "student").mkdir(exist_ok=True)
             folder = Path(tempfile.mkdtemp(dir=self._folder / "student"))
             self._student = Student(
-                self._server, self._plan, folder, self._outputs, self._clock, self._files
+                self._server,
+                self._plan,
+                folder,
+                self._outputs,
+                self._clock,
+                self._files,
+                self._recorded,
             )
             self._catch_up(self._student)
         return None

@@ -18,6 +18,7 @@ from holdout.runner.judge.files import SharedFiles
 from holdout.runner.judge.machine import KILLED, MachineFault
 from holdout.runner.judge.outputs import Outputs
 from holdout.runner.judge.plan import Plan, Step
+from holdout.runner.judge.recorded import RecordedCalls
 from holdout.runner.sandbox import changes, processes, scratch, wire
 from holdout.runner.sandbox.channel import Channel, Malformed
 from holdout.runner.sandbox.fork import STUDENT, Fork
@@ -46,11 +47,12 @@ class Student:
         outputs: Outputs,
         clock: Clock,
         files: SharedFiles,
+        recorded: RecordedCalls,
     ) -> None:
-        self.alive, self.calls, self.files = True, 0, files
+        self.alive, self.files = True, files
+        self.calls = self.questions = 0
         self.stopped: Stopped | None = None
         self.errors: list[str] = []  # Of this cell, also those that a test caught.
-        self.recorded_fits: dict[str, bytes] = {}
         self.before_call: Callable[[], None] = lambda: None
         self._hold = _hold(plan, folder) if plan.confine else None
         where = self._hold.where if self._hold else None
@@ -58,7 +60,7 @@ class Student:
         self.work = Path(inner, plan.work)  # As their code sees it.
         laid_out = scratch.lay_out(Path(outer), plan.work, plan.student_files, plan.read_only)
         self.folder = os.open(laid_out, os.O_RDONLY)  # Their code could put a link in its place.
-        self._plan, self._outputs, self._clock = plan, outputs, clock
+        self._plan, self._outputs, self._clock, self._recorded = plan, outputs, clock, recorded
         self._references = weakref.WeakValueDictionary[int, remote.Reference]()
         private = {Path(name).stem for name in plan.judge_files.keys() - plan.course_files}
         self._writer = remote.Writer({"__main__", *private})
@@ -70,8 +72,9 @@ class Student:
 
     def _set_up(self, where: Confinement | None, folder: str) -> "Watchdog | None":
         plan = self._plan
-        fits = plan.reused_classes, plan.fits is None
-        setup = Setup(where, folder, str(self.work), plan.course_files, plan.seed, *fits)
+        setup = Setup(
+            where, folder, str(self.work), plan.course_files, plan.seed, plan.reused, plan.records
+        )
         self._channel.send(pickle.dumps(setup))
         word, descriptors, _, _ = socket.recv_fds(self._fork.connection, 1000, 1)
         if word != READY:
@@ -90,6 +93,7 @@ class Student:
         """Call a method of the kernel, and return or raise what it did."""
         if self.stopped:
             raise self.stopped
+        self.questions += 1
         if is_call := method == "doctest" or (method, *arguments[:1]) == ("apply", "__call__"):
             self.before_call()
         request = self._writer.write((method, *arguments))
@@ -173,10 +177,10 @@ class Student:
                     self._call_back(None if in_cell else number, args, kwargs)
                 case ("too large",):
                     self._outputs.cut()
-                case ("fit", str(key)):
-                    self._channel.send((self._plan.fits or {}).get(key, b""))
-                case ("fitted", str(key), bytes(state)) if self._plan.fits is None:
-                    self.recorded_fits[key] = state
+                case ("look up", str(key)):
+                    self._channel.send(self._recorded.look_up("student", key) or b"")
+                case ("keep", str(key), bytes(record)) if self._plan.records:
+                    self._recorded.keep("student", key, record)
                 case _:
                     raise Malformed("not a message")
 

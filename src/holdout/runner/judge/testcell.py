@@ -1,18 +1,22 @@
 """Runs a test cell in the judge, with the student's names at hand."""
 
 import ast
+import builtins
 import json
 import linecache
 import os
 import traceback
+from functools import partial
 from typing import Any
 
 from holdout.runner.judge.bridge import Bridge
 from holdout.runner.judge.names import Names
 from holdout.runner.judge.outputs import Outputs
-from holdout.runner.judge.plan import Failure, Outcome, Step
+from holdout.runner.judge.plan import Failure, Outcome, Plan, Step
+from holdout.runner.judge.recorded import RecordedCalls
 from holdout.runner.judge.remote import TEST_FILE, StudentError
 from holdout.runner.judge.student import Student
+from holdout.runner.sandbox.reuse import Reuse
 
 _FINDINGS = "holdout_findings"
 # These say what is wrong with an answer's form. Others may quote a hidden value.
@@ -22,8 +26,12 @@ _QUOTABLE = (AttributeError, NameError, TypeError)
 class Tests:
     """Made before a notebook's first test in the judge, which it changes for good."""
 
-    def __init__(self, outputs: Outputs) -> None:
+    def __init__(self, plan: Plan, outputs: Outputs, recorded: RecordedCalls) -> None:
         self._outputs, self._names = outputs, Names()
+        keep = partial(recorded.keep, "judge") if plan.records else None
+        reuse = Reuse(partial(recorded.look_up, "judge"), keep, self._names.uses_of_student)
+        reuse.intercept(plan.reused)
+        vars(builtins)["holdout_reuse"] = partial(reuse.helper, names=self._names.own)
         self._names.stand_for_main()
         self._bridge = Bridge(self._names)
 

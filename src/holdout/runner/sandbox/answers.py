@@ -90,9 +90,9 @@ class Answers:
         value, fingerprint = self._sent[name]
         return self._names.get(name) is not value or changes.fingerprint(value) != fingerprint
 
-    def state(self, names: list[str]) -> dict[str, int | None]:
+    def checksums(self, names: list[str]) -> state.State:
         """Under "" is all that matters only if it changes."""
-        shared = hash((state.of_globals(), self._changed_arguments))
+        shared = f"{state.of_globals()} {self._changed_arguments}"
         around = state.of_surroundings(str(self._folder))
         return {**state.of_names(names, self._names), **around, "": shared}
 

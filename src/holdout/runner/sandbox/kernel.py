@@ -5,6 +5,7 @@ Students' code can change anything here, so the judge believes none of it.
 
 import builtins
 import contextlib
+import functools
 import getpass
 import io
 import os
@@ -24,12 +25,13 @@ from typing import Any
 import joblib
 from joblib.parallel import SequentialBackend
 
-from holdout.runner.sandbox import commands, fits, wire
+from holdout.runner.sandbox import commands, wire
 from holdout.runner.sandbox.answers import Answers
 from holdout.runner.sandbox.authorship import Authorship
 from holdout.runner.sandbox.channel import Channel
 from holdout.runner.sandbox.limits import Confinement
 from holdout.runner.sandbox.parallel import keep_multiprocessing_inside
+from holdout.runner.sandbox.reuse import Reuse
 from holdout.runner.sandbox.seeds import seed_everything
 from holdout.runner.sandbox.shell import NotebookShell, new_event_loop, refuse_input
 
@@ -44,8 +46,8 @@ class Setup:
     work: str  # The lab's folder, inside `folder`.
     course_files: frozenset[str]
     seed: int
-    reused_classes: tuple[str, ...]
-    record_fits: bool
+    reused: tuple[str, ...]
+    records: bool
 
 
 def serve(connection: socket.socket) -> None:
@@ -103,8 +105,8 @@ class _Kernel:
         # The other cores are busy with other students, so any `n_jobs` means one.
         for backend in ("loky", "multiprocessing", "threading"):
             joblib.register_parallel_backend(backend, SequentialBackend)
-        keep = (lambda key, state: self._send("fitted", key, state)) if setup.record_fits else None
-        fits.intercept(setup.reused_classes, self._look_up_fit, keep)
+        keep = functools.partial(self._send, "keep") if setup.records else None
+        Reuse(self._look_up, keep).intercept(setup.reused)
         seed_everything(setup.seed)  # Last, since an import may draw random numbers.
 
     def serve(self) -> None:
@@ -191,11 +193,11 @@ class _Kernel:
                     os.ftruncate(descriptor, 0)
                     self._publish("stream", {"name": name, "text": text})
 
-    def _look_up_fit(self, key: str) -> bytes | None:
+    def _look_up(self, key: str) -> bytes | None:
         if os.getpid() != self._pid:  # A fork must not speak on its parent's channel.
             return None
         with self._speaking:
-            self._send("fit", key)
+            self._send("look up", key)
             return self._channel.receive() or None
 
     def _pack(self, *message: Any) -> bytes:

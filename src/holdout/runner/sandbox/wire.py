@@ -19,6 +19,7 @@ from holdout.runner.sandbox.channel import Malformed
 
 MESSAGE_LIMIT = 64 * 2**20
 _LONGEST_RANGE = 10**6
+_MOST_DIGITS = 4300  # Of a decimal. Nothing interrupts its conversion to an int, which is slow.
 _SCALARS = {type(None), bool, int, float, str, bytes}
 # A test may compare these with what it gets, and may call them with no harm.
 _TYPES = {
@@ -88,7 +89,7 @@ def _python_parts(value: Any) -> tuple[Any, ...] | None:
             return "complex", value.real, value.imag
         case Fraction():
             return "fraction", value.numerator, value.denominator
-        case Decimal():
+        case Decimal() if _is_short(value):
             return "decimal", str(value)
         case dict():
             return "dict", list(value), list(value.values())
@@ -152,6 +153,16 @@ def _array(dtype: str, shape: tuple[int, ...], data: bytes) -> np.ndarray:
     return np.frombuffer(data, dtype).reshape(shape).copy()
 
 
+def _is_short(number: Decimal) -> bool:
+    return len(str(number)) + abs(number.adjusted()) <= _MOST_DIGITS
+
+
+def _decimal(digits: str) -> Decimal:
+    if not _is_short(number := Decimal(str(digits))):
+        raise ValueError("too long")
+    return number
+
+
 def _range(start: int, stop: int, step: int) -> range:
     if len(values := range(start, stop, step)) > _LONGEST_RANGE:
         raise ValueError("too long")
@@ -192,8 +203,8 @@ _BUILDERS: dict[str, Callable[..., Any]] = {
     "type": _TYPES.__getitem__,
     "int": lambda digits: int(digits, 16),
     "complex": lambda real, imaginary: complex(float(real), float(imaginary)),
-    "fraction": lambda numerator, denominator: Fraction(numerator, denominator),
-    "decimal": lambda digits: Decimal(str(digits)),
+    "fraction": lambda numerator, denominator: Fraction(numerator, int(denominator)),
+    "decimal": _decimal,
     "range": _range,
     "list": lambda *items: list(items),
     "tuple": lambda *items: items,
