@@ -10,8 +10,11 @@ from collections.abc import Mapping
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
+import numpy as np
+
 _MOST_SECONDS = 1  # For one value, since they count towards a cell's limit.
 _CACHED: Any = type(functools.cache(len))
+_described = functools.cache(repr)
 _LIBRARIES = {"numpy", "pandas", "scipy", "sklearn", *sys.stdlib_module_names}
 
 
@@ -55,6 +58,8 @@ class _Summer(pickle.Pickler):
             parts = value.__name__ if known else self._parts(value, self._namespace)
         elif isinstance(value, ModuleType) and self._namespace is not None:
             parts = value.__name__
+        elif isinstance(value, np.dtype):  # Each tree of a forest has a long one.
+            parts = _described(value)
         elif isinstance(value, CodeType):
             parts = value.co_code, value.co_consts, value.co_names
         elif isinstance(value, _CACHED):  # Pickle would give its name alone.

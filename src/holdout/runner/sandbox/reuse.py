@@ -22,7 +22,7 @@ from holdout.runner.sandbox.checksums import checksum
 
 Function = Callable[..., Any]
 _THREADS = 8  # At most; well inside the limit on processes.
-_SET_BY_METHODS = ("_sklearn_output_config", "_metadata_request")  # As `set_output` does.
+_SET_BY_METHODS = ("_sklearn_output_config", "_metadata_request", "_skl_callbacks")
 
 
 @dataclass(frozen=True)
@@ -78,14 +78,15 @@ class Reuse:
             if key and (record := self.look_up(key)):
                 with contextlib.suppress(Exception):  # Then it is computed after all.
                     return _restore(record, model)
-            if not (key and self.keep):
+            earlier = dict(vars(model)) if learner else {}
+            if not (key and self.keep) or any(map(_is_learned, earlier)):
                 return real(*args, **kwargs)
             before = key, state.of_globals(), self.witness()
             with _on_all_cores(model):
                 result = real(*args, **kwargs)
             if before == (key_of(args, kwargs), state.of_globals(), self.witness()):
                 with contextlib.suppress(pickle.PicklingError, AttributeError, TypeError):
-                    self.keep(key, record := _record(result, model))
+                    self.keep(key, record := _record(result, model, earlier))
                     return _restore(record, model)  # Later checksums are then the students'.
             return result
 
@@ -100,6 +101,10 @@ def _before_learning(model: Any) -> Any:
     return type(model), parameters, [vars(model).get(name) for name in _SET_BY_METHODS]
 
 
+def _is_learned(attribute: str) -> bool:
+    return attribute.endswith("_")
+
+
 def _on_all_cores(model: Any) -> contextlib.AbstractContextManager[Any]:
     """Everyone waits for this fit. A seeded ensemble comes out the same on any number of cores."""
     if not isinstance(getattr(model, "random_state", None), int):
@@ -107,18 +112,16 @@ def _on_all_cores(model: Any) -> contextlib.AbstractContextManager[Any]:
     return joblib.parallel_config(ThreadingBackend(), n_jobs=min(joblib.cpu_count(), _THREADS))
 
 
-def _record(result: Any, model: Any) -> bytes:
-    if model is None:
-        return pickle.dumps((False, result, None))
-    parameters = model.get_params(deep=False)
-    learned = {name: value for name, value in vars(model).items() if name not in parameters}
+def _record(result: Any, model: Any, earlier: dict[str, Any]) -> bytes:
+    now = {} if model is None else vars(model)
+    learned = {k: v for k, v in now.items() if k not in earlier or earlier[k] is not v}
     return pickle.dumps((result is model, None if result is model else result, learned))
 
 
 def _restore(record: bytes, model: Any) -> Any:
     is_model, result, learned = pickle.loads(record)
     if model is not None:
-        for earlier in [name for name in vars(model) if name.endswith("_") or name in learned]:
-            delattr(model, earlier)
+        for name in [name for name in vars(model) if _is_learned(name) or name in learned]:
+            delattr(model, name)
         vars(model).update(learned)
     return model if is_model else result
