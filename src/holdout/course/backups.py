@@ -120,8 +120,7 @@ def restore(course: Course, chosen: Path | None = None) -> tuple[Path, Path | No
         if not (backup := chosen or next(reversed(found), None)):
             raise HoldoutError(f"There is no backup of this course in {folder}.")
         _saved_marks(backup)  # Fails for a file that is no gradebook.
-        replaced: Path | None = folder / f"replaced-{datetime.now(UTC):{_TIME}}.db"
-        assert replaced
+        replaced = folder / f"replaced-{copy_name()}"
         if not (live := gradebook_file(course.directory.db_url)):
             copy_gradebook(course, replaced)
             with _opened(backup) as saved, course.gradebook() as gradebook:
@@ -129,14 +128,15 @@ def restore(course: Course, chosen: Path | None = None) -> tuple[Path, Path | No
                 gradebook.db.commit()
         else:
             with network.turn(live.parent, live.name) or contextlib.nullcontext():
-                replaced = shutil.copyfile(live, replaced) if live.exists() else None
+                if live.exists():
+                    shutil.copyfile(live, replaced)
                 live.with_name(f"{live.name}-journal").unlink(missing_ok=True)
                 replace_file(live, backup.read_bytes())
             guard_gradebook(course.directory.db_url)
         for seed in folder.glob("*.seed"):
             replace_file(course.state / seed.name, seed.read_bytes())
         dismiss_loss(course)
-    return backup, replaced
+    return backup, replaced if replaced.exists() else None
 
 
 def dismiss_loss(course: Course) -> None:
@@ -145,7 +145,7 @@ def dismiss_loss(course: Course) -> None:
         back_up(course)
         if (lost := folder / _LOST).exists():
             if _missing(course, lost):
-                shutil.copyfile(lost, folder / f"dismissed-{datetime.now(UTC):{_TIME}}.db")
+                shutil.copyfile(lost, folder / f"dismissed-{copy_name()}")
             lost.unlink()
 
 

@@ -26,7 +26,7 @@ from holdout.course.folders import CONFIG_FILE, Course
 from holdout.course.lab import Lab, assemble_lab
 from holdout.course.screening import screen
 from holdout.course.selfchecks import self_checks
-from holdout.course.stored_cells import Cells, wanted_cells
+from holdout.course.stored_cells import Rows, wanted_cells
 from holdout.course.tables import read_state, write_state
 from holdout.errors import HoldoutError
 from holdout.files import replace_file
@@ -44,7 +44,7 @@ class TrialRelease:
     withheld: dict[str, str]  # Files of the source that are not in it, each with the reason.
 
     @property
-    def cells(self) -> dict[str, Cells]:
+    def cells(self) -> dict[str, Rows]:
         return {name: wanted_cells(master) for name, master in self.masters.items()}
 
     def lab(self) -> Lab:
@@ -114,7 +114,7 @@ def _convert(course: Course, lab: str, notebooks: str, folder: Path) -> dict[str
                 super().convert_single_notebook(path)
             except Exception as error:
                 cause = str(error.__context__ or error).partition("\n")[0]
-                mistakes.append(f"{path} cannot be released: {cause}")
+                mistakes.append(f"{Path(path)} cannot be released: {cause}")
 
     config = release_config(course, lab)
     directory = CourseDirectory(

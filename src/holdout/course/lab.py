@@ -16,7 +16,7 @@ from nbformat import NotebookNode
 from holdout.course.folders import Course
 from holdout.course.secrets import Secrets
 from holdout.course.settings import marking_settings
-from holdout.course.stored_cells import Cells, restore_master, stored_cells
+from holdout.course.stored_cells import Rows, restore_master, stored_cells
 from holdout.errors import HoldoutError
 from holdout.files import digest
 from holdout.notebook.imports import imported_modules, imports_of_tests
@@ -73,7 +73,7 @@ def read_lab(course: Course, name: str) -> Lab:
 
 
 def assemble_lab(
-    course: Course, name: str, release: Path, cells: dict[str, Cells], newer: dict[str, bytes]
+    course: Course, name: str, release: Path, cells: dict[str, Rows], newer: dict[str, bytes]
 ) -> Lab:
     """`cells` has each notebook's rows, with the hidden tests. `newer` files replace source's."""
     files = course.files(course.folder("source", name), "*.ipynb") | newer

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from nbgrader.api import SubmittedNotebook
+from nbgrader.preprocessors import AssignLatePenalties
 from sqlalchemy import update
 
 from holdout.course.arrangements import read_arrangements
@@ -42,8 +43,6 @@ def refresh_penalties(course: Course, lab: str, student: str | None = None) -> l
 
 def _policy(course: Course) -> Policy:
     """The percentage in the config, or else whichever late plugin nbgrader would use."""
-    from nbgrader.preprocessors import AssignLatePenalties  # Slow, and most work is on time.
-
     settings = Deadlines.of(course)
     stock = AssignLatePenalties(config=course.config, log=logging.getLogger(__name__))
     stock.init_plugin()

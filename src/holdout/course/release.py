@@ -135,7 +135,7 @@ def _is_as_released(trial: TrialRelease) -> bool:
 
 
 def _store(
-    trial: TrialRelease, old: dict[str, cells.Cells], kept: dict[str, cells.Cells], create: bool
+    trial: TrialRelease, old: dict[str, cells.Rows], kept: dict[str, cells.Rows], create: bool
 ) -> Path | None:
     """`kept` are the notebooks that this release leaves alone. Returns the backup, if any."""
     course, lab, new = trial.course, trial.name, kept | trial.cells

@@ -15,6 +15,7 @@ from holdout.course import grounds
 from holdout.course.folders import Course
 from holdout.course.lab import Lab
 from holdout.course.settings import limits
+from holdout.course.stored_cells import notebook_rows
 from holdout.errors import HoldoutError
 
 
@@ -35,34 +36,13 @@ class Result:
     other_files: dict[str, bytes]  # A digest of each of theirs that is not in `files`.
 
 
-@dataclass(frozen=True)
-class _Cells:
-    """A notebook's rows in the gradebook, by name."""
-
-    notebook_id: str
-    graded: dict[str, str]
-    commented: dict[str, str]
-    out_of: dict[str, float]
-
-
-def _cells_of(notebook: api.Notebook) -> _Cells:
-    graded = notebook.grade_cells + notebook.task_cells
-    return _Cells(
-        notebook.id,
-        {cell.name: cell.id for cell in graded},
-        {cell.name: cell.id for cell in notebook.solution_cells + notebook.task_cells},
-        {cell.name: cell.max_score for cell in graded},
-    )
-
-
 class ResultWriter:
     def __init__(self, course: Course, lab: Lab, create_students: bool) -> None:
         self._lab, self._limits = lab, limits(course.config)
         self._create_students = create_students
         with course.gradebook() as gradebook:
-            assignment = gradebook.find_assignment(lab.name)
-            self._assignment_id = assignment.id
-            self._notebooks = {each.name: _cells_of(each) for each in assignment.notebooks}
+            self._assignment_id = gradebook.find_assignment(lab.name).id
+            self._notebooks = notebook_rows(gradebook.db, lab.name)
             grounds.forget_removed(gradebook.db)
             gradebook.db.commit()
         gradebook = course.gradebook()
@@ -92,7 +72,7 @@ class ResultWriter:
 
     def _write_notebook(self, submission: str, name: str, result: Result) -> None:
         cells = self._notebooks[name]
-        key = {"assignment_id": submission, "notebook_id": cells.notebook_id}
+        key = {"assignment_id": submission, "notebook_id": cells.id}
         notebook = self._row(api.SubmittedNotebook, **key)
         grades = self._cell_rows(api.Grade, notebook, cells.graded)
         comments = self._cell_rows(api.Comment, notebook, cells.commented)

@@ -6,7 +6,6 @@ from urllib.parse import unquote
 
 import nbformat
 from nbformat import NotebookNode
-from nbgrader.utils import is_grade, is_task
 
 from holdout.course.folders import Course
 from holdout.course.secrets import Secrets
@@ -14,7 +13,7 @@ from holdout.course.selfchecks import SELF_CHECKS
 from holdout.course.tables import read_state, write_state
 from holdout.errors import HoldoutError
 from holdout.files import write_files
-from holdout.notebook.cells import label
+from holdout.notebook.cells import is_question, label
 from holdout.notebook.reading import read_notebook
 
 # As they are mistyped, since nbgrader then takes them for comments and releases the rest.
@@ -70,9 +69,8 @@ def deleted_files(course: Course, lab: str, names: set[str]) -> list[str]:
     released = [path.stat().st_mtime for path in release.glob("*.ipynb")]
     if not absent or not released:
         return []
-    if (
-        offered := _offered(course, lab)
-    ) is None:  # It was released without Holdout, or in format 1.
+    offered = _offered(course, lab)
+    if offered is None:  # It was released without Holdout, or in format 1.
         since = max(released) + _CHECKOUT_SECONDS
         offered = [name for name in absent if (source / name).stat().st_mtime < since]
     return [name for name in absent if name in offered]
@@ -106,7 +104,7 @@ def _faults_in(
 ) -> dict[str, str]:
     settings = course.config.ClearSolutions
     stubs = "\n".join([*settings.get("code_stub", {}).values(), settings.get("text_stub", "")])
-    graded = any(is_grade(cell) or is_task(cell) for cell in notebook.cells)
+    graded = any(is_question(cell) for cell in notebook.cells)
     faults = {}
     for index, cell in enumerate(notebook.cells):
         markers = [found[0].strip() for found in _MARKER.finditer(cell.source)]

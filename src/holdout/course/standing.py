@@ -9,8 +9,6 @@ from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from enum import Enum
 
-from nbgrader.utils import is_grade, is_task
-
 from holdout.course.arrangements import Arrangements, read_arrangements
 from holdout.course.arrivals import finish_arrivals
 from holdout.course.folders import Course
@@ -25,6 +23,7 @@ from holdout.course.release import last_lab, present_lab
 from holdout.course.settings import limits
 from holdout.course.upgrade import adopt
 from holdout.errors import HoldoutError, Unreadable
+from holdout.notebook.cells import is_question
 
 
 class Hold(Enum):
@@ -117,6 +116,11 @@ class Standing:
         return bool(self.receipt and self.receipt.late)
 
     @property
+    def late(self) -> bool:
+        """By the time of the hand-in or, where there is none to go by, by the LMS's flag."""
+        return any(card.late_by for card in self.cards) or bool(self.flagged_late and self.lateness)
+
+    @property
     def lateness(self) -> str:
         if late_by := next((card.late_by for card in self.cards if card.late_by), None):
             hours, minutes = divmod(math.ceil(late_by.total_seconds() / 60), 60)
@@ -136,7 +140,7 @@ class Standings:
         self._course, self._name, self._limits = course, lab, limits(course.config)
         self._released = released or last_lab(course, lab)
         self._questions = {
-            name: sum(is_grade(cell) or is_task(cell) for cell in master.cells)
+            name: sum(is_question(cell) for cell in master.cells)
             for name, master in self._released.masters.items()
         }
         self._fingerprint = None

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Collection, Iterator
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from nbformat import NotebookNode
@@ -17,7 +18,7 @@ class Key(NamedTuple):
     name: str
 
 
-Cells = dict[Key, dict[str, Any]]  # The columns of each of a notebook's rows.
+Rows = dict[Key, dict[str, Any]]  # The columns of each of a notebook's rows.
 
 _COLUMNS = {
     api.GradeCell: ("max_score", "cell_type"),
@@ -31,9 +32,34 @@ def find_lab(db: scoped_session, lab: str) -> api.Assignment | None:
     return db.query(api.Assignment).filter_by(name=lab).one_or_none()
 
 
-def wanted_cells(master: NotebookNode) -> Cells:
+@dataclass(frozen=True)
+class NotebookRows:
+    """The ids of a notebook and of its cells in the gradebook, by name."""
+
+    id: str
+    graded: dict[str, str]
+    commented: dict[str, str]
+    out_of: dict[str, float]
+    code: set[str]
+
+
+def notebook_rows(db: scoped_session, lab: str) -> dict[str, NotebookRows]:
+    assignment, found = find_lab(db, lab), {}
+    for each in sorted(assignment.notebooks if assignment else [], key=lambda each: each.name):
+        graded = [*each.grade_cells, *each.task_cells]
+        found[each.name] = NotebookRows(
+            each.id,
+            {cell.name: cell.id for cell in graded},
+            {cell.name: cell.id for cell in [*each.solution_cells, *each.task_cells]},
+            {cell.name: cell.max_score for cell in graded},
+            {cell.name for cell in each.source_cells if cell.cell_type == "code"},
+        )
+    return found
+
+
+def wanted_cells(master: NotebookNode) -> Rows:
     """The rows that nbgrader's `SaveCells` writes for this notebook."""
-    cells: Cells = {}
+    cells: Rows = {}
     for cell in master.cells:
         tables = {
             api.GradeCell: utils.is_grade(cell),
@@ -54,7 +80,7 @@ def wanted_cells(master: NotebookNode) -> Cells:
     return cells
 
 
-def stored_cells(course: Course, lab: str) -> dict[str, Cells]:
+def stored_cells(course: Course, lab: str) -> dict[str, Rows]:
     """By notebook. Empty for a lab that was never released."""
     with course.gradebook() as gradebook:
         assignment = find_lab(gradebook.db, lab)
@@ -73,7 +99,7 @@ def labs_with_marks(course: Course) -> list[str]:
         return sorted(name for (name,) in query.distinct())
 
 
-def restore_master(released: NotebookNode, rows: Cells) -> bool:
+def restore_master(released: NotebookNode, rows: Rows) -> bool:
     """Put the hidden tests and the points into a released notebook, if the rows are its own."""
     cells = {grade_id(cell): cell for cell in released.cells if grade_id(cell)}
     if {key.name for key in wanted_cells(released)} != {key.name for key in rows}:
@@ -87,7 +113,7 @@ def restore_master(released: NotebookNode, rows: Cells) -> bool:
     return True
 
 
-def describe(old: dict[str, Cells], new: dict[str, Cells]) -> dict[str, str]:
+def describe(old: dict[str, Rows], new: dict[str, Rows]) -> dict[str, str]:
     """What happened to each cell that differs, by its id."""
     changes: dict[str, str] = {}
     for notebook in {**old, **new}:
@@ -104,7 +130,7 @@ def describe(old: dict[str, Cells], new: dict[str, Cells]) -> dict[str, str]:
     return changes
 
 
-def endangered_marks(assignment: api.Assignment, new: dict[str, Cells]) -> list[str]:
+def endangered_marks(assignment: api.Assignment, new: dict[str, Rows]) -> list[str]:
     """The marks and comments, given by hand, that the new cells have no room for."""
     found = []
     for notebook in assignment.notebooks:

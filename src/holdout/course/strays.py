@@ -4,14 +4,13 @@ import re
 from collections.abc import Collection
 
 from nbformat import NotebookNode
-from nbgrader.utils import is_grade, is_task
 
 from holdout.course.folders import Course
 from holdout.errors import HoldoutError
+from holdout.notebook.cells import is_question
 
-_COPY = re.compile(
-    r"(-Copy\d+| copy( \d+)?| - Copy| ?\(\d+\))$"
-)  # As Jupyter and systems name one.
+# As Jupyter and the systems name one.
+_COPY = re.compile(r"(-Copy\d+| copy( \d+)?| - Copy| ?\(\d+\))$")
 
 
 def refuse_stray_notebooks(
@@ -22,7 +21,7 @@ def refuse_stray_notebooks(
     With None, the instructor has asked for this release, so nobody can have the notebook yet.
     """
     questions = {
-        name: {cell.source for cell in master.cells if is_grade(cell) or is_task(cell)}
+        name: {cell.source for cell in master.cells if is_question(cell)}
         for name, master in masters.items()
     }
     for name in sorted(filter(questions.get, masters), key=len, reverse=True):

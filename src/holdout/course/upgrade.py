@@ -18,7 +18,7 @@ from holdout.course.lab import Lab
 from holdout.course.marks import Scorecard
 from holdout.errors import HoldoutError
 from holdout.files import digest
-from holdout.notebook.cells import Cells, grade_id, is_test
+from holdout.notebook.cells import Cells, grade_id, is_test, worth
 from holdout.notebook.reading import read_notebook
 from holdout.notebook.record import notes
 from holdout.notebook.sanitise import is_inert
@@ -91,4 +91,4 @@ def _own(cells: Cells) -> list[str]:
 
 def _tests(cells: Cells) -> dict[str, tuple[str, float]]:
     code = [cell for cell in cells if cell.cell_type == "code" and is_locked(cell)]
-    return {grade_id(c): (c.source, is_test(c) and c.metadata.nbgrader.points) for c in code}
+    return {grade_id(c): (c.source, is_test(c) and worth(c)) for c in code}

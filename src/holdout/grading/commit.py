@@ -57,7 +57,9 @@ class Committer:
     def _text(self, notebook: NotebookNode) -> bytes:
         for trim in self._trimmers:
             trim(notebook, {})
-        # `nbformat.writes` would copy and validate what we have just built.
-        text = json.dumps(split_lines(notebook), ensure_ascii=False, indent=1, sort_keys=True)
+        # `nbformat.writes` would copy and validate it. To indent it would take five times as long.
+        text = json.dumps(
+            split_lines(notebook), ensure_ascii=False, separators=(",\n", ": "), sort_keys=True
+        )
         rejoin_lines(notebook)
         return text.encode(errors="replace") + b"\n"

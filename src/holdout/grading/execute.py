@@ -9,7 +9,7 @@ from nbformat import NotebookNode, from_dict
 from holdout.grading.illustrations import with_illustrations
 from holdout.grading.scoring import Shown, has_error, score, settle, shown
 from holdout.grading.verdicts import Verdicts
-from holdout.notebook.cells import grade_id, is_test
+from holdout.notebook.cells import grade_id, is_test, worth
 from holdout.notebook.record import add_notes, notes, read_verdict, write_verdict
 from holdout.repair.code import read_code
 from holdout.runner.judge.plan import Outcome, Plan, Report, Step
@@ -95,11 +95,7 @@ def steps_of(notebook: NotebookNode, script: Script) -> list[Step]:
 def _flag_barriers(notebook: NotebookNode, outcomes: dict[int, Outcome]) -> None:
     """Say so wherever the grader's environment may have cost points."""
     cells = notebook.cells
-    lost = [
-        i
-        for i in outcomes
-        if is_test(cells[i]) and score(cells[i]) < cells[i].metadata.nbgrader.points
-    ]
+    lost = [i for i in outcomes if is_test(cells[i]) and score(cells[i]) < worth(cells[i])]
     for index, outcome in outcomes.items():
         if not outcome.barrier or index > max(lost, default=-1):
             continue

@@ -104,14 +104,21 @@ def names_that_helpers_fetch(modules: Iterable[bytes]) -> frozenset[str]:
 
 def needed_names(cells: Cells, index: int, fetched: frozenset[str]) -> set[str]:
     """Those that the cell sets, and that code may read after it."""
+    at_stake = _flow(cells[index].source).sets | _LAST_VALUES
     needed = set(fetched) if any(map(is_test, cells[index:])) else set()
     for at, cell in enumerate(cells):
-        if cell.cell_type == "code" and at != index:
+        if cell.cell_type == "code" and at != index and _may_name(cell.source, at_stake):
             flow = _flow(cell.source)
             needed |= flow.reads if at > index else flow.reads_later
             if at > index and is_test(cell):
                 needed |= flow.quotes - _LAST_VALUES
-    return needed & (_flow(cells[index].source).sets | _LAST_VALUES)
+    return needed & at_stake
+
+
+def _may_name(source: str, names: set[str]) -> bool:
+    """Most answers do not, and are spared the parser."""
+    plain = source.isascii() and "\\" not in source
+    return not (plain and names.isdisjoint(_WORD.findall(source)))
 
 
 def with_illustrations(

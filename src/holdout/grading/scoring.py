@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from nbformat import NotebookNode
 from nbgrader.utils import determine_grade
 
-from holdout.notebook.cells import first_error, is_test
+from holdout.notebook.cells import first_error, is_test, worth
 from holdout.notebook.imports import parse_cell
 from holdout.notebook.record import add_notes, notes
 
@@ -42,7 +42,7 @@ def score(cell: NotebookNode) -> float | None:
         return determine_grade(cell)[0]
     if has_error(cell):
         return 0.0
-    return notes(cell).get("credit", _at_face_value(_value(cell), _worth(cell)))
+    return notes(cell).get("credit", _at_face_value(_value(cell), worth(cell)))
 
 
 def shown(cell: NotebookNode, complaint: str | None, ignored: str) -> Shown:
@@ -70,7 +70,7 @@ def _says_the_same(own: Shown, right: Shown | None) -> bool:
 
 
 def _credit(cell: NotebookNode, value: str, solution: Callable[[], Shown | None]) -> float:
-    most, number = _worth(cell), _number(value)
+    most, number = worth(cell), _number(value)
     if number == most or (number is None and not _NO.fullmatch(_plain(value))):
         return most
     stocks, asserted = _under_stock(value, most), _asserts_its_value(cell.source)
@@ -123,10 +123,6 @@ def _asserts_its_value(source: str) -> bool:
         or (isinstance(node, ast.Call) and "assert" in ast.unparse(node.func))
     ]
     return ast.dump(value) in {ast.dump(node) for check in checks for node in ast.walk(check)}
-
-
-def _worth(cell: NotebookNode) -> float:
-    return float(cell.metadata.nbgrader.points)
 
 
 def _value(cell: NotebookNode) -> str:

@@ -7,7 +7,7 @@ from nbformat import NotebookNode
 
 from holdout.grading.blame import Blame
 from holdout.grading.scoring import has_error, score
-from holdout.notebook.cells import answers_of, is_as_released, is_code_answer, is_test
+from holdout.notebook.cells import answers_of, is_as_released, is_code_answer, is_test, worth
 from holdout.notebook.parts import Complaint, PartsReport, ReportedPart, read_parts
 from holdout.notebook.record import Part, Raised, Status, Verdict
 from holdout.runner.judge.plan import Failure, Outcome
@@ -30,7 +30,7 @@ class Verdicts:
         if report and (has_error(cell) or report.earned != points):
             report = None  # Something else decided the mark.
         parts = tuple(map(_part, report.parts)) if report else ()
-        if not has_error(cell) and points == cell.metadata.nbgrader.points:
+        if not has_error(cell) and points == worth(cell):
             return Verdict("right", points, parts=parts)
         if points and not report:
             return Verdict("partly right", points, "The test gave part of the points.")

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from nbformat import NotebookNode
-from nbgrader.utils import is_grade, is_solution, is_task
+from nbgrader.utils import is_solution
 
 from holdout.files import digest
-from holdout.notebook.cells import Cells, answers_of, as_typed, grade_id, is_as_released
+from holdout.notebook.cells import Cells, as_typed, exercises, grade_id, is_as_released, is_question
 from holdout.notebook.mentions import asked_for
 
 BLANK = "blank"
@@ -38,15 +38,16 @@ class Answers:
 
     def by_question(self, files: Mapping[str, bytes]) -> dict[str, Answer]:
         """`files` are the student's own. One belongs to each answer that names it."""
+        tested = {test: answers for answers, tests in exercises(self._cells) for test in tests}
         return {
-            grade_id(cell): self._answer(index, files)
+            grade_id(cell): self._answer([index] if is_solution(cell) else tested.get(index), files)
             for index, cell in enumerate(self._cells)
-            if is_grade(cell) or is_task(cell)
+            if is_question(cell)
         }
 
-    def _answer(self, question: int, files: Mapping[str, bytes]) -> Answer:
+    def _answer(self, own: list[int] | None, files: Mapping[str, bytes]) -> Answer:
+        """`own` are the indices of a question's answer cells."""
         cells = self._cells
-        own = [question] if is_solution(cells[question]) else answers_of(cells, question)
         if own:
             parts = [cells[n] for index in own for n in [index, *self.added_after(index)]]
         else:  # A task, or a test below no answer, may be about any of their work.

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from nbformat import NotebookNode
-from nbgrader.utils import compute_checksum, is_grade, is_solution
+from nbgrader.utils import compute_checksum, is_grade, is_solution, is_task
 
 from holdout.notebook.record import notes
 
@@ -21,6 +21,15 @@ def label(cell: NotebookNode, index: int) -> str:
 
 def is_test(cell: NotebookNode) -> bool:
     return cell.cell_type == "code" and is_grade(cell) and not is_solution(cell)
+
+
+def is_question(cell: NotebookNode) -> bool:
+    """Whether it has a mark of its own: a test, a written answer or a task."""
+    return is_grade(cell) or is_task(cell)
+
+
+def worth(cell: NotebookNode) -> float:
+    return float(cell.metadata.nbgrader.points)
 
 
 def is_code_answer(cell: NotebookNode) -> bool:

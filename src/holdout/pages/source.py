@@ -9,7 +9,7 @@ from nbformat.v4 import new_notebook
 from nbgrader import utils
 
 from holdout.files import digest
-from holdout.notebook.cells import Cells, answers_of, grade_id, is_test
+from holdout.notebook.cells import Cells, answers_of, grade_id, is_question, is_test
 from holdout.notebook.reading import read_notebook
 from holdout.notebook.record import notes
 from holdout.notebook.regions import Regions
@@ -45,9 +45,7 @@ class SourceNotebook:
         self.title = heading[1] if heading else path.stem
         self.digest = digest({"": ascii(self.cells).encode()})
         questions = [
-            self._question(index)
-            for index, cell in enumerate(self.cells)
-            if utils.is_grade(cell) or utils.is_task(cell)
+            self._question(index) for index, cell in enumerate(self.cells) if is_question(cell)
         ]
         self.questions = {
             each.id: replace(each, labelled=_labelled(each.answer_id, questions))

@@ -20,9 +20,9 @@ from holdout.runner.judge import session
 from holdout.runner.sandbox import kernel
 from holdout.runner.sandbox.fork import JUDGE, NUMBER
 from holdout.runner.sandbox.shell import NotebookShell, new_event_loop
-from holdout.runner.sandbox.ways import VARIABLE, Way
+from holdout.runner.sandbox.ways import Way
 
-_WAY = Way.of_this_server() if VARIABLE in os.environ else None
+_WAY = Way.of_this_server()
 _OBJECTS_A_COLLECTION = 10_000  # A fork is short-lived, and most collections find nothing.
 # Each pays a library's one-off costs here, instead of once a student.
 _WARM_UPS = {
@@ -93,6 +93,7 @@ def _warm_up(libraries: list[str]) -> None:
         for library, source in _WARM_UPS.items():
             if library in sys.modules:
                 loop.run_until_complete(shell.run_in_loop(source, -1, 1))
+    gc.freeze()  # `reset` collects garbage, and would walk all that was imported.
     shell.reset()
     sys.stdout, sys.stderr = sys.__stdout__, sys.__stderr__
 

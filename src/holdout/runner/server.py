@@ -12,7 +12,6 @@ import sys
 import sysconfig
 import tempfile
 import threading
-import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -91,9 +90,9 @@ class Server:
             with contextlib.ExitStack() as lent:
                 try:
                     self._lend_root(lent, judge.pid, plan)
-                    channel, deadline = Channel(judge.connection), time.monotonic() + wait
-                    channel.send(pickle.dumps(plan), deadline)
-                    answer = pickle.loads(channel.receive(deadline))  # The judge is ours.
+                    judge.connection.settimeout(wait)
+                    (channel := Channel(judge.connection)).send(pickle.dumps(plan))
+                    answer = pickle.loads(channel.receive())  # The judge is ours.
                 finally:
                     judge.end()
         except (EOFError, OSError) as error:

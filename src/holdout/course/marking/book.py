@@ -15,10 +15,11 @@ from holdout.course.marking import history
 from holdout.course.marking.acts import Act
 from holdout.course.marking.comments import join_comment, split_comment
 from holdout.course.marking.entries import Entry
-from holdout.course.marking.questions import GradedCell, NotebookRows, notebook_rows
+from holdout.course.marking.questions import GradedCell
 from holdout.course.marking.rubric import Rubric
 from holdout.course.marking.versions import latest_version, read_rubric
 from holdout.course.marks import Scorecard, full_name, read_scorecards
+from holdout.course.stored_cells import NotebookRows, notebook_rows
 from holdout.course.tables import ANSWERS, HISTORY, STATE
 from holdout.errors import HoldoutError
 from holdout.files import digest

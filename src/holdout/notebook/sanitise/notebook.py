@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from nbformat import NotebookNode, from_dict
-from nbgrader.utils import compute_checksum, is_locked
+from nbgrader.utils import is_locked
 
 from holdout.notebook import parts
+from holdout.notebook.cells import grade_id, is_as_released
 from holdout.notebook.record import add_notes
 from holdout.notebook.sanitise.markdown import as_plain_text, clean_markdown
 from holdout.notebook.sanitise.markup import clean_html, clean_svg, defuse_tex
@@ -25,22 +26,17 @@ _PICTURE_DATA = re.compile(r"(?<=;base64,)[A-Za-z0-9+/]{40,}")
 
 def sanitise(notebook: NotebookNode) -> None:
     """Clean `notebook` in place. Its metadata must be the master's, as it is after repair."""
-    names = [cell.metadata.get("nbgrader", {}).get("grade_id") for cell in notebook.cells]
+    names = map(grade_id, notebook.cells)
     ends = ("", "-comment", "_extra_credit")
     cleaner = _Cleaner({name + end for name in names if name for end in ends})
     # Answers come first, so that other cells cannot use up their share of the limits.
     for cell in sorted(notebook.cells, key=lambda cell: "nbgrader" not in cell.metadata):
-        if cell.cell_type != "code" and not _is_the_masters(cell):
+        if cell.cell_type != "code" and not (is_locked(cell) or is_as_released(cell)):
             cleaner.text_cell(cell)
     for cell in notebook.cells:
         for output in cell.get("outputs", []):
             if "data" in output:
                 cleaner.output(output)
-
-
-def _is_the_masters(cell: NotebookNode) -> bool:
-    checksum = cell.metadata.get("nbgrader", {}).get("checksum")
-    return is_locked(cell) or (checksum is not None and checksum == compute_checksum(cell))
 
 
 @dataclass

@@ -60,7 +60,7 @@ class LabPages:
 
     def stamp(self, standing: Standing, card: Scorecard) -> str:
         """A digest of all that the page is made from."""
-        told = (is_late(standing), _not_final(standing, card), self.model_answers)
+        told = (standing.late, _not_final(standing, card), self.model_answers)
         notebook = self.path(card.student, card.notebook).read_bytes()
         group, source = (standing.group, standing.partners), self.source(card.notebook)
         facts = ascii((_VERSION, card, card.run, told, group, source.digest))
@@ -78,7 +78,7 @@ class LabPages:
             work=work,
             card=card,
             late_by=card.late_by and _duration(card.late_by),
-            late=is_late(standing),
+            late=standing.late,
             stale=_not_final(standing, card),
             group=standing.group,
             members=sorted([standing.student, *standing.partners]) if standing.partners else [],
@@ -110,12 +110,6 @@ def has_stamp(path: Path, stamp: str) -> bool:
         return False
     with path.open("rb") as page:
         return stamp.encode() in page.read(_HEAD_BYTES)
-
-
-def is_late(standing: Standing) -> bool:
-    """The LMS's flag counts only where the times do not tell."""
-    flagged = standing.flagged_late and standing.lateness
-    return bool(flagged or any(card.late_by for card in standing.cards))
 
 
 def _not_final(standing: Standing, card: Scorecard) -> Hold | None:

@@ -5,12 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from nbformat.v4 import new_notebook
-from nbgrader.utils import is_grade, is_task
 
 from holdout.course.lab import Lab
 from holdout.course.marks import Mark, Scorecard
 from holdout.course.results import Graded, Result
-from holdout.notebook.cells import grade_id
+from holdout.notebook.cells import grade_id, is_question, worth
 from holdout.pages.feedback.work import Exercise, MarkedWork
 from holdout.pages.source import SourceNotebook
 from holdout.pages.templates import ENVIRONMENT
@@ -77,11 +76,10 @@ class Results:
     def _works(self, result: Result) -> list[MarkedWork]:
         works = []
         for name, notebook in self.lab.masters.items():
-            cells = [cell for cell in notebook.cells if is_grade(cell) or is_task(cell)]
-            worth = {grade_id(cell): float(cell.metadata.nbgrader.points) for cell in cells}
-            absent = Graded(new_notebook(), dict.fromkeys(worth, 0), {})
+            most = {grade_id(cell): worth(cell) for cell in filter(is_question, notebook.cells)}
+            absent = Graded(new_notebook(), dict.fromkeys(most, 0), {})
             graded = result.notebooks.get(name, absent)
-            marks = {cell: Mark(worth[cell], graded.scores.get(cell), None, None) for cell in worth}
+            marks = {cell: Mark(most[cell], graded.scores.get(cell), None, None) for cell in most}
             path = self.folder / "release" / self.lab.name / f"{name}.ipynb"
             card = Scorecard("", "", name, None, None, penalty=0, flagged=False, marks=marks)
             works.append(MarkedWork(card, graded.notebook, SourceNotebook(path, self.lab.regions)))

@@ -4,12 +4,11 @@ import statistics
 from datetime import UTC, datetime
 from pathlib import Path
 
-from nbgrader.utils import is_grade, is_task
-
 from holdout.course import Course
 from holdout.course.release import last_lab
 from holdout.course.standing import Standing, read_standings
 from holdout.course.students import read_students
+from holdout.notebook.cells import is_question, worth
 from holdout.pages.cores import on_all_cores
 from holdout.pages.report.questions import sum_up
 from holdout.pages.report.students import CONCERNS, Rows, histogram
@@ -35,7 +34,7 @@ def write_report(course: Course, lab: str, standings: dict[str, Standing] | None
     tallies, mistakes = sum_up({student: row.attempts for student, row in rows.items()})
 
     cells = (cell for master in masters.values() for cell in master.cells)
-    out_of = sum(c.metadata.nbgrader.points for c in cells if is_grade(c) or is_task(c))
+    out_of = sum(map(worth, filter(is_question, cells)))
     scores = [row.score for row in rows.values() if row.score is not None]
     concerns = {kind: [row for row in rows.values() if kind in row.concerns] for kind in CONCERNS}
     html = render(

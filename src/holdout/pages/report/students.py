@@ -10,7 +10,7 @@ from holdout.course.marking.repairs import read_confirmed, repair_key
 from holdout.course.marks import Scorecard, read_answer_texts
 from holdout.course.standing import Hold, Standing
 from holdout.errors import HoldoutError
-from holdout.pages.feedback.page import LabPages, is_late
+from holdout.pages.feedback.page import LabPages
 from holdout.pages.feedback.work import MarkedWork
 from holdout.pages.report.questions import Attempt, attempts_in
 from holdout.pages.templates import counted, write_page
@@ -66,7 +66,7 @@ class Rows:
 
     def read(self, student: str) -> Row:
         standing = self._standings.get(student)
-        row = Row(student, late=bool(standing and is_late(standing)))
+        row = Row(student, late=bool(standing and standing.late))
         if standing is None:
             row.note("Missing")
         elif standing.excused:

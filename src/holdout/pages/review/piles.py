@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 
 from holdout.course.marking.book import MarkBook
-from holdout.course.marking.questions import GradedCell, NotebookRows
+from holdout.course.marking.questions import GradedCell
 from holdout.course.marking.rubric import Item, Rubric
+from holdout.course.stored_cells import NotebookRows
 from holdout.files import digest
 from holdout.notebook.scheme import criteria
 from holdout.pages.feedback.page import LabPages

@@ -13,7 +13,7 @@ from unittest import mock
 
 import numpy as np
 
-from holdout.runner.judge.names import Names
+from holdout.runner.judge.names import Namespace
 from holdout.runner.judge.remote import is_reference
 from holdout.runner.judge.student import Student
 
@@ -22,7 +22,7 @@ _FORWARDED = (("sys", "stdout"), ("sys", "stderr"))  # Their output comes to the
 
 
 class Bridge:
-    def __init__(self, names: Names) -> None:
+    def __init__(self, names: Namespace) -> None:
         self._names = names
         self._student: Student
         self._console = {name: vars(builtins)[name] for name in _CONSOLE}
@@ -114,7 +114,7 @@ class Bridge:
 class _Examples(dict[str, Any]):
     """Names for a test's own examples, which doctest may copy and clear."""
 
-    def __init__(self, names: Names) -> None:
+    def __init__(self, names: Namespace) -> None:
         self._names = names
 
     def __missing__(self, name: str) -> Any:

@@ -20,7 +20,7 @@ _BUILTINS = vars(builtins)
 _IN_QUERY = re.compile(r"@(\w+)")  # As pandas names a variable.
 
 
-class Names(dict[str, Any]):
+class Namespace(dict[str, Any]):
     """What a test defines stays for later tests. What it fetched does not."""
 
     def __init__(self) -> None:

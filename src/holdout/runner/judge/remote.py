@@ -11,8 +11,8 @@ from collections.abc import Callable, Container
 from typing import Any, NoReturn
 
 from holdout.runner.judge.plan import Failure
-from holdout.runner.sandbox.answers import OPERATORS, PROTOCOLS
 from holdout.runner.sandbox.channel import Malformed
+from holdout.runner.sandbox.replies import OPERATORS, PROTOCOLS
 
 Ask = Callable[..., Any]
 TEST_FILE = "<test cell"

@@ -10,7 +10,7 @@ from functools import partial
 from typing import Any
 
 from holdout.runner.judge.bridge import Bridge
-from holdout.runner.judge.names import Names
+from holdout.runner.judge.names import Namespace
 from holdout.runner.judge.outputs import Outputs
 from holdout.runner.judge.plan import Failure, Outcome, Plan, Step
 from holdout.runner.judge.recorded import RecordedCalls
@@ -27,7 +27,7 @@ class Tests:
     """Made before a notebook's first test in the judge, which it changes for good."""
 
     def __init__(self, plan: Plan, outputs: Outputs, recorded: RecordedCalls) -> None:
-        self._outputs, self._names = outputs, Names()
+        self._outputs, self._names = outputs, Namespace()
         keep = partial(recorded.keep, "judge") if plan.records else None
         reuse = Reuse(partial(recorded.look_up, "judge"), keep, self._names.uses_of_student)
         reuse.intercept(plan.reused)
@@ -62,7 +62,7 @@ def is_tests_code(file: str) -> bool | None:
     )
 
 
-def _evaluate(source: str, file: str, names: Names) -> Any:
+def _evaluate(source: str, file: str, names: Namespace) -> Any:
     """The value of the cell's last expression, which may be partial credit."""
     module = ast.parse(source, file)
     last = module.body[-1] if module.body else None

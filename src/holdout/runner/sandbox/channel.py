@@ -2,10 +2,8 @@
 
 import socket
 import struct
-import time
 
 _LENGTH = struct.Struct("!Q")
-_CHUNK = 2**20
 
 
 class Malformed(Exception):
@@ -16,35 +14,22 @@ class Channel:
     def __init__(self, connection: socket.socket, limit: int | None = None) -> None:
         self.connection = connection
         self._limit = limit
-        # Kept across a timeout, so that the message can still be finished.
-        self._received = bytearray()
 
-    def send(self, message: bytes, deadline: float | None = None) -> None:
-        self._wait_until(deadline)
+    def send(self, message: bytes) -> None:
         self.connection.sendall(_LENGTH.pack(len(message)) + message)
 
-    def receive(self, deadline: float | None = None) -> bytes:
-        """Raises EOFError when the other side is gone, and TimeoutError at the deadline."""
-        self._wait_until(deadline)  # Also when the sender is so quick that we never wait.
-        self._fill(_LENGTH.size, deadline)
-        (length,) = _LENGTH.unpack_from(self._received)
+    def receive(self) -> bytes:
+        """Raises EOFError when the other side is gone."""
+        (length,) = _LENGTH.unpack(self._read(_LENGTH.size))
         if self._limit is not None and length > self._limit:
             raise Malformed(f"a message of {length} bytes")
-        end = _LENGTH.size + length
-        self._fill(end, deadline)
-        message = bytes(memoryview(self._received)[_LENGTH.size : end])
-        del self._received[:end]
-        return message
+        return self._read(length)
 
-    def _fill(self, size: int, deadline: float | None) -> None:
-        while len(self._received) < size:
-            self._wait_until(deadline)
-            if not (chunk := self.connection.recv(_CHUNK)):
+    def _read(self, size: int) -> bytes:
+        chunks = []
+        while size:
+            if not (chunk := self.connection.recv(size, socket.MSG_WAITALL)):
                 raise EOFError
-            self._received += chunk
-
-    def _wait_until(self, deadline: float | None) -> None:
-        left = None if deadline is None else deadline - time.monotonic()
-        if left is not None and left <= 0:
-            raise TimeoutError
-        self.connection.settimeout(left)
+            chunks.append(chunk)
+            size -= len(chunk)
+        return b"".join(chunks)

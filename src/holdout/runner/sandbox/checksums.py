@@ -76,13 +76,14 @@ class _Summer(pickle.Pickler):
         if isinstance(value, type):
             members = {k: v for k, v in vars(value).items() if k not in ("__dict__", "__weakref__")}
             return value.__bases__, members
-        names = _globals_of(value.__code__) & namespace.keys()
+        names = globals_of(value.__code__) & namespace.keys()
         read = {name: namespace[name] for name in sorted(names)}
         cells = [cell.cell_contents for cell in value.__closure__ or ()]
         return value.__code__, value.__defaults__, value.__kwdefaults__, vars(value), cells, read
 
 
 @functools.cache
-def _globals_of(code: CodeType) -> set[str]:
+def globals_of(code: CodeType) -> set[str]:
+    """The global names that it, or a function inside it, reads or sets."""
     own = {step.argval for step in dis.get_instructions(code) if "_GLOBAL" in step.opname}
-    return own.union(*(_globals_of(each) for each in code.co_consts if isinstance(each, CodeType)))
+    return own.union(*(globals_of(each) for each in code.co_consts if isinstance(each, CodeType)))

@@ -5,7 +5,6 @@ Students' code can change anything here, so the judge believes none of it.
 
 import builtins
 import contextlib
-import functools
 import getpass
 import io
 import os
@@ -17,7 +16,7 @@ import sys
 import tempfile
 import threading
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -26,11 +25,11 @@ import joblib
 from joblib.parallel import SequentialBackend
 
 from holdout.runner.sandbox import commands, wire
-from holdout.runner.sandbox.answers import Answers
 from holdout.runner.sandbox.authorship import Authorship
 from holdout.runner.sandbox.channel import Channel
 from holdout.runner.sandbox.limits import Confinement
 from holdout.runner.sandbox.parallel import keep_multiprocessing_inside
+from holdout.runner.sandbox.replies import Replies
 from holdout.runner.sandbox.reuse import Reuse
 from holdout.runner.sandbox.seeds import seed_everything
 from holdout.runner.sandbox.shell import NotebookShell, new_event_loop, refuse_input
@@ -97,7 +96,7 @@ class _Kernel:
         self._speaking = threading.RLock()
         self._loop = new_event_loop()
         self._shell: NotebookShell = NotebookShell.instance()
-        self._answers = Answers(self._shell, self._send)
+        self._replies = Replies(self._shell, self._send)
         self._is_test: dict[int, bool | None] = {}  # By cell, as Authorship wants it.
         self._authorship = Authorship(self._is_tests_code)
         self._shell.connect(self._publish)
@@ -105,7 +104,7 @@ class _Kernel:
         # The other cores are busy with other students, so any `n_jobs` means one.
         for backend in ("loky", "multiprocessing", "threading"):
             joblib.register_parallel_backend(backend, SequentialBackend)
-        keep = functools.partial(self._send, "keep") if setup.records else None
+        keep = self._keep if setup.records else None
         Reuse(self._look_up, keep).intercept(setup.reused)
         seed_everything(setup.seed)  # Last, since an import may draw random numbers.
 
@@ -119,7 +118,7 @@ class _Kernel:
     def _answer(self, request: bytes) -> None:
         try:
             method, *arguments = self._read(request)
-            do = self._run if method == "run" else getattr(self._answers, method)
+            do = self._run if method == "run" else getattr(self._replies, method)
             reply = self._pack("value", do(*arguments))
         except BaseException as error:
             reply = self._pack("error", self._describe(error))
@@ -130,7 +129,7 @@ class _Kernel:
             self._channel.send(reply)
 
     def _run(self, source: str, index: int, count: int, is_test: bool | None, held: list) -> None:
-        self._answers.forget_all_but(held)
+        self._replies.forget_all_but(held)
         self._is_test[index] = is_test
         self._authorship.begin_cell(bool(is_test))
         task = self._loop.create_task(self._shell.run_in_loop(source, index, count))
@@ -145,7 +144,7 @@ class _Kernel:
     def _resolve(self, number: int) -> Any:
         """The student's own object or, for a negative number, a function of the test's."""
         if number >= 0:
-            return self._answers.referred[number]
+            return self._replies.referred[number]
 
         def from_the_test(*args: Any, **kwargs: Any) -> Any:
             with self._speaking:
@@ -196,12 +195,16 @@ class _Kernel:
     def _look_up(self, key: str) -> bytes | None:
         if os.getpid() != self._pid:  # A fork must not speak on its parent's channel.
             return None
-        with self._speaking:
+        with self._speaking, _uninterrupted():
             self._send("look up", key)
             return self._channel.receive() or None
 
+    def _keep(self, key: str, record: bytes) -> None:
+        if os.getpid() == self._pid:
+            self._send("keep", key, record)
+
     def _pack(self, *message: Any) -> bytes:
-        packed = wire.pack(message, self._answers.refer)
+        packed = wire.pack(message, self._replies.refer)
         if len(packed) <= wire.MESSAGE_LIMIT:
             return packed
         if message[0] in ("value", "changed", "call"):
@@ -212,6 +215,22 @@ class _Kernel:
         packed = self._pack(*message)
         with self._speaking:
             self._channel.send(packed)
+
+
+@contextlib.contextmanager
+def _uninterrupted() -> Iterator[None]:
+    """A time limit waits for the judge's reply, which would otherwise pass for its next request."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    interrupts: list[int] = []
+    usual = signal.signal(signal.SIGINT, lambda number, _: interrupts.append(number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, usual)
+        if interrupts:
+            signal.raise_signal(signal.SIGINT)
 
 
 class _Reader(pickle.Unpickler):

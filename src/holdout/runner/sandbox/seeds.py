@@ -8,5 +8,9 @@ import numpy as np
 def seed_everything(seed: int) -> None:
     random.seed(seed)
     np.random.seed(seed)
-    # Where `default_rng()` and `RandomState()` get their entropy.
-    np.random.bit_generator.randbits = random.Random(seed).getrandbits  # type: ignore[attr-defined]
+    seed_entropy(seed)
+
+
+def seed_entropy(seed: int | str) -> None:
+    """That of `default_rng()` and `RandomState()`."""
+    vars(np.random.bit_generator)["randbits"] = random.Random(seed).getrandbits

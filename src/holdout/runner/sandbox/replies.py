@@ -10,13 +10,15 @@ import random
 import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from types import CodeType, FunctionType
+from types import FunctionType
 from typing import Any
 
 import numpy as np
 
 from holdout.files import write_files
 from holdout.runner.sandbox import changes, state
+from holdout.runner.sandbox.checksums import globals_of
+from holdout.runner.sandbox.seeds import seed_entropy
 from holdout.runner.sandbox.shell import NotebookShell
 
 # These work between two of the student's objects, and never against a value of the test's.
@@ -46,7 +48,7 @@ PROTOCOLS: dict[str, Callable[..., Any]] = {
 _MISSING = object()
 
 
-class Answers:
+class Replies:
     """The judge calls the public methods by name."""
 
     def __init__(self, shell: NotebookShell, send: Callable[..., None]) -> None:
@@ -146,7 +148,7 @@ class Answers:
 
     def renew_entropy(self, seed: str) -> None:
         """Even `RandomState(0)` draws on it, so it must not depend on which cells have run."""
-        vars(np.random.bit_generator)["randbits"] = random.Random(seed).getrandbits
+        seed_entropy(seed)
 
     def patch(self, patches: dict[tuple[str, str], Any]) -> None:
         """Until the next call of this, each (module, name) has that value while a test calls."""
@@ -200,7 +202,4 @@ class Answers:
         classes = [each for each in found if type(each) is type and each.__module__ == "__main__"]
         found += [member for each in classes for member in vars(each).values()]
         own = [f for f in found if type(f) is FunctionType and f.__globals__ is self._names]
-        codes = [function.__code__ for function in own]
-        for code in codes:
-            codes += [inner for inner in code.co_consts if isinstance(inner, CodeType)]
-        return {name for code in codes for name in code.co_names}
+        return {name for function in own for name in globals_of(function.__code__)}
