@@ -1289,16 +1289,23 @@ def check_split(X_train: Any, X_test: Any, y_train: Any, y_test: Any) -> None:
         )
 
 
+def _insurance_are_charges(values: np.ndarray) -> bool:
+    """Whether each is some customer's, give or take 0.1."""
+    charges = np.sort(_insurance_column("charges"))
+    below, above = np.searchsorted(charges, [values - 0.1, values + 0.1])
+    return bool((below < above).all())
+
+
 def insurance_own_split() -> list[np.ndarray]:
     """The notebook's split as arrays, right or wrong, so that a wrong one costs only once."""
-    names, charges = ("X_train", "X_test", "y_train", "y_test"), _insurance_column("charges")
+    names = ("X_train", "X_test", "y_train", "y_test")
     with contextlib.suppress(TypeError, ValueError):
         X_train, X_test, y_train, y_test = (np.asarray(own(name), dtype=float) for name in names)
         if all(
             inputs.ndim == 2
             and len(inputs) == target.size
             and len(np.unique(target)) > 10
-            and np.abs(target.reshape(-1, 1) - charges).min(axis=1).max() < 0.1
+            and _insurance_are_charges(target.ravel())
             for inputs, target in [(X_train, y_train), (X_test, y_test)]
         ):
             return [X_train, X_test, y_train.ravel(), y_test.ravel()]
@@ -2899,6 +2906,7 @@ def news_shares() -> np.ndarray:
     return _news_labelled()[1].copy()
 
 
+@same_for_everyone
 def news_baseline() -> tuple[np.ndarray, np.ndarray, list[str]]:
     """The design matrix, labels and column names that the lab's models start from."""
     table = news_articles()
@@ -2919,6 +2927,7 @@ def news_cv() -> Any:
     return StratifiedKFold(5, shuffle=True, random_state=91)
 
 
+@same_for_everyone
 def _news_round(number: int) -> tuple[np.ndarray, np.ndarray]:
     labels = news_baseline()[1]
     return list(news_cv().split(labels, labels))[number]
