@@ -1,28 +1,36 @@
 """Prints the CPU seconds that a graded class's answers and tests need: `compute.py COURSE LAB`.
 
 They run with the given cells that they need, one student after another in a single warm IPython,
-with no fork, confinement, judge or gradebook. Illustrations are left out, and a seeded fit that
-the lab lists counts once.
+with no fork, confinement, judge or gradebook. Illustrations are left out, and a call that the class
+shares with the solution counts once.
 """
 
+import builtins
+import contextlib
+import importlib
 import os
 import sys
 import time
 import warnings
+from functools import partial
 
 import nbformat
 
 from holdout.course import Course
+from holdout.course.lab import read_lab
 from holdout.grading.illustrations import is_illustration
+from holdout.grading.task import make_task
 from holdout.notebook.record import notes
-from holdout.runner.sandbox import fits
+from holdout.runner.sandbox.reuse import Reuse
 from holdout.runner.sandbox.shell import NotebookShell
 
-SAMPLE = 10
+SAMPLE = 12  # With three mistakes, as in a quarter of the class.
 
 
 def main(root: str, lab: str) -> None:
     course = Course.load(root)
+    task = make_task(course, read_lab(course, lab))
+    solution = task.solutions[lab]
     students = course.students("autograded", lab)
     folders = [course.folder("autograded", lab, student) for student in students[:SAMPLE]]
     notebooks = [nbformat.read(folder / f"{lab}.ipynb", 4) for folder in folders]
@@ -31,17 +39,6 @@ def main(root: str, lab: str) -> None:
     sys.path.insert(0, "")
     shell = NotebookShell.create()
     shell.connect(lambda kind, content: None)
-
-    recorded: dict[str, bytes] = {}
-    fitting = {"since": 0.0, "seconds": 0.0}
-
-    def look_up(key: str) -> bytes | None:
-        fitting["since"] = time.process_time()
-        return recorded.get(key)
-
-    def keep(key: str, state: bytes) -> None:
-        fitting["seconds"] += time.process_time() - fitting["since"]
-        recorded[key] = state
 
     def run(notebook: nbformat.NotebookNode) -> float:
         shell.reset()
@@ -53,11 +50,17 @@ def main(root: str, lab: str) -> None:
                     shell.run_cell(cell.source, store_history=True)
         return time.process_time() - start
 
-    fits.intercept(notes(notebooks[0]).get("reuse_fits", []), look_up, keep)
-    run(notebooks[0])  # Pays for the imports, and for the shared fits.
-    shared = fitting["seconds"]
+    for name in task.libraries:
+        with contextlib.suppress(ImportError):
+            importlib.import_module(name)
+    recorded: dict[str, bytes] = {}
+    reuse = Reuse(recorded.get, recorded.__setitem__)
+    reuse.intercept(notes(solution).get("reuse_fits", []))
+    vars(builtins)["holdout_reuse"] = partial(reuse.helper, names=lambda: shell.user_ns)
+    shared = run(solution) - run(solution)
+    reuse.keep = None
     each = sum(map(run, notebooks)) / len(notebooks)
-    print(shared + each * len(students), file=sys.__stdout__)
+    print(max(0, shared) + each * len(students), file=sys.__stdout__)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """Runs a task's jobs on this machine. A worker, a container and a cluster each end in this."""
 
 import dataclasses
+import functools
 import os
 import threading
 from pathlib import Path
@@ -17,9 +18,14 @@ class Here:
     """Safe to share between threads. `sharers` is how many jobs could reuse the solution's run."""
 
     def __init__(self, task: Task, cores: int, sharers: int) -> None:
-        self.cores = cores or usable_cores()
-        self._task, self._sharers, self._server = task, sharers, task.server()
+        self._task, self._cores, self._sharers = task, cores, sharers
+        self._server = task.server()
         self._preparing, self._prepared = threading.Lock(), False
+
+    @functools.cached_property
+    def cores(self) -> int:
+        """Found while the server warms up."""
+        return self._cores or usable_cores()
 
     def prepare(self) -> None:
         """Otherwise the first job does it."""

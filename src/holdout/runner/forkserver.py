@@ -56,7 +56,9 @@ matplotlib.pyplot.close()
     "matplotlib.pyplot": """
 import matplotlib.pyplot
 matplotlib.pyplot.scatter([0], [0], label="a")
-matplotlib.pyplot.legend();
+matplotlib.pyplot.legend()
+# It draws each open figure after a cell, for a screen. Only the picture that follows is seen.
+matplotlib.pyplot.uninstall_repl_displayhook()
 """,
 }
 

@@ -25,7 +25,7 @@ _THREADS = 8  # At most; well inside the limit on processes.
 _SET_BY_METHODS = ("_sklearn_output_config", "_metadata_request", "_skl_callbacks")
 
 
-@dataclass(frozen=True)
+@dataclass
 class Reuse:
     look_up: Callable[[str], bytes | None]
     keep: Callable[[str, bytes], None] | None  # Only in the solution's run.
