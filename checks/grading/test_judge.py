@@ -79,6 +79,9 @@ print(found > 0)
         "channel.connection.sendall(b'\\xff' * 8)",
         "channel.connection.sendall(bytes(7) + b'\\x09'); __import__('time').sleep(9)",
         "return bytes(70 * 2**20)",
+        # Making an int of this would take the judge an hour, with no way to interrupt it.
+        "import msgpack; long = ['list', ['decimal', '1e9999999']]; "
+        "channel.send(msgpack.packb(['tuple', 'value', ['extension', long, 'int64']]))",
         "x = []; x.append(x); return x",
     ],
 )

@@ -64,6 +64,11 @@ class NotFinished(NotRight):
     heading = "○ Not finished."
 
 
+def same_for_everyone(function: Callable) -> Callable:
+    """For a slow function that uses no answer. Holdout's judge runs it once for a whole class."""
+    return getattr(builtins, "holdout_reuse", lambda same: same)(function)
+
+
 def data_path(name: str) -> Path:
     """Where one of this lab's data files is, whatever the current folder."""
     return _LAB_FOLDER / "data" / name
@@ -774,6 +779,7 @@ _SMS_DATA_NAMES = ("X_train", "X_test", "y_train", "y_test", "training_data", "t
 
 
 @functools.cache
+@same_for_everyone
 def sms_data() -> Any:
     """The lab's splits and word counts, made afresh from the data file."""
     import csv

@@ -64,6 +64,11 @@ class NotFinished(NotRight):
     heading = "○ Not finished."
 
 
+def same_for_everyone(function: Callable) -> Callable:
+    """For a slow function that uses no answer. Holdout's judge runs it once for a whole class."""
+    return getattr(builtins, "holdout_reuse", lambda same: same)(function)
+
+
 def data_path(name: str) -> Path:
     """Where one of this lab's data files is, whatever the current folder."""
     return _LAB_FOLDER / "data" / name
@@ -771,6 +776,7 @@ NEWS_SHORTLIST = [
 
 
 @functools.cache
+@same_for_everyone
 def _news_labelled() -> tuple[Any, np.ndarray]:
     import pandas as pd
 
@@ -791,6 +797,7 @@ def news_shares() -> np.ndarray:
     return _news_labelled()[1].copy()
 
 
+@same_for_everyone
 def news_baseline() -> tuple[np.ndarray, np.ndarray, list[str]]:
     """The design matrix, labels and column names that the lab's models start from."""
     table = news_articles()
@@ -811,6 +818,7 @@ def news_cv() -> Any:
     return StratifiedKFold(5, shuffle=True, random_state=91)
 
 
+@same_for_everyone
 def _news_round(number: int) -> tuple[np.ndarray, np.ndarray]:
     labels = news_baseline()[1]
     return list(news_cv().split(labels, labels))[number]

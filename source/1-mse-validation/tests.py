@@ -64,6 +64,11 @@ class NotFinished(NotRight):
     heading = "○ Not finished."
 
 
+def same_for_everyone(function: Callable) -> Callable:
+    """For a slow function that uses no answer. Holdout's judge runs it once for a whole class."""
+    return getattr(builtins, "holdout_reuse", lambda same: same)(function)
+
+
 def data_path(name: str) -> Path:
     """Where one of this lab's data files is, whatever the current folder."""
     return _LAB_FOLDER / "data" / name
@@ -771,6 +776,7 @@ _INSURANCE_LINES = {  # Fingerprints of each intercept and slope.
 
 
 @functools.cache
+@same_for_everyone
 def _insurance_file() -> np.ndarray:
     path = data_path("insurance.csv")
     rows = np.genfromtxt(path, delimiter=",", names=True, dtype=None, encoding="utf-8")
@@ -1282,16 +1288,23 @@ def check_split(X_train: Any, X_test: Any, y_train: Any, y_test: Any) -> None:
         )
 
 
+def _insurance_are_charges(values: np.ndarray) -> bool:
+    """Whether each is some customer's, give or take 0.1."""
+    charges = np.sort(_insurance_column("charges"))
+    below, above = np.searchsorted(charges, [values - 0.1, values + 0.1])
+    return bool((below < above).all())
+
+
 def insurance_own_split() -> list[np.ndarray]:
     """The notebook's split as arrays, right or wrong, so that a wrong one costs only once."""
-    names, charges = ("X_train", "X_test", "y_train", "y_test"), _insurance_column("charges")
+    names = ("X_train", "X_test", "y_train", "y_test")
     with contextlib.suppress(TypeError, ValueError):
         X_train, X_test, y_train, y_test = (np.asarray(own(name), dtype=float) for name in names)
         if all(
             inputs.ndim == 2
             and len(inputs) == target.size
             and len(np.unique(target)) > 10
-            and np.abs(target.reshape(-1, 1) - charges).min(axis=1).max() < 0.1
+            and _insurance_are_charges(target.ravel())
             for inputs, target in [(X_train, y_train), (X_test, y_test)]
         ):
             return [X_train, X_test, y_train.ravel(), y_test.ravel()]

@@ -64,6 +64,11 @@ class NotFinished(NotRight):
     heading = "○ Not finished."
 
 
+def same_for_everyone(function: Callable) -> Callable:
+    """For a slow function that uses no answer. Holdout's judge runs it once for a whole class."""
+    return getattr(builtins, "holdout_reuse", lambda same: same)(function)
+
+
 def data_path(name: str) -> Path:
     """Where one of this lab's data files is, whatever the current folder."""
     return _LAB_FOLDER / "data" / name

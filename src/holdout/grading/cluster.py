@@ -19,7 +19,7 @@ from holdout.grading.task import Recording, Task
 try:
     from distributed import Client, Worker, WorkerPlugin, get_worker
 except ImportError:
-    raise HoldoutError('c.Holdout.scheduler needs Dask: pip install ".[cluster]"') from None
+    raise HoldoutError('c.Holdout.scheduler needs Dask: pip install -e ".[cluster]"') from None
 
 _PATIENCE_SECONDS = 30  # For workers that are starting, or starting again.
 

@@ -95,7 +95,7 @@ def steps_of(notebook: NotebookNode, script: Script) -> list[Step]:
 def _flag_barriers(notebook: NotebookNode, outcomes: dict[int, Outcome]) -> None:
     """Say so wherever the grader's environment may have cost points."""
     cells = notebook.cells
-    lost = [i for i in outcomes if is_test(cells[i]) and score(cells[i]) < worth(cells[i])]
+    lost = [i for i in outcomes if is_test(cells[i]) and (score(cells[i]) or 0) < worth(cells[i])]
     for index, outcome in outcomes.items():
         if not outcome.barrier or index > max(lost, default=-1):
             continue

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 from nbformat import NotebookNode
 
-from holdout.notebook.cells import Cells, grade_id, is_code_answer, is_test, tests_of
+from holdout.notebook.cells import Cells, exercises, grade_id, is_code_answer, is_test
 from holdout.notebook.imports import parse_cell
 from holdout.repair.code import Names, read_code
 from holdout.runner.judge.plan import Step
@@ -142,11 +142,10 @@ def with_illustrations(
             marked[index] = dataclasses.replace(
                 marked[index], uses=frozenset(uses), sets=frozenset(flow.sets)
             )
-    for index, cell in enumerate(cells):
-        if not (names := used & defines.get(grade_id(cell), set())):
-            continue
-        tests = [test for test in tests_of(cells, index) if test in marked]
-        if tests and not any(tests[0] < each < tests[-1] for each in shown):
+    for own_cells, all_tests in exercises(cells):
+        tests = [test for test in all_tests if test in marked]
+        names = used & {n for at in own_cells for n in defines.get(grade_id(cells[at]), ())}
+        if names and tests and not any(tests[0] < each < tests[-1] for each in shown):
             names &= {
                 word for test in tests for word in _WORD.findall(cells[test].source)
             } | fetched

@@ -20,7 +20,8 @@ from holdout.runner.server import what_confinement_lacks
 class Place(Protocol):
     """`Here`, or a way to reach one."""
 
-    cores: int
+    @property
+    def cores(self) -> int: ...
 
     def prepare(self) -> None: ...
 

@@ -27,6 +27,7 @@ from holdout.runner.sandbox.scratch import lay_out
 from holdout.runner.server import Server
 
 Notebooks = Mapping[str, NotebookNode]
+_HELPER = "same_for_everyone"  # In tests.py, it marks a function that the judge may reuse.
 
 _recordings: dict[str, Recording] = {}
 _recording = threading.Lock()
@@ -86,7 +87,7 @@ def with_recording(task: Task, server: Server, may_record: bool = True) -> Task:
     reused = tuple(dict.fromkeys(name for each in listed for name in each))
     cells = (cell for each in task.solutions.values() for cell in each.cells)
     kept, task = task.recording, dataclasses.replace(task, recording=None)
-    if not (reused or any(map(is_illustration, cells))):
+    if not (reused or any(is_illustration(cell) or _HELPER in cell.source for cell in cells)):
         return task
     files = (task.lab.files | task.lab.judge_files).items()
     fetched = names_that_helpers_fetch(data for path, data in files if path.endswith(".py"))

@@ -34,12 +34,7 @@ class Reuse:
     def intercept(self, names: Iterable[str]) -> None:
         """Each names a library's function, a method, or a class, which stands for its `fit`."""
         for name in names:
-            if isinstance(pkgutil.resolve_name(name), type):
-                name += ".fit"
-            path, _, attribute = name.rpartition(".")
-            owner = pkgutil.resolve_name(path)
-            if not inspect.isfunction(real := inspect.getattr_static(owner, attribute)):
-                raise TypeError(f"reuse_fits lists {name}, which is no plain function or method")
+            owner, attribute, real = _find(name)
             learner = owner if isinstance(owner, type) and attribute.startswith("fit") else None
             setattr(owner, attribute, reusing := self._reusing(real, name, learner))
             if not isinstance(owner, type):  # Pickle wants the same object where it was defined.
@@ -91,6 +86,17 @@ class Reuse:
             return result
 
         return reusing
+
+
+def _find(name: str) -> tuple[Any, str, Function]:
+    """The module or class that holds a listed function, its name there, and the function."""
+    with contextlib.suppress(ImportError, AttributeError, ValueError):
+        whole = f"{name}.fit" if isinstance(pkgutil.resolve_name(name), type) else name
+        path, _, attribute = whole.rpartition(".")
+        owner = pkgutil.resolve_name(path)
+        if inspect.isfunction(real := inspect.getattr_static(owner, attribute)):
+            return owner, attribute, real
+    raise LookupError(f"reuse_fits lists {name}, which is no model, plain method or function")
 
 
 def _before_learning(model: Any) -> Any:

@@ -1,0 +1,234 @@
+"""What the solution's call gave goes to the identical call, and to no other."""
+
+import contextlib
+import itertools
+import random
+
+import pytest
+from courses import (
+    HOLDOUT_ON,
+    LAB,
+    answered,
+    autograde,
+    by_id,
+    cell,
+    graded_notebook,
+    hidden,
+    make_course,
+    marks,
+    printed,
+    shared_checks,
+    solution,
+    submit,
+)
+from grading.limits import LIMITS
+from rounds import configure
+
+from holdout.course.lab import read_lab
+from holdout.errors import HoldoutError
+from holdout.grading.running import run_lab, with_recording
+from holdout.grading.scoring import score
+from holdout.grading.task import make_task
+from holdout.notebook.cells import is_test
+from holdout.notebook.record import notes
+from holdout.runner.judge.plan import Plan
+from holdout.runner.judge.recorded import RecordedCalls
+
+SETUP = """
+import numpy as np, scipy.sparse, sys
+from sklearn.ensemble import RandomForestClassifier as Forest
+X = scipy.sparse.random(60, 5, density=0.5, format="csr", random_state=0)
+y = np.arange(60) % 2
+def notice(frame, event, _):
+    if frame.f_code.co_name == "_parallel_build_trees":
+        sys.setprofile(None); print("really fitted")
+sys.setprofile(notice)
+"""
+TEST = """
+from sklearn.ensemble import RandomForestClassifier
+expected = RandomForestClassifier(5, random_state=1).fit(X, y).predict_proba(X)
+assert (model.predict_proba(X) == expected).all()
+"""
+ANSWERS = {
+    "same": "model = Forest(n_estimators=5, random_state=1)\nmodel.fit(y=y.copy(), X=X.copy());",
+    "other-size": "model = Forest(6, random_state=1).fit(X, y)",
+    "other-seed": "model = Forest(5, random_state=2).fit(X, y)",
+    "unseeded": "model = Forest(5).fit(X, y)",
+    "other-rows": "model = Forest(5, random_state=1).fit(X[:50], y[:50])",
+    "other-labels": "model = Forest(5, random_state=1).fit(X, 1 - y)",
+    "weighted": "model = Forest(5, random_state=1).fit(X, y, sample_weight=1 + 5 * y)",
+    "subclass": "class Mine(Forest): pass\nmodel = Mine(5, random_state=1).fit(X, y)",
+}
+
+
+def test_chance_is_the_same_with_reuse_on_and_off(tmp_path):
+    answer = "import random, sklearn.ensemble\nprint(random.random())"
+    cells = [cell("draw", solution(answer), solution=True), cell("test", "pass", points=1)]
+    course = make_course(tmp_path, cells, reuse_fits=["sklearn.ensemble.RandomForestClassifier"])
+    task = make_task(course, read_lab(course, LAB))
+    notebooks = [answered(course, {"draw": answer}) for _ in range(2)]
+    with contextlib.closing(task.server()) as server:
+        for each, notebook in zip((task, with_recording(task, server)), notebooks, strict=True):
+            run_lab(each, {LAB: notebook}, server)
+    assert {printed(each.cells[0]) for each in notebooks} == {f"{random.Random(0).random()}\n"}
+
+
+@pytest.mark.parametrize("reuse", [True, False])
+def test_marks_are_the_same_with_reuse_on_and_off(tmp_path, reuse):
+    reference = "Forest(5).fit(X, y)\nmodel = Forest(5, random_state=1).fit(X, y)"
+    cells = [
+        cell("setup", SETUP),
+        cell("fit", solution(reference), solution=True),
+        cell("test", hidden(TEST), points=1),
+    ]
+    course = make_course(tmp_path, cells, reuse_fits=["sklearn.ensemble.RandomForestClassifier"])
+    configure(course, f"c.Holdout.reuse_fits = {reuse}", "c.Holdout.workers = 2")
+    for student, answer in ANSWERS.items():
+        submit(course, student, answered(course, {"fit": answer}))
+    autograde(course)
+
+    def really_fitted(student):
+        notebook = graded_notebook(course, student)
+        return "really fitted" in printed(notebook.cells[1])
+
+    assert [each for each in ANSWERS if marks(course, each)["test"]] == ["same", "subclass"]
+    assert [each for each in ANSWERS if not really_fitted(each)] == (["same"] if reuse else [])
+
+
+CALLS = """
+import numpy as np, sklearn, sys
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.linear_model import LinearRegression, Ridge
+from sklearn.model_selection import KFold, cross_val_score
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import StandardScaler
+X = np.random.RandomState(0).normal(size=(30, 2))
+y = X[:, 0] ** 2
+computing = []
+def notice(frame, event, _):
+    if frame.f_code.co_name in ("_fit_and_score", "_count_vocab", "_decision_function"):
+        computing.append(1)
+"""
+LISTED = [
+    "sklearn.model_selection.cross_val_score",
+    "sklearn.feature_extraction.text.CountVectorizer.fit_transform",
+    "sklearn.linear_model.Ridge",
+    "sklearn.linear_model.Ridge.predict",
+    "sklearn.pipeline.Pipeline",
+    "sklearn.preprocessing.StandardScaler.fit_transform",
+]
+SCORES = "print(cross_val_score(LinearRegression(), X, y, cv=KFold(3)))"
+WORDS = "v = CountVectorizer()\nprint(v.fit_transform(['ab cd', 'cd']).toarray(), v.vocabulary_)"
+RIDGE = "m = Ridge().fit(X, y)\n{}\nprint(m.predict(X[:2]))"
+OWN_SCORE = "def score(*_):\n    return {}\nprint(cross_val_score(Ridge(), X, y, scoring=score))"
+SHUFFLED = "print(cross_val_score(Ridge(), X, y, cv=KFold(3, shuffle=True)))"
+STEPS = "p = make_pipeline(StandardScaler(), LinearRegression()).fit(X, y)\nprint(p.predict(X[:2]))"
+SCALED = "print(type(StandardScaler(){}.fit_transform(X)))"
+# The solution's code, the student's, and whether the student's call is spared.
+CASES = {
+    "same": (SCORES, SCORES, True),
+    "spelt-out": (SCORES, SCORES.replace("X, y, ", "y=y.copy(), X=X, n_jobs=None, "), True),
+    "other-folds": (SCORES, SCORES.replace("3", "5"), False),
+    "other-data": (SCORES, f"y[29] += 1e-3\n{SCORES}", False),
+    "lazy-folds": (*[SCORES.replace("(3)", "(3).split(X)")] * 2, False),
+    "other-settings": (SCORES, f"sklearn.set_config(assume_finite=True)\n{SCORES}", False),
+    "draws-by-chance": (SHUFFLED, f"{SHUFFLED}\n{SHUFFLED}\nprint(np.random.rand())", False),
+    "own-function": (OWN_SCORE.format(1), OWN_SCORE.format(2), False),
+    "learns-and-returns": (WORDS, WORDS, True),
+    "learns-again": (
+        WORDS,
+        WORDS.replace("()\n", "().fit(['xx yy zz'])\ncomputing.clear()\n"),
+        True,
+    ),
+    "predicts": (RIDGE.format(""), RIDGE.format(""), True),
+    "altered-model": (RIDGE.format(""), RIDGE.format("m.coef_[0] = 5"), False),
+    "fits-its-parameters": (STEPS, STEPS, False),
+    "other-output": (
+        SCALED.format(""),
+        SCALED.format(".set_output(transform='pandas')") + "\ncomputing.append(1)",
+        False,
+    ),
+}
+
+
+def run_with_and_without_reuse(course, answers, server):
+    task = make_task(course, read_lab(course, LAB))
+    notebooks = [answered(course, answers) for _ in range(2)]
+    for each, notebook in zip((with_recording(task, server), task), notebooks, strict=True):
+        run_lab(each, {LAB: notebook}, server)
+    return [by_id(notebook) for notebook in notebooks]
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_a_call_gives_what_it_would_have_computed(tmp_path, server, case):
+    right, answer, spared = CASES[case]
+    cells = [
+        cell("setup", f"{CALLS}sys.setprofile(notice)"),
+        cell("answer", solution(right), solution=True),
+        cell("spared", "print(not computing)"),
+    ]
+    course = make_course(tmp_path, cells, reuse_fits=LISTED)
+    reused, real = run_with_and_without_reuse(course, {"answer": answer}, server)
+    assert printed(reused["answer"]) == printed(real["answer"])
+    assert "Error" not in printed(real["answer"])
+    assert [printed(each["spared"]) for each in (reused, real)] == [f"{spared}\n", "False\n"]
+
+
+def test_a_time_limit_among_reused_calls_costs_no_later_cell(tmp_path, server):
+    tests = [cell(f"test-{n}", f"assert len(X) + {n} == {30 + n}", points=1) for n in range(6)]
+    loops = [cell(f"loop-{n}", solution("Ridge().fit(X, y)"), solution=True) for n in range(6)]
+    cells = [cell("setup", CALLS), *itertools.chain(*zip(loops, tests, strict=True))]
+    course = make_course(
+        tmp_path, cells, f"{HOLDOUT_ON}c.Holdout.cell_seconds = 0.3\n", reuse_fits=LISTED
+    )
+    endless = {f"loop-{n}": "while True:\n    Ridge().fit(X, y)" for n in range(6)}
+    task, notebook = make_task(course, read_lab(course, LAB)), answered(course, endless)
+    run_lab(with_recording(task, server), {LAB: notebook}, server)
+    assert [score(each) for each in notebook.cells if is_test(each)] == [1] * 6
+    assert all("time limit" in notes(by_id(notebook)[name])["limit"] for name in endless)
+
+
+HELPERS = {  # What the helper returns, and whether that is the same for everyone.
+    "given": ("base + n", True),
+    "an-answer": ("answer + n", False),
+    "an-answer-by-name": ("t.own('answer') + n", False),
+    "a-value-from-an-answer": ("seen + n", False),
+    "a-call": ("function(n)", False),
+    "chance": ("base + n + 0 * random.random()", False),
+}
+
+
+@pytest.mark.parametrize("case", HELPERS)
+def test_a_tests_helper_is_shared_only_if_it_uses_no_answer(tmp_path, server, case):
+    body, shared = HELPERS[case]
+    test = (
+        "import random, tests as t\nbase, seen = 10, answer\n"
+        f"@t.same_for_everyone\ndef helper(n):\n    print('computed')\n    return {body}\n"
+        "print(helper(1), helper(2))"
+    )
+    code = "answer = {0}\ndef function(n):\n    return {0} * n"
+    cells = [
+        cell("answer", solution(code.format(3)), solution=True),
+        cell("test", test, points=1),
+    ]
+    course = make_course(tmp_path, cells)
+    (course.folder("source", LAB) / "tests.py").write_text(shared_checks())
+    reused, real = run_with_and_without_reuse(course, {"answer": code.format(7)}, server)
+    assert printed(real["test"]).startswith("computed\ncomputed\n")
+    assert printed(reused["test"]) == printed(real["test"]).replace("computed\n" * shared, "")
+
+
+def test_a_student_cannot_ask_for_what_the_judge_recorded(tmp_path):
+    (tmp_path / "student-a1").write_bytes(b"theirs")
+    (tmp_path / "student-").mkdir()
+    (tmp_path / "judge-b2").write_bytes(b"hidden")
+    recorded = RecordedCalls(Plan([], {}, {}, LIMITS, recorded_calls=str(tmp_path)))
+    found = [recorded.look_up("student", key) for key in ("a1", "b2", "/../judge-b2", "")]
+    assert found == [b"theirs", None, None, None]
+
+
+@pytest.mark.parametrize("name", ["sklearn.svm.SVC.predict_proba", "sklearn.svm.Nothing"])
+def test_a_name_that_cannot_be_reused_is_refused(tmp_path, server, name):
+    course = make_course(tmp_path, reuse_fits=[name])
+    with pytest.raises(HoldoutError, match=f"reuse_fits lists {name}"):
+        with_recording(make_task(course, read_lab(course, LAB)), server)
