@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from holdout.runner.sandbox import wire
+from holdout.runner.sandbox.checksums import checksum
 
 _SEQUENCES = (list, bytearray, collections.deque)
 
@@ -23,7 +24,9 @@ def contents(value: Any) -> Any:
     return None if callable(value) else getattr(value, "__dict__", None)
 
 
-def fingerprint(value: Any) -> int | None:
+def fingerprint(value: Any) -> int | str | None:
+    if (isinstance(value, np.ndarray) or _is_table(value)) and (quick := checksum(value)):
+        return quick
     with contextlib.suppress(RecursionError):
         if (inside := contents(value)) is not None:
             return hash(wire.pack(inside, id))

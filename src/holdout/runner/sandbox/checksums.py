@@ -2,7 +2,6 @@
 
 import dis
 import functools
-import hashlib
 import pickle
 import sys
 import time
@@ -11,6 +10,7 @@ from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
+import xxhash
 
 _MOST_SECONDS = 1  # For one value, since they count towards a cell's limit.
 _CACHED: Any = type(functools.cache(len))
@@ -34,7 +34,7 @@ def checksum(value: Any, namespace: Mapping[str, Any] | None = None) -> str | No
 
 class _Summer(pickle.Pickler):
     def __init__(self, namespace: Mapping[str, Any] | None) -> None:
-        self.total = hashlib.sha1(usedforsecurity=False)
+        self.total = xxhash.xxh3_128()
         self._namespace, self._seen = namespace, set[int]()
         self._deadline = time.process_time() + _MOST_SECONDS
         super().__init__(self, protocol=5)

@@ -57,7 +57,7 @@ class Replies:
         self._folder = Path.cwd()
         self._numbers: dict[int, int] = {}  # By `id`.
         self._unused = itertools.count(os.getpid() << 32)  # Not those of an earlier process.
-        self._sent: dict[str, tuple[Any, int | None]] = {}
+        self._sent: dict[str, tuple[Any, object]] = {}
         self._patches: dict[tuple[str, str], Any] = {}
         self._changed_arguments = 0
 
