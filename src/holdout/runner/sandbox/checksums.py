@@ -67,6 +67,8 @@ class _Summer(pickle.Pickler):
         elif getattr(type(value), "_format", None) == "csr":  # Use sorts it, and leaves flags.
             rows = value.sorted_indices()
             parts = type(value), rows.shape, rows.data, rows.indices, rows.indptr
+        elif type(value) is getattr(sys.modules.get("pandas"), "DataFrame", None):
+            parts = value.copy().__getstate__()  # A copy forgets how its columns were put together.
         else:
             return NotImplemented
         return str, (parts,)
