@@ -1,8 +1,8 @@
 """Prints the CPU seconds that a graded class's answers and tests need: `compute.py COURSE LAB`.
 
 They run with the given cells that they need, one student after another in a single warm IPython,
-with no fork, confinement, judge or gradebook. Illustrations are left out, and a call that the class
-shares with the solution counts once.
+with no fork, confinement, judge or gradebook. Illustrations are left out. The first figure has
+every student compute everything, and the second counts the calls that they share once.
 """
 
 import builtins
@@ -24,14 +24,32 @@ from holdout.notebook.record import notes
 from holdout.runner.sandbox.reuse import Reuse
 from holdout.runner.sandbox.shell import NotebookShell
 
-SAMPLE = 12  # With three mistakes, as in a quarter of the class.
+SAMPLE = 24
+
+
+class Recording:
+    """A shared call is not made again, but is counted at what it took for the solution."""
+
+    def __init__(self) -> None:
+        self.spared = 0.0
+        self._records: dict[str, bytes] = {}
+        self._began: dict[str, float] = {}
+        self._seconds: dict[str, float] = {}
+
+    def look_up(self, key: str) -> bytes | None:
+        self.spared += self._seconds.get(key, 0)
+        self._began[key] = time.process_time() + self.spared
+        return self._records.get(key)
+
+    def keep(self, key: str, record: bytes) -> None:
+        self._records[key] = record
+        self._seconds[key] = time.process_time() + self.spared - self._began[key]
 
 
 def main(root: str, lab: str) -> None:
     course = Course.load(root)
     task = make_task(course, read_lab(course, lab))
-    solution = task.solutions[lab]
-    students = course.students("autograded", lab)
+    solution, students = task.solutions[lab], course.students("autograded", lab)
     folders = [course.folder("autograded", lab, student) for student in students[:SAMPLE]]
     notebooks = [nbformat.read(folder / f"{lab}.ipynb", 4) for folder in folders]
     os.environ["MPLBACKEND"] = "module://matplotlib_inline.backend_inline"
@@ -39,6 +57,9 @@ def main(root: str, lab: str) -> None:
     sys.path.insert(0, "")
     shell = NotebookShell.create()
     shell.connect(lambda kind, content: None)
+    for name in task.libraries:
+        with contextlib.suppress(ImportError):
+            importlib.import_module(name)
 
     def run(notebook: nbformat.NotebookNode) -> float:
         shell.reset()
@@ -50,17 +71,14 @@ def main(root: str, lab: str) -> None:
                     shell.run_cell(cell.source, store_history=True)
         return time.process_time() - start
 
-    for name in task.libraries:
-        with contextlib.suppress(ImportError):
-            importlib.import_module(name)
-    recorded: dict[str, bytes] = {}
-    reuse = Reuse(recorded.get, recorded.__setitem__)
+    recording = Recording()
+    reuse = Reuse(recording.look_up, recording.keep)
     reuse.intercept(notes(solution).get("reuse_fits", []))
     vars(builtins)["holdout_reuse"] = partial(reuse.helper, names=lambda: shell.user_ns)
-    shared = run(solution) - run(solution)
-    reuse.keep = None
-    each = sum(map(run, notebooks)) / len(notebooks)
-    print(max(0, shared) + each * len(students), file=sys.__stdout__)
+    once = max(0, run(solution) - run(solution))
+    reuse.keep, recording.spared, scale = None, 0, len(students) / len(notebooks)
+    own = scale * sum(map(run, notebooks))
+    print(own + scale * recording.spared, own + once, file=sys.__stdout__)
 
 
 if __name__ == "__main__":

@@ -107,8 +107,11 @@ def bench_lab(folder: Path, lab: str, size: int, sample: int) -> None:
     report_gain(label, scaled(few, start), whole.seconds, floor)
     one_thread = {**os.environ, "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
     measure = [sys.executable, Path(__file__).with_name("compute.py"), ours.root, lab]
-    limit = float(subprocess.check_output(measure, env=one_thread)) / usable_cores()
-    click.echo(f"  the limit is {limit:.1f} s; Holdout takes {whole.seconds / limit:.2f} times it")
+    figures = subprocess.check_output(measure, env=one_thread).split()
+    for kind, figure in zip(("alone", "with shared calls counted once"), figures, strict=True):
+        limit = float(figure) / usable_cores()
+        ratio = f"Holdout takes {whole.seconds / limit:.2f} times that"
+        click.echo(f"  the answers and tests {kind}: {limit:.1f} s; {ratio}")
     click.echo(f"  nothing new: {timed(ours, 'nbgrader', 'autograde', lab).seconds:.1f} s")
     if lab == LECTURE:
         few, own = (timed(c, "nbgrader", "generate_feedback", lab).seconds for c in (stock, ours))

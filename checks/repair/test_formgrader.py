@@ -12,6 +12,7 @@ from nbformat.v4 import new_output
 from nbgrader.converters.base import NbGraderException
 from processes import free_port, started, until
 
+from holdout.course.standing import Hold, read_standings
 from holdout.notebook.record import read_repairs
 
 HONEST = [{"text/html": "<table><tr><td>4.25</td></tr></table>"}, {"image/png": PNG}]
@@ -75,7 +76,7 @@ def formgrader(course, chromium, tmp_path_factory):
     own = {"HOME": str(home), "JUPYTER_RUNTIME_DIR": str(home), "JUPYTER_TOKEN": token}
     with (
         started(course, "jupyter-server", *options, env=os.environ | own) as server,
-        chromium.new_context() as context,
+        chromium.new_context(extra_http_headers={"Authorization": f"token {token}"}) as context,
     ):
         until(lambda: server.poll() is not None or any(home.rglob("jpserver-*.json")), seconds=180)
         assert server.poll() is None
@@ -86,7 +87,7 @@ def formgrader(course, chromium, tmp_path_factory):
             with course.gradebook() as gradebook:
                 submission = gradebook.find_submission_notebook("lab", courses.LAB, student).id
             tab = context.new_page()
-            url = f"{origin}/formgrader/submissions/{submission}/{file}?token={token}"
+            url = f"{origin}/formgrader/submissions/{submission}/{file}"
             return tab, tab.goto(url)
 
         yield visit
@@ -121,3 +122,27 @@ def test_the_same_output_does_run_when_it_is_not_cleaned(course, formgrader):
     path.unlink()
     nbformat.write(notebook, path)
     assert formgrader("untouched")[0].evaluate("window.ran") == 1
+
+
+def test_a_mark_is_for_the_answer_that_the_page_showed(course, formgrader):
+    def hand_in(why):
+        courses.submit(course, "again", courses.answered(course, {**courses.ANSWERS, "why": why}))
+        courses.autograde(course, student="again")
+
+    def give(tab, points):
+        with tab.expect_response(lambda reply: reply.request.method == "PUT") as saved:
+            tab.fill("input#why", points)
+            tab.press("input#why", "Tab")
+        standing = read_standings(course, courses.LAB)["again"]
+        return saved.value.json()["needs_manual_grade"], standing.holds, standing.score
+
+    hand_in("The first answer.")
+    tab, _ = formgrader("again")
+    tab.wait_for_selector("input#why.needs_manual_grade")
+    assert give(tab, "1") == (False, [], 6)
+
+    hand_in("Another answer.")
+    assert give(tab, "2") == (True, [Hold.TO_CONFIRM], 5)
+    tab.reload()
+    tab.wait_for_selector("input#why.needs_manual_grade")
+    assert give(tab, "1.5") == (False, [], 6.5)

@@ -1,15 +1,16 @@
 """What each mark was given for: an automatic one for a run, and a hand mark for an answer."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import asdict, dataclass
 from typing import Any
 
 from nbformat import NotebookNode
 from nbgrader.api import Grade, SubmittedNotebook
-from sqlalchemy import and_, func, or_, select
+from sqlalchemy import and_, case, func, or_, select, update
 from sqlalchemy.orm import scoped_session
 
+from holdout.course.folders import Course
 from holdout.course.handins import EXCHANGE_FILES
 from holdout.course.tables import ANSWERS, HISTORY, RUNS
 from holdout.notebook.answers import BLANK, Answer, Answers
@@ -96,6 +97,31 @@ def record(
         db.execute(ANSWERS.delete().where(ANSWERS.c.grade_id.in_(list(questions))))
         db.execute(ANSWERS.insert(), rows)
     return to_look_at
+
+
+def fingerprints_of(course: Course, grades: Collection[str]) -> dict[str, str]:
+    """Of the answers that stand there now."""
+    query = select(ANSWERS.c.grade_id, ANSWERS.c.fingerprint).where(ANSWERS.c.grade_id.in_(grades))
+    with course.gradebook() as gradebook:
+        return dict(gradebook.db.execute(query).all())
+
+
+def hold_unless_given_for(course: Course, grade: str, fingerprint: str) -> bool:
+    """For a hand mark that was saved on seeing that answer. Returns whether it has changed."""
+    marked = select(Grade.manual_score).filter_by(id=grade)
+    text = case((ANSWERS.c.marked_fingerprint == fingerprint, ANSWERS.c.marked_text), else_="")
+    with course.gradebook() as gradebook:
+        changed = gradebook.db.execute(
+            ANSWERS.update()
+            .where(ANSWERS.c.grade_id == grade, ANSWERS.c.fingerprint != fingerprint)
+            .where(marked.where(BY_HAND).exists())
+            .values(marked_fingerprint=fingerprint, marked_text=text)
+            .values(marked_score=marked.scalar_subquery())
+        ).rowcount
+        if changed:
+            gradebook.db.execute(update(Grade).filter_by(id=grade).values(needs_manual_grade=True))
+        gradebook.db.commit()
+    return bool(changed)
 
 
 def forget_removed(db: scoped_session) -> None:

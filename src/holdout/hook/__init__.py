@@ -13,19 +13,16 @@ from pkgutil import resolve_name
 from typing import Any
 
 from nbgrader import utils
-from nbgrader.apps import api as formgrader_api
 from nbgrader.converters import Autograde, GenerateAssignment, GenerateFeedback, NbGraderException
-from nbgrader.server_extensions.formgrader.apihandlers import CommentHandler, GradeHandler
 from traitlets.config import Config
 
 from holdout.course import Course
-from holdout.course.backups import back_up_soon, lost_marks
+from holdout.course.backups import lost_marks
 from holdout.course.mistakes import users_mistake
 from holdout.course.private import guard_every_gradebook
 from holdout.course.settings import Holdout
 from holdout.errors import Incomplete
-
-_NAMED = f"{NbGraderException.__module__}.NbGraderException: "
+from holdout.hook import export, formgrader
 
 
 def install(config: Config) -> None:
@@ -63,20 +60,6 @@ def _replace_start(cls: type[Any], function: str) -> None:
     cls.start = start
 
 
-def _after_formgrader(handler: Any) -> None:
-    course = Course(handler.coursedir, handler.api.config)
-    if handler.request.method == "PUT" and course.settings.enabled:
-        back_up_soon(course)
-
-
-def _capture_log(app: Any, *options: Any, stock: Any = utils.capture_log) -> dict[str, Any]:
-    """Formgrader shows every failure as a traceback. Ours have named their cause in the log."""
-    result = stock(app, *options)
-    if f"\n{_NAMED}" in result.get("error", "") and Holdout(parent=app).enabled:
-        del result["error"]
-    return result
-
-
 def _parse_utc(time: Any, stock: Any = utils.parse_utc) -> Any:
     """Stock takes the -0500 of a due date for seconds, but reads it rightly with no space."""
     return stock(re.sub(r" (?=[-+][\d:]+$)", "", time) if isinstance(time, str) else time)
@@ -85,10 +68,9 @@ def _parse_utc(time: Any, stock: Any = utils.parse_utc) -> Any:
 _replace_start(Autograde, "holdout.grading.batch:autograde")
 _replace_start(GenerateAssignment, "holdout.hook.releasing:generate_assignment")
 _replace_start(GenerateFeedback, "holdout.pages.feedback.batch:generate_feedback")
-resolve_name("holdout.hook.export:patch")()
+export.patch()
+formgrader.patch()
 utils.parse_utc = _parse_utc
-formgrader_api.capture_log = _capture_log
-GradeHandler.on_finish = CommentHandler.on_finish = _after_formgrader
 guard_every_gradebook()
 
 # Collecting nbgrader's modules at exit takes a tenth of a short command's time.
