@@ -12,7 +12,7 @@ from holdout.authoring.drift import drift
 from holdout.authoring.leaks import leaks
 from holdout.authoring.notebooks import Fault, answer_texts, with_answers
 from holdout.authoring.reach import Reach
-from holdout.authoring.results import complaint, earned, failure, scores, worth
+from holdout.authoring.results import complaint, earned, failure, scores
 from holdout.authoring.running import run_notebooks
 from holdout.authoring.trials import LongNotebook, Trial, tests_below
 from holdout.course import Course
@@ -21,7 +21,7 @@ from holdout.course.draft import TrialRelease, trial_release
 from holdout.course.screening import Leak
 from holdout.errors import HoldoutError
 from holdout.grading.illustrations import is_illustration
-from holdout.notebook.cells import grade_id, is_code_answer, is_test, label
+from holdout.notebook.cells import grade_id, is_code_answer, is_test, label, worth
 from holdout.notebook.parts import read_parts
 from holdout.notebook.record import add_notes, notes
 from holdout.notebook.regions import Regions

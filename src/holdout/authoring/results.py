@@ -3,7 +3,7 @@
 from nbformat import NotebookNode
 
 from holdout.grading.scoring import has_error, score
-from holdout.notebook.cells import first_error, grade_id, is_test
+from holdout.notebook.cells import first_error, grade_id, is_test, worth
 from holdout.notebook.parts import read_parts
 
 
@@ -27,10 +27,6 @@ def failure(test: NotebookNode) -> str | None:
 
 def earned(test: NotebookNode) -> float:
     return score(test) or 0
-
-
-def worth(test: NotebookNode) -> float:
-    return test.metadata.nbgrader.points
 
 
 def scores(notebook: NotebookNode) -> dict[str, float]:

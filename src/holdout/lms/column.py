@@ -5,11 +5,10 @@ from dataclasses import dataclass
 from decimal import ROUND_HALF_UP, Decimal
 
 from holdout.errors import HoldoutError
-from holdout.lms.roster import Roster
+from holdout.lms.roster import CANVAS_ID, Roster
 from holdout.lms.sheet import squash
 from holdout.lms.worksheet import is_no
 
-_CANVAS_ID = re.compile(r"\s*\((\d+)\)$")
 _NUMBER = re.compile(r"(\d+|\d{1,3}(?:[,. ']\d{3})+)(?:([.,])(\d\d?))?")
 _IDENTITY = {
     *("student", "lastname", "firstname", "id", "sisuserid", "sisloginid", "integrationid"),
@@ -87,13 +86,13 @@ def find_column(roster: Roster, lab: str, wanted: str | None, out_of: float | No
         choices = {
             index: heading
             for index, heading in choices.items()
-            if points[index][:1].isdigit() or _CANVAS_ID.search(heading)
+            if points[index][:1].isdigit() or CANVAS_ID.search(heading)
         }
     names = {squash(wanted)} if wanted else {squash(lab), squash(f"lab {lab}")}
     found = [index for index, heading in choices.items() if heading == wanted] or [
         index
         for index, heading in choices.items()
-        if names & {squash(part) for part in [heading, *_CANVAS_ID.split(heading)] if part}
+        if names & {squash(part) for part in [heading, *CANVAS_ID.split(heading)] if part}
     ]
     if len(found) == 1:
         return Column(roster, found[0], out_of)

@@ -43,7 +43,7 @@ class People:
         self._known_emails = _index(known, lambda person: [person.email])
         self._receipts = {s: r for s, r in read_receipts(course, lab).items() if r.lms == "Moodle"}
         self.in_moodles_groups = any(receipt.group for receipt in self._receipts.values())
-        self.participants = {receipt.sender: student for student, receipt in self._receipts.items()}
+        self._known_participants = {r.sender: student for student, r in self._receipts.items()}
 
         self.by_id = {} if roster else known
         self.rows: dict[int, str] = {}  # The student in each row of the roster.
@@ -65,7 +65,7 @@ class People:
             self._blind.add(participant_word(identifier))
 
     def require_this_labs_worksheet(self) -> None:
-        listed, known = self._participants.keys(), self.participants.keys()
+        listed, known = self._participants.keys(), self._known_participants.keys()
         if self.roster and listed and known and listed.isdisjoint(known):
             raise HoldoutError(
                 f"{self.roster.sheet.path} is another assignment's worksheet: it has none of "
@@ -159,7 +159,7 @@ class People:
             *self._known_lms_ids.get(person.lms_id, []),
             *(emails if len(emails) == 1 else []),
             *(student for key in others for student in self._known_ids.get(key, [])),
-            *filter(None, [self.participants.get(person.participant)]),
+            *filter(None, [self._known_participants.get(person.participant)]),
         ]
         earlier.sort(key=lambda student: student not in self._has_work)
         return next(filter(None, [*earlier, *new]), "")

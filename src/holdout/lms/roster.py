@@ -28,6 +28,7 @@ _HEADINGS = {
     "due": ("duedate",),
     "handed_in": ("lastmodifiedsubmission",),
 }
+CANVAS_ID = re.compile(r"\s*\((\d+)\)$")  # It ends the heading of an assignment's column.
 Kind = Literal["Canvas", "Moodle", "list"]
 _NO_GROUP = ("", "na", "nan", "none", "nogroup")
 _KNOWN = {"section", "grade", *(heading for each in _HEADINGS.values() for heading in each)}
@@ -151,7 +152,7 @@ def split_name(name: str) -> tuple[str, str]:
 
 def _has_canvas_headings(sheet: Sheet) -> bool:
     headings = [squash(heading) for heading in sheet.headings]
-    assignment = any(re.search(r"\(\d+\)$", heading) for heading in sheet.headings)
+    assignment = any(map(CANVAS_ID.search, sheet.headings))
     return "sisloginid" in headings or ("section" in headings and assignment)
 
 

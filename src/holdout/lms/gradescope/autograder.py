@@ -7,14 +7,12 @@ before the hidden tests start. So no hand-in can learn anything of them, or of p
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from nbgrader.utils import is_grade, is_task
-
 from holdout.course import Course
 from holdout.course.lab import Lab, read_lab
 from holdout.errors import HoldoutError
 from holdout.grading.remote.messages import decode, encode
 from holdout.grading.task import Task, make_task
-from holdout.notebook.cells import is_test
+from holdout.notebook.cells import is_question, is_test, worth
 from holdout.notebook.reading import read_notebook
 
 FILE = "autograder.msgpack"
@@ -49,10 +47,9 @@ class Autograder:
     @property
     def points(self) -> tuple[float, float]:
         """Of the tests, and of what is left to Gradescope's rubric."""
-        masters = self.marks.lab.masters.values()
-        graded = [c for master in masters for c in master.cells if is_grade(c) or is_task(c)]
-        automatic = sum(cell.metadata.nbgrader.points for cell in graded if is_test(cell))
-        return automatic, sum(cell.metadata.nbgrader.points for cell in graded if not is_test(cell))
+        cells = [cell for master in self.marks.lab.masters.values() for cell in master.cells]
+        by_hand = (cell for cell in cells if is_question(cell) and not is_test(cell))
+        return sum(map(worth, filter(is_test, cells))), sum(map(worth, by_hand))
 
     def to_bytes(self) -> bytes:
         return encode(vars(self))
