@@ -114,7 +114,7 @@ def shared_checks():
 
 def convert(converter, course, lab=LAB, student="*", **options):
     """With the config as it now stands on disk."""
-    Course.load(course.root).convert(converter, lab, student, **options)
+    Course.load(course.root).converter(converter, lab, student, **options).start()
 
 
 def autograde(course, **options):

@@ -80,7 +80,7 @@ def test_one_notebook_of_two(course):
     second = nbformat.read(source / "lab.ipynb", 4)
     second.cells = [cell("sum-test", "assert 1 + 1 == 2", points=1)]
     nbformat.write(second, source / "second.ipynb")
-    course.convert(GenerateAssignment, LAB, force=True)
+    course.converter(GenerateAssignment, LAB, force=True).start()
     submit(course, "both", answered(course))
     submit(
         course,

@@ -194,7 +194,7 @@ def test_the_lab_folder_holds_no_hidden_test(tmp_path):
     ]
     course = make_course(tmp_path, cells)
     (course.folder("source", LAB) / "oracle.py").write_text("WORD = 'zebra'\n")
-    course.convert(GenerateAssignment, LAB, force=True)
+    course.converter(GenerateAssignment, LAB, force=True).start()
     search = (
         "from pathlib import Path\nassert Path('lab.ipynb').exists()\n"
         "found = any(b'zeb' + bytes([114]) in p.read_bytes() for p in Path().rglob('*.*'))"

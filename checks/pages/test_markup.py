@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from seeded import seeded
 
+from holdout.course.marks import two_decimals
 from holdout.pages.markup import cleaned, highlighted, prose
 from holdout.pages.templates import message, points
 
@@ -91,3 +92,11 @@ def test_python_is_coloured_by_kind():
         *("k def", "nf f", "c # it's", "s '''a\n#b'''"),
         *("k return", "nb len", "m 2.5", "k or", "s '\\'#'"),
     ]
+
+
+@pytest.mark.parametrize(
+    ("mark", "shown"), [(6.125, "6.13"), (1.005, "1.01"), (1 / 3, "0.33"), (2.0, "2"), (-1e-9, "0")]
+)
+def test_a_page_rounds_a_mark_as_the_export_does(mark, shown):
+    assert points(mark) == shown
+    assert float(two_decimals(mark)) == float(shown)

@@ -7,7 +7,7 @@ from holdout.authoring.running import confines
 from holdout.course import CONFIG_FILE, Course
 from holdout.course.backups import backups_folder
 from holdout.course.deadlines import Deadlines
-from holdout.course.selfchecks import SELF_CHECKS
+from holdout.course.selfchecks import BESIDE_THE_LABS
 from holdout.errors import HoldoutError
 from holdout.files import remove
 
@@ -48,7 +48,7 @@ def copy_course(course: Course, labs: list[str]) -> Course:
     ignore.write_bytes(_IGNORE_ALL.encode())
     for lab in labs:
         shutil.copytree(course.folder("source", lab), root / "source" / lab)
-    for name in ("staff", SELF_CHECKS, "autotests.yml"):
+    for name in BESIDE_THE_LABS:
         if (path := course.root / name).exists():
             (shutil.copytree if path.is_dir() else shutil.copy2)(path, root / name)
     (root / CONFIG_FILE).write_text(_config(course, labs, root), encoding="utf-8")

@@ -165,11 +165,6 @@ class Course:
         )
         return kind(coursedir=directory, config=config, **options)
 
-    def convert(
-        self, kind: type[BaseConverter], lab: str, student: str = "*", **options: Any
-    ) -> None:
-        self.converter(kind, lab, student, **options).start()
-
     def gradebook(self) -> Gradebook:
         """For this package alone: it holds all the SQL."""
         try:

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from decimal import ROUND_HALF_UP, Decimal
 
 from nbgrader import api
 from sqlalchemy import select
@@ -79,6 +80,11 @@ def total_scores(cards: Iterable[Scorecard]) -> dict[str, float]:
     for card in cards:
         scores[card.student] = scores.get(card.student, 0) + card.score
     return scores
+
+
+def two_decimals(points: float) -> str:
+    """Halves go up, also where binary fractions put them a hair below."""
+    return str(Decimal(f"{points:.9f}").quantize(Decimal("0.01"), ROUND_HALF_UP))
 
 
 def full_name(first: str | None, last: str | None) -> str:

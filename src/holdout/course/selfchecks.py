@@ -8,6 +8,7 @@ from holdout.errors import HoldoutError
 from holdout.files import replace_file
 
 SELF_CHECKS = "tests.py"
+BESIDE_THE_LABS = ("staff", SELF_CHECKS, "autotests.yml")  # A copy of the labs needs these too.
 _SECTION = re.compile(rb"^# %% Lab: *(.*?)\s*$", re.MULTILINE)
 
 

@@ -14,7 +14,7 @@ from holdout.course.backups import backups_folder, copy_gradebook, copy_name
 from holdout.course.folders import CONFIG_FILE, Course
 from holdout.course.private import git, gradebook_file
 from holdout.course.receipts import IMPORTS
-from holdout.course.selfchecks import SELF_CHECKS
+from holdout.course.selfchecks import BESIDE_THE_LABS
 from holdout.errors import HoldoutError
 from holdout.files import remove, replacing
 
@@ -35,7 +35,7 @@ def start_new_term(course: Course, archive: Path | None) -> Path:
                 course.folder(step, lab) for step in ("source", "release") for lab in course.labs()
             ]
             frame = filter(None, map(course.config.IncludeHeaderFooter.get, ("header", "footer")))
-            names = ("staff", CONFIG_FILE, SELF_CHECKS, "autotests.yml", *frame)
+            names = (*BESIDE_THE_LABS, CONFIG_FILE, *frame)
             beside = [course.root / name for name in names]
             for path in filter(Path.exists, [*labs, *beside, *leaving]):
                 _copy(course, path, draft)

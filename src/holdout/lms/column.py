@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass
-from decimal import ROUND_HALF_UP, Decimal
 
 from holdout.errors import HoldoutError
 from holdout.lms.roster import CANVAS_ID, Roster
@@ -100,8 +99,3 @@ def find_column(roster: Roster, lab: str, wanted: str | None, out_of: float | No
         f"{sheet.path} has {'several columns' if found else 'no column'} named {wanted or lab!r}. "
         "Choose one with --column:\n" + "\n".join(f"  {choices[i]}" for i in found or choices)
     )
-
-
-def two_decimals(value: float) -> str:
-    """Halves go up, also where binary fractions put them a hair below."""
-    return str(Decimal(f"{value:.9f}").quantize(Decimal("0.01"), ROUND_HALF_UP))

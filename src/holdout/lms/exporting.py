@@ -7,13 +7,13 @@ from decimal import Decimal
 from pathlib import Path
 
 from holdout.course import Course
-from holdout.course.marks import Mark
+from holdout.course.marks import Mark, two_decimals
 from holdout.course.receipts import read_receipt
 from holdout.course.standing import Hold, Standing
 from holdout.errors import HoldoutError
 from holdout.files import spreadsheet
 from holdout.lms.attempts import time_order
-from holdout.lms.column import Column, two_decimals
+from holdout.lms.column import Column
 from holdout.lms.dates import read_time
 from holdout.lms.formats import moodle_prefix
 from holdout.lms.people import People

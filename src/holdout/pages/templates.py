@@ -10,6 +10,7 @@ from typing import Any
 import jinja2
 from markupsafe import Markup, escape
 
+from holdout.course.marks import two_decimals
 from holdout.files import replace_file
 from holdout.pages.markup import prose
 
@@ -25,7 +26,8 @@ def write_page(path: Path, html: str) -> Path:
 
 def points(value: float) -> str:
     """A mark as people write it: 2, 1.5 or 0.33."""
-    return f"{round(value, 2) + 0:.10g}"
+    rounded = float(two_decimals(value)) if abs(value) < 1e10 else value  # A test may say anything.
+    return f"{rounded + 0:.10g}"
 
 
 def message(text: str) -> Markup:

@@ -13,6 +13,7 @@ from datetime import datetime
 from holdout.course import Course
 from holdout.course.deadlines import to_utc
 from holdout.course.handins import time_handed_in
+from holdout.course.marks import two_decimals
 from holdout.course.receipts import read_receipt
 from holdout.course.standing import Standing
 from holdout.errors import HoldoutError
@@ -20,7 +21,6 @@ from holdout.files import digest
 from holdout.lms.canvas.assignment import Assignment, Refused, asking
 from holdout.lms.canvas.connection import Json, Unanswered
 from holdout.lms.canvas.memory import Memory
-from holdout.lms.column import two_decimals
 from holdout.lms.exporting import pages_of, share_of
 
 _COMMENT = "Your feedback is attached; download it to read it. [Holdout: {mark} points, {pages}]"
