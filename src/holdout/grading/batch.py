@@ -1,6 +1,7 @@
 """Takes the place of nbgrader's autograding loop."""
 
 import contextlib
+import gc
 
 from nbgrader.converters import Autograde
 
@@ -51,6 +52,7 @@ def _grade_lab(converter: Autograde, course: Course, name: str) -> bool:
     guard_gradebook(course.directory.db_url)
     progress = Progress(converter.log, name)
     tried: dict[str, str | None] = {}  # The fingerprint of the work that each student had.
+    gc.freeze()  # Or collecting garbage would walk all of nbgrader's modules, again and again.
     try:
         for done in range(_MOST_ROUNDS + 1):
             found = standings.read()  # This also brings the penalties up to date.
@@ -70,6 +72,7 @@ def _grade_lab(converter: Autograde, course: Course, name: str) -> bool:
             tried |= due
             tried |= _grade_students(converter, task, list(due), progress)
     finally:
+        gc.unfreeze()
         progress.close()
     return not progress.failures and not due
 

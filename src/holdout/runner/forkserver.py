@@ -7,6 +7,7 @@ import contextlib
 import gc
 import importlib
 import os
+import pkgutil
 import selectors
 import signal
 import socket
@@ -56,9 +57,7 @@ matplotlib.pyplot.close()
     "matplotlib.pyplot": """
 import matplotlib.pyplot
 matplotlib.pyplot.scatter([0], [0], label="a")
-matplotlib.pyplot.legend()
-# It draws each open figure after a cell, for a screen. Only the picture that follows is seen.
-matplotlib.pyplot.uninstall_repl_displayhook()
+matplotlib.pyplot.legend();
 """,
 }
 
@@ -70,9 +69,9 @@ def main() -> None:
     try:
         _warm_up(libraries)
         if _WAY:
-            for name in ("confine", "hold"):  # They need libseccomp.
-                importlib.import_module(f"holdout.runner.sandbox.{name}")
-            importlib.import_module("holdout.runner.sandbox.syscalls").compile_filter(_WAY)
+            from holdout.runner.sandbox import confine, hold  # noqa: F401  They need libseccomp.
+
+            confine.prepare(_WAY)
         gc.freeze()  # Or each fork's first collection would copy the whole heap.
         gc.set_threshold(_OBJECTS_A_COLLECTION)
         gc.enable()
@@ -87,6 +86,7 @@ def main() -> None:
 
 def _warm_up(libraries: list[str]) -> None:
     shell = NotebookShell.create()
+    pkgutil.resolve_name("os.path")  # It compiles a pattern.
     shell.connect(lambda kind, content: None)
     for name in libraries:
         with contextlib.suppress(Exception):  # The notebook's own import will report it.
@@ -95,6 +95,10 @@ def _warm_up(libraries: list[str]) -> None:
         for library, source in _WARM_UPS.items():
             if library in sys.modules:
                 loop.run_until_complete(shell.run_in_loop(source, -1, 1))
+    if "matplotlib_inline.backend_inline" in sys.modules:
+        from holdout.runner.sandbox.figures import draw_once
+
+        draw_once(shell)
     gc.freeze()  # `reset` collects garbage, and would walk all that was imported.
     shell.reset()
     sys.stdout, sys.stderr = sys.__stdout__, sys.__stderr__

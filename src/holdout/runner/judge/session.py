@@ -159,11 +159,10 @@ class _Session:
 
     def _send(self, step: Step, student: Student, count: int) -> None:
         """Run as much of a step as belongs in the student's process."""
-        student.ask("renew_entropy", f"{self._plan.seed} {step.index}")
-        if not step.judged:
+        if step.judged:
+            student.ask("begin_test", step.imports, step.index)
+        else:
             student.run(step, count)
-        elif step.imports:
-            student.ask("run_imports", step.imports)
 
     def _look_for_causes(self, student: Student, outcome: Outcome) -> None:
         """Of a failure, other than the student's work."""

@@ -4,17 +4,24 @@ import os
 import resource
 
 import psutil
-from landlockpy import AccessFS, Ruleset, Scope, fs_for_abi, net_for_abi, scope_for_abi
+from landlockpy import AccessFS, Ruleset, Scope, abi_version, fs_for_abi, net_for_abi, scope_for_abi
 
 from holdout.runner.sandbox import renames, roots, syscalls, users
 from holdout.runner.sandbox.limits import MB, OPEN_FILES, Confinement
 from holdout.runner.sandbox.readable import KERNELS_OWN, Readable, installed, pieces
-from holdout.runner.sandbox.ways import RENAMES_ALLOWED_SINCE
+from holdout.runner.sandbox.ways import RENAMES_ALLOWED_SINCE, Way
 
 _O_PATH = 0o10000000
 _READ_FILE = AccessFS.READ_FILE | AccessFS.EXECUTE
 _READ_FOLDER = _READ_FILE | AccessFS.READ_DIR
 _DEVICES = AccessFS.MAKE_CHAR | AccessFS.MAKE_BLOCK
+
+
+def prepare(way: Way) -> None:
+    """In the server, all that each fork would otherwise do anew."""
+    syscalls.compile_filter(way)
+    if way.abi:
+        abi_version()  # landlockpy starts a program to find the C library.
 
 
 def limit_memory(megabytes: int) -> None:

@@ -96,7 +96,7 @@ class _Kernel:
         self._speaking = threading.RLock()
         self._loop = new_event_loop()
         self._shell: NotebookShell = NotebookShell.instance()
-        self._replies = Replies(self._shell, self._send)
+        self._replies = Replies(self._shell, self._send, setup.seed)
         self._is_test: dict[int, bool | None] = {}  # By cell, as Authorship wants it.
         self._authorship = Authorship(self._is_tests_code)
         self._shell.connect(self._publish)
@@ -130,6 +130,7 @@ class _Kernel:
 
     def _run(self, source: str, index: int, count: int, is_test: bool | None, held: list) -> None:
         self._replies.forget_all_but(held)
+        self._replies.begin_step(index)
         self._is_test[index] = is_test
         self._authorship.begin_cell(bool(is_test))
         task = self._loop.create_task(self._shell.run_in_loop(source, index, count))

@@ -51,10 +51,10 @@ _MISSING = object()
 class Replies:
     """The judge calls the public methods by name."""
 
-    def __init__(self, shell: NotebookShell, send: Callable[..., None]) -> None:
+    def __init__(self, shell: NotebookShell, send: Callable[..., None], seed: int) -> None:
         self.referred: dict[int, Any] = {}
         self._shell, self._send, self._names = shell, send, shell.user_ns
-        self._folder = Path.cwd()
+        self._folder, self._seed = Path.cwd(), seed
         self._numbers: dict[int, int] = {}  # By `id`.
         self._unused = itertools.count(os.getpid() << 32)  # Not those of an earlier process.
         self._sent: dict[str, tuple[Any, object]] = {}
@@ -73,8 +73,13 @@ class Replies:
         self.referred = {n: self.referred[n] for n in numbers if n in self.referred}
         self._sent.clear()
 
-    def run_imports(self, source: str) -> None:
-        exec(source, self._names)
+    def begin_step(self, index: int) -> None:
+        """Even `RandomState(0)` draws on entropy, so that must not depend on which cells ran."""
+        seed_entropy(f"{self._seed} {index}")
+
+    def begin_test(self, imports: str, index: int) -> None:
+        self.begin_step(index)
+        exec(imports, self._names)
 
     def names(self, target: Any = None) -> list[str]:
         return list(self._names) if target is None else dir(target)
@@ -145,10 +150,6 @@ class Replies:
             random.setstate(python)
         if numpy:
             np.random.set_state(numpy)
-
-    def renew_entropy(self, seed: str) -> None:
-        """Even `RandomState(0)` draws on it, so it must not depend on which cells have run."""
-        seed_entropy(seed)
 
     def patch(self, patches: dict[tuple[str, str], Any]) -> None:
         """Until the next call of this, each (module, name) has that value while a test calls."""

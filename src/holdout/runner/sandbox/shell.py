@@ -83,15 +83,14 @@ class NotebookShell(ZMQInteractiveShell):
     def create(cls) -> "NotebookShell":
         cls.__name__ = cls.__qualname__ = "ZMQInteractiveShell"
         shell = cls.instance(config=Config({"HistoryManager": {"enabled": False}}))
+        shell.displayhook.session = shell.display_pub.session = _Session()
         for installer in commands.INSTALLERS:
             shell.register_magic_function(_skip_install, "line", installer)
         return shell
 
     def connect(self, publish: Publish) -> None:
         """Send all further output to `publish`, as Jupyter's message type and content."""
-        session = _Session()
-        session.publish = publish
-        self.displayhook.session = self.display_pub.session = session
+        self.displayhook.session.publish = publish
         sys.stdout, sys.stderr = _Stream("stdout", 1, publish), _Stream("stderr", 2, publish)
 
     async def run_in_loop(self, source: str, index: int, count: int) -> ExecutionResult:
