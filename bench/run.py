@@ -1,5 +1,6 @@
 """Times whole commands beside stock nbgrader. docs/speed.md has the method and the figures."""
 
+import compileall
 import os
 import shutil
 import subprocess
@@ -18,6 +19,7 @@ from lms import canvas_class
 from nbgrader.api import Grade
 from sqlalchemy import update
 
+import holdout
 from holdout.course import Course
 from holdout.grading.here import usable_cores
 
@@ -159,6 +161,7 @@ def bench_round(folder: Path, size: int) -> None:
 def main(parts: tuple[str, ...], scale: float) -> None:
     """Run the PARTS that are named, or all of them."""
     click.echo(f"{usable_cores()} cores")
+    compileall.compile_dir(Path(holdout.__file__).parent, quiet=1)  # As pip did for nbgrader.
     size, sample = max(1, round(scale * CLASS)), max(1, round(min(scale, 1) * SAMPLE))
     for part in parts or PARTS:
         with tempfile.TemporaryDirectory() as name:

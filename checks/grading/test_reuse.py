@@ -128,6 +128,7 @@ SCALED = "print(type(StandardScaler(){}.fit_transform(X)))"
 CASES = {
     "same": (SCORES, SCORES, True),
     "spelt-out": (SCORES, SCORES.replace("X, y, ", "y=y.copy(), X=X, n_jobs=None, "), True),
+    "pickled": (SCORES, f"import pickle\npickle.dumps(cross_val_score)\n{SCORES}", True),
     "other-folds": (SCORES, SCORES.replace("3", "5"), False),
     "other-data": (SCORES, f"y[29] += 1e-3\n{SCORES}", False),
     "lazy-folds": (*[SCORES.replace("(3)", "(3).split(X)")] * 2, False),

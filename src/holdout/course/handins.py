@@ -1,5 +1,6 @@
 """What a student handed in, and when. It is read within limits, and nothing in it is trusted."""
 
+import functools
 import io
 import os
 import re
@@ -66,13 +67,18 @@ def read_submission(folder: Path, limit_mb: int, ignore: list[str]) -> dict[str,
     """Each file's relative name and content. A zip that holds a notebook reads as a folder."""
     if folder.is_symlink():
         raise Unreadable("its folder is a symbolic link, and links are not followed.")
-    reader = _Reader(limit_mb, re.compile("|".join(map(translate, [*SYSTEM_FILES, *ignore]))))
+    reader = _Reader(limit_mb, _any_of(*SYSTEM_FILES, *ignore))
     try:
         reader.read_folder(folder, PurePosixPath())
     except OSError as error:
         name = Path(error.filename or folder).name
         raise Unreadable(f"{name!r} could not be read: {error.strerror}.") from error
     return dict(sorted(reader.files.items()))
+
+
+@functools.cache
+def _any_of(*patterns: str) -> re.Pattern[str]:
+    return re.compile("|".join(map(translate, patterns)))
 
 
 @dataclass

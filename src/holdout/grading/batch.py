@@ -34,8 +34,12 @@ def autograde(converter: Autograde) -> None:
         labs = course.labs()
         known = "" if directory.assignment_id in labs else f" The labs are: {', '.join(labs)}."
         raise HoldoutError(f"There is no submission in {wanted}.{known}")
-    back_up_new_marks(course)
-    finished = [_grade_lab(converter, course, lab) for lab in sorted(dict(found))]
+    gc.freeze()  # Or collecting garbage would walk all of nbgrader's modules, again and again.
+    try:
+        back_up_new_marks(course)
+        finished = [_grade_lab(converter, course, lab) for lab in sorted(dict(found))]
+    finally:
+        gc.unfreeze()
     if not all(finished):
         raise Incomplete("Some submissions were not graded; the log names them.")
 
@@ -52,7 +56,6 @@ def _grade_lab(converter: Autograde, course: Course, name: str) -> bool:
     guard_gradebook(course.directory.db_url)
     progress = Progress(converter.log, name)
     tried: dict[str, str | None] = {}  # The fingerprint of the work that each student had.
-    gc.freeze()  # Or collecting garbage would walk all of nbgrader's modules, again and again.
     try:
         for done in range(_MOST_ROUNDS + 1):
             found = standings.read()  # This also brings the penalties up to date.
@@ -72,7 +75,6 @@ def _grade_lab(converter: Autograde, course: Course, name: str) -> bool:
             tried |= due
             tried |= _grade_students(converter, task, list(due), progress)
     finally:
-        gc.unfreeze()
         progress.close()
     return not progress.failures and not due
 

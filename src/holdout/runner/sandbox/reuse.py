@@ -9,7 +9,6 @@ import functools
 import inspect
 import pickle
 import pkgutil
-import sys
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -37,8 +36,8 @@ class Reuse:
             owner, attribute, real = _find(name)
             learner = owner if isinstance(owner, type) and attribute.startswith("fit") else None
             setattr(owner, attribute, reusing := self._reusing(real, name, learner))
-            if not isinstance(owner, type):  # Pickle wants the same object where it was defined.
-                setattr(sys.modules[real.__module__], real.__name__, reusing)
+            if not isinstance(owner, type):
+                reusing.__module__ = owner.__name__  # Where pickle will find it.
 
     def helper(self, function: Function, names: Callable[[], Mapping[str, Any]]) -> Function:
         """For a test's own function, which may use the tests' `names`."""
