@@ -1,4 +1,4 @@
-"""A checksum of any value, equal in two processes only if the value is."""
+"""A checksum of any value, which is the same for an equal value in another process."""
 
 import dis
 import functools
