@@ -85,7 +85,7 @@ def _flow(source: str) -> _Flow:
     flow, code = _Flow(), read_code(source)
     flow.follow((statement.node for statement in code.statements), set())
     if not code.parses or "magic" in flow.reads:
-        flow.reads = flow.reads_later = set(_WORD.findall(source))
+        flow.reads = flow.reads_later = set(_words(source))
     return flow
 
 
@@ -118,7 +118,12 @@ def needed_names(cells: Cells, index: int, fetched: frozenset[str]) -> set[str]:
 def _may_name(source: str, names: set[str]) -> bool:
     """Most answers do not, and are spared the parser."""
     plain = source.isascii() and "\\" not in source
-    return not (plain and names.isdisjoint(_WORD.findall(source)))
+    return not (plain and names.isdisjoint(_words(source)))
+
+
+@functools.lru_cache(maxsize=1024)
+def _words(source: str) -> frozenset[str]:
+    return frozenset(_WORD.findall(source))
 
 
 def with_illustrations(
@@ -146,9 +151,7 @@ def with_illustrations(
         tests = [test for test in all_tests if test in marked]
         names = used & {n for at in own_cells for n in defines.get(grade_id(cells[at]), ())}
         if names and tests and not any(tests[0] < each < tests[-1] for each in shown):
-            names &= {
-                word for test in tests for word in _WORD.findall(cells[test].source)
-            } | fetched
+            names &= fetched.union(*(_words(cells[test].source) for test in tests))
             for test in tests:
                 examines = marked[test].examines | names
                 marked[test] = dataclasses.replace(

@@ -4,6 +4,7 @@ import ast
 import builtins
 import json
 import linecache
+import marshal
 import os
 import traceback
 from functools import partial
@@ -32,6 +33,7 @@ class Tests:
         reuse = Reuse(partial(recorded.look_up, "judge"), keep, self._names.uses_of_student)
         reuse.intercept(plan.reused)
         vars(builtins)["holdout_reuse"] = partial(reuse.helper, names=self._names.own)
+        self._compiled = reuse.helper(_compiled, dict)
         self._names.stand_for_main()
         self._bridge = Bridge(self._names)
 
@@ -43,7 +45,9 @@ class Tests:
         student.files.begin_test()
         student.files.fetch(student.folder)
         try:
-            if (result := _evaluate(step.source, file, names)) is not None:
+            statements, last = marshal.loads(self._compiled(step.source, file))
+            exec(statements, names)
+            if last and (result := eval(last, names)) is not None:
                 shown = {"data": {"text/plain": repr(result)}, "metadata": {}}
                 self._outputs.add("execute_result", shown)
         except (Exception, SystemExit) as error:
@@ -62,15 +66,13 @@ def is_tests_code(file: str) -> bool | None:
     )
 
 
-def _evaluate(source: str, file: str, names: Namespace) -> Any:
-    """The value of the cell's last expression, which may be partial credit."""
-    module = ast.parse(source, file)
-    last = module.body[-1] if module.body else None
-    if not isinstance(last, ast.Expr) or source.rstrip().endswith(";"):
-        return exec(compile(module, file, "exec"), names)
-    module.body.pop()
-    exec(compile(module, file, "exec"), names)
-    return eval(compile(ast.Expression(last.value), file, "eval"), names)
+def _compiled(source: str, file: str) -> bytes:
+    """The cell's statements, and its last expression, whose value may be partial credit."""
+    module, last = ast.parse(source, file), None
+    match module.body:
+        case [*statements, ast.Expr(value=value)] if not source.rstrip().endswith(";"):
+            module.body, last = statements, compile(ast.Expression(value), file, "eval")
+    return marshal.dumps((compile(module, file, "exec"), last))
 
 
 def _note_failure(error: BaseException, outcome: Outcome) -> None:
