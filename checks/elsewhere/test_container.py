@@ -20,7 +20,7 @@ from holdout.files import write_files
 from holdout.grading.remote.container import ENGINES, built_image, running_engine
 from holdout.grading.remote.image import image_files
 
-# For nbgrader_config.py, which every command reads.
+# For nbgrader_config.py, which every command reads. This process must not, or it stays so.
 CANNOT_CONFINE = """\
 import holdout.grading.places, holdout.runner.server
 holdout.grading.places.what_confinement_lacks = lambda: "this is not Linux"
@@ -30,8 +30,9 @@ holdout.runner.server.Server.start = None
 
 def test_every_command_uses_a_container_where_nothing_can_confine(tmp_path):
     subprocess.run(command("holdout", "init", tmp_path), check=True)
-    settings = CANNOT_CONFINE + base_setting(running_engine() or "docker")
-    course = configure(Course.load(tmp_path), settings)
+    course = configure(Course.load(tmp_path), base_setting(running_engine() or "docker"))
+    with open(course.root / "nbgrader_config.py", "a") as config:
+        config.write(CANNOT_CONFINE)
 
     def output(*words):
         done = run(course, *words)
