@@ -53,6 +53,7 @@ def review(lab: str, port: int, browser: bool, marker: str | None) -> None:
 def similar(lab: str, table: Path | None) -> None:
     """Find pairs of students whose answers share much that is rare in the class."""
     from holdout.course.private import keep_out_of_git
+    from holdout.course.release import last_lab
     from holdout.course.standing import read_standings
     from holdout.pages.similar.page import as_rows, write_similar
     from holdout.pages.similar.pairs import find_pairs
@@ -64,7 +65,7 @@ def similar(lab: str, table: Path | None) -> None:
     standings = read_standings(course, lab)
     if not any(standing.cards for standing in standings.values()):
         raise HoldoutError(f"Nothing is graded yet. Run `holdout grade {lab}` first.")
-    pairs = find_pairs(course, lab, standings)
+    pairs = find_pairs(course, last_lab(course, lab), standings)
     page = write_similar(course, lab, pairs)
     if table:
         replace_file(table, spreadsheet(as_rows(pairs)))

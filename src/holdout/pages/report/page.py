@@ -23,7 +23,8 @@ def write_report(course: Course, lab: str, standings: dict[str, Standing] | None
     course's hooks, which may send them out.
     """
     standings = read_standings(course, lab) if standings is None else standings
-    masters = last_lab(course, lab).masters
+    released = last_lab(course, lab)
+    masters = released.masters
     names = {student: each.name for student, each in read_students(course).items()}
     everyone = sorted({*names, *standings} - course.excluded_students)
     reader = Rows(course, lab, list(masters), standings)
@@ -51,6 +52,6 @@ def write_report(course: Course, lab: str, standings: dict[str, Standing] | None
         tallies=tallies,
         mistakes=mistakes,
         concerns={kind: found for kind, found in concerns.items() if found},
-        pairs=find_pairs(course, lab, standings),
+        pairs=find_pairs(course, released, standings),
     )
     return write_page(reader.folder / "index.html", html)

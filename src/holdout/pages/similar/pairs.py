@@ -9,8 +9,8 @@ from nbgrader.utils import is_grade, is_solution, is_task
 
 from holdout.course import Course
 from holdout.course.bank import read_bank
+from holdout.course.lab import Lab
 from holdout.course.marks import read_answer_texts
-from holdout.course.release import last_lab
 from holdout.course.standing import Standing
 from holdout.notebook.cells import exercises, grade_id
 from holdout.pages.leaderboard.entries import team_names
@@ -31,8 +31,8 @@ class Pair:
         return sum(match.strength for _, match in self.matches)
 
 
-def find_pairs(course: Course, name: str, standings: dict[str, Standing]) -> list[Pair]:
-    lab, texts = last_lab(course, name), read_answer_texts(course, name)
+def find_pairs(course: Course, lab: Lab, standings: dict[str, Standing]) -> list[Pair]:
+    name, texts = lab.name, read_answer_texts(course, lab.name)
     folder = course.folder("source", name)
     sources = {each: SourceNotebook(folder / f"{each}.ipynb", lab.regions) for each in lab.masters}
     foreseen = {c.source for n in sources for c in [*lab.masters[n].cells, *sources[n].cells]}
