@@ -1,5 +1,7 @@
 """Failures that are the user's to fix."""
 
+INTERRUPTED = "Stopped. The same command does the rest."
+
 
 class HoldoutError(Exception):
     """Shown as one message, with no traceback. It names the cause and the way on."""

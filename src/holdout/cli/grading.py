@@ -14,7 +14,7 @@ from holdout.course.marks import total_scores
 from holdout.course.penalties import refresh_penalties
 from holdout.course.release import scores_before_release
 from holdout.course.standing import Standing, read_standings
-from holdout.errors import HoldoutError, Incomplete
+from holdout.errors import INTERRUPTED, HoldoutError, Incomplete
 from holdout.grading import batch
 from holdout.pages.feedback.batch import generate_feedback
 from holdout.pages.feedback.settings import FeedbackPage
@@ -44,7 +44,7 @@ def autograde(course: Course, lab: str) -> dict[str, float]:
         with contextlib.suppress(Incomplete):
             batch.autograde(course.converter(Autograde, lab, log=_log()))
     except KeyboardInterrupt:
-        click.echo("Stopped. The same command does the rest.", err=True)
+        click.echo(INTERRUPTED, err=True)
         raise SystemExit(130) from None
     noted.unlink(missing_ok=True)
     return before

@@ -77,15 +77,19 @@ def note_options(course: Course, lab: str) -> None:
         if own := {name: value for name, value in given.items() if value != usual[name]}:
             options[step.__name__] = own
     with course.gradebook() as gradebook:
-        write_state(gradebook.db, f"files:{lab}:options", options or None)
+        write_state(gradebook.db, _options_key(lab), options or None)
         gradebook.db.commit()
 
 
 def release_config(course: Course, lab: str) -> Config:
     config = copy.deepcopy(course.config)
     with course.gradebook() as gradebook:
-        config.merge(Config(read_state(gradebook.db, f"files:{lab}:options") or {}))
+        config.merge(Config(read_state(gradebook.db, _options_key(lab)) or {}))
     return config
+
+
+def _options_key(lab: str) -> str:
+    return f"files:{lab}:options"
 
 
 def _convert(course: Course, lab: str, notebooks: str, folder: Path) -> dict[str, NotebookNode]:

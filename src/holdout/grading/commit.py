@@ -57,7 +57,7 @@ class Committer:
     def _text(self, notebook: NotebookNode) -> bytes:
         for trim in self._trimmers:
             trim(notebook, {})
-        # `nbformat.writes` would copy and validate it. To indent it would take five times as long.
+        # `nbformat.writes` would copy and validate it. An indent can rule out json's C encoder.
         text = json.dumps(
             split_lines(notebook), ensure_ascii=False, separators=(",\n", ": "), sort_keys=True
         )

@@ -21,7 +21,7 @@ from holdout.course.backups import lost_marks
 from holdout.course.mistakes import users_mistake
 from holdout.course.private import guard_every_gradebook
 from holdout.course.settings import Holdout
-from holdout.errors import Incomplete
+from holdout.errors import INTERRUPTED, Incomplete
 from holdout.hook import export, formgrader
 
 
@@ -49,7 +49,7 @@ def _replace_start(cls: type[Any], function: str) -> None:
         except Incomplete as error:
             raise NbGraderException(str(error)) from error
         except KeyboardInterrupt:
-            app.log.error("Stopped. The same command does the rest.")
+            app.log.error(INTERRUPTED)
             raise SystemExit(130) from None
         except Exception as error:
             if not (cause := users_mistake(error)):
