@@ -9,8 +9,8 @@ import nbformat
 from holdout.authoring.notebooks import with_answers
 from holdout.authoring.sample import hand_in_samples
 from holdout.course import CONFIG_FILE, Course
-from holdout.course.bank import read_bank
-from holdout.course.release import update_release
+from holdout.course.labs.bank import read_bank
+from holdout.course.labs.release import update_release
 
 REPOSITORY = Path(__file__).resolve().parents[1]
 ONE_MISTAKE_IN = 4

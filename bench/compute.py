@@ -17,12 +17,12 @@ from functools import partial
 import nbformat
 
 from holdout.course import Course
-from holdout.course.lab import read_lab
+from holdout.course.labs.lab import read_lab
 from holdout.grading.illustrations import is_illustration
 from holdout.grading.task import make_task
 from holdout.notebook.record import notes
-from holdout.runner.sandbox.reuse import Reuse
-from holdout.runner.sandbox.shell import NotebookShell
+from holdout.runner.cache.reuse import Reuse
+from holdout.runner.kernel.shell import NotebookShell
 
 SAMPLE = 24
 

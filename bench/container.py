@@ -9,7 +9,7 @@ import click
 from classes import REPOSITORY, copy_course, hand_in_class
 from run import CLASS, LECTURE, require_same_marks, timed
 
-from holdout.grading.remote.container import ENGINES, running_engine
+from holdout.grading.backends.container import ENGINES, running_engine
 
 sys.path.append(str(REPOSITORY / "checks"))
 from images import base_image

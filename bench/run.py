@@ -21,7 +21,7 @@ from sqlalchemy import update
 
 import holdout
 from holdout.course import Course
-from holdout.grading.here import usable_cores
+from holdout.grading.backends.local import usable_cores
 
 LECTURE = "2-kfold-lecture"
 CLASS, SAMPLE = 100, 10

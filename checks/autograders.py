@@ -10,7 +10,7 @@ from pathlib import Path
 from images import base_image
 from processes import output_of, succeeds
 
-from holdout.course.handout import zipped
+from holdout.course.labs.handout import zipped
 from holdout.files import digest, write_files
 
 _NAME = "holdout-checks-gradescope"

@@ -11,8 +11,8 @@ from pathlib import Path
 from filelock import FileLock
 from processes import output_of, succeeds
 
-from holdout.grading.remote.container import ENGINES
-from holdout.grading.remote.image import official_base
+from holdout.grading.backends.container import ENGINES
+from holdout.grading.backends.image import official_base
 
 _DEBIAN = ["--variant=minbase", "--include=libseccomp2,ca-certificates"]
 # The guards' tests run inside the container too.

@@ -18,8 +18,7 @@ from sklearn.metrics import root_mean_squared_log_error
 from sklearn.model_selection import KFold, cross_val_score
 from threadpoolctl import threadpool_limits
 
-from holdout.course import Course
-from holdout.course.bank import read_bank
+from holdout.course import Course, read_bank
 
 ROOT = Path(__file__).resolve().parents[1]
 FIRST_SEED = 1000

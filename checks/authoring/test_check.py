@@ -9,8 +9,8 @@ from holdout.authoring.check import check_lab
 from holdout.authoring.drift import drift
 from holdout.authoring.leaks import leaks
 from holdout.authoring.reach import Reach
-from holdout.course.bank import read_bank
-from holdout.course.draft import trial_release
+from holdout.course.labs.bank import read_bank
+from holdout.course.labs.trial_release import trial_release
 from holdout.errors import HoldoutError
 
 

@@ -10,7 +10,7 @@ from holdout.authoring.notebooks import answer_texts, with_answers
 from holdout.authoring.results import scores
 from holdout.authoring.running import run_notebooks
 from holdout.course import Course
-from holdout.course.draft import trial_release
+from holdout.course.labs.trial_release import trial_release
 
 
 @pytest.mark.parametrize("lab", Course.load(REPOSITORY).labs())

@@ -11,8 +11,8 @@ from holdout.authoring.notebooks import answer_texts, with_answers
 from holdout.authoring.results import scores
 from holdout.authoring.running import run_notebooks
 from holdout.course import Course
-from holdout.course.bank import read_bank
-from holdout.course.draft import trial_release
+from holdout.course.labs.bank import read_bank
+from holdout.course.labs.trial_release import trial_release
 from holdout.notebook.cells import grade_id, is_test
 
 COURSE = Course.load(REPOSITORY)

@@ -20,7 +20,7 @@ from sklearn.model_selection import cross_val_score
 from threadpoolctl import threadpool_limits
 
 from holdout.course import Course
-from holdout.course.bank import read_bank
+from holdout.course.labs.bank import read_bank
 from holdout.course.standing import read_standings
 from holdout.errors import HoldoutError
 from holdout.notebook.record import read_verdict

@@ -27,7 +27,7 @@ from nbgrader.converters import GenerateFeedback
 from rounds import holdout
 
 from holdout.course import Course
-from holdout.course.lab import read_lab
+from holdout.course.labs.lab import read_lab
 from holdout.files import write_files
 from holdout.notebook.cells import grade_id, is_code_answer, is_test
 from holdout.notebook.record import read_repairs

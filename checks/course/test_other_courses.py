@@ -11,7 +11,7 @@ from processes import command
 from rounds import holdout, switch_on
 
 from holdout.course import Course
-from holdout.course.marks import read_scorecards
+from holdout.course.gradebook.marks import read_scorecards
 
 GUIDE = Path(nbgrader.__file__).parent / "docs" / "source" / "user_guide"
 

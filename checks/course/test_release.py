@@ -13,8 +13,8 @@ from nbgrader.converters import GenerateAssignment
 from processes import run
 from rounds import configure, holdout, mark, source_cells
 
-from holdout.course.release import is_released, update_release
-from holdout.course.stored_cells import stored_cells
+from holdout.course.gradebook.stored_cells import stored_cells
+from holdout.course.labs.release import is_released, update_release
 from holdout.errors import HoldoutError
 
 

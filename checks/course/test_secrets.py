@@ -10,7 +10,7 @@ from nbconvert import HTMLExporter, PythonExporter
 from nbgrader.converters import GenerateAssignment, NbGraderException
 from rounds import configure, holdout, source_cells
 
-from holdout.course.lab import read_lab
+from holdout.course.labs.lab import read_lab
 from holdout.files import write_files
 
 LONG = "total = sum(sorted(number for number in numbers if number is not None), start=0)"

@@ -35,7 +35,7 @@ from rounds import (
 
 from holdout.course import Course
 from holdout.course.standing import Hold, read_standings
-from holdout.course.times import parse_time
+from holdout.course.submissions.times import parse_time
 
 WHO = "all-right"
 LATE = [
@@ -317,7 +317,7 @@ def test_a_gradebook_that_git_left_behind_gets_the_sources_tests(course):
 
 
 def test_a_newer_format_is_refused(graded):
-    from holdout.course.tables import write_state
+    from holdout.course.gradebook.tables import write_state
 
     with graded.gradebook() as gradebook:
         write_state(gradebook.db, "format", 3)

@@ -6,11 +6,11 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from elsewhere.backends import required
 from elsewhere.mixed_class import grade_copy, make_class
-from elsewhere.places import required
 from processes import free_port, installed, succeeds, until
 
-from holdout.grading.remote.container import ENGINES
+from holdout.grading.backends.container import ENGINES
 
 _SSHD = """\
 ListenAddress 127.0.0.1:{port}

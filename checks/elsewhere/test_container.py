@@ -9,7 +9,7 @@ import sys
 
 import pytest
 from courses import ANSWERS, HOLDOUT_ON, LAB, answered, autograde, make_course, marks, submit
-from elsewhere.places import base_setting, settings_for
+from elsewhere.backends import base_setting, settings_for
 from images import base_image
 from nbgrader.converters import NbGraderException
 from processes import command, run, started, until
@@ -17,13 +17,13 @@ from rounds import configure
 
 from holdout.course import Course
 from holdout.files import write_files
-from holdout.grading.remote.container import ENGINES, built_image, running_engine
-from holdout.grading.remote.image import image_files
+from holdout.grading.backends.container import ENGINES, built_image, running_engine
+from holdout.grading.backends.image import image_files
 
 # For nbgrader_config.py, which every command reads. This process must not, or it stays so.
 CANNOT_CONFINE = """\
-import holdout.grading.places, holdout.runner.server
-holdout.grading.places.what_confinement_lacks = lambda: "this is not Linux"
+import holdout.grading.backends.selection, holdout.runner.server
+holdout.grading.backends.selection.what_confinement_lacks = lambda: "this is not Linux"
 holdout.runner.server.Server.start = None
 """
 
@@ -93,7 +93,9 @@ def test_with_no_engine_one_message_says_what_to_do(
     for name in installed:
         (tmp_path / "bin" / name).symlink_to(shutil.which("false"))
     monkeypatch.setenv("PATH", str(tmp_path / "bin"))
-    monkeypatch.setattr("holdout.grading.places.what_confinement_lacks", lambda: "not Linux")
+    monkeypatch.setattr(
+        "holdout.grading.backends.selection.what_confinement_lacks", lambda: "not Linux"
+    )
     with pytest.raises(NbGraderException, match=message):
         autograde(course)
 

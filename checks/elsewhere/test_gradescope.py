@@ -21,11 +21,11 @@ from courses import (
     small_lab,
     submit,
 )
+from elsewhere.backends import NO_LANDLOCK
 from elsewhere.mixed_class import RIGHT
-from elsewhere.places import NO_LANDLOCK
 from rounds import holdout
 
-from holdout.grading.remote.container import running_engine
+from holdout.grading.backends.container import running_engine
 from holdout.lms.gradescope.autograder import FILE, Autograder
 
 

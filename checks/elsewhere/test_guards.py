@@ -19,12 +19,12 @@ from courses import (
     printed,
     submit,
 )
+from elsewhere.backends import PLACES, settings_for
 from elsewhere.guards import PYTEST, packed_checks, passes, unpack_and_test
-from elsewhere.places import PLACES, settings_for
 from images import base_image
 from nbformat.v4 import new_code_cell
 
-from holdout.grading.remote.container import built_image, container_command
+from holdout.grading.backends.container import built_image, container_command
 
 
 def test_the_guards_tests_pass_under_sshd(ssh):

@@ -7,18 +7,18 @@ import sys
 
 import pytest
 from courses import REPOSITORY
+from elsewhere.backends import NO_LANDLOCK, required
 from elsewhere.guards import PYTEST, packed_checks, passes, unpack_and_test
 from elsewhere.mixed_class import assert_same, grade_copy
-from elsewhere.places import NO_LANDLOCK, required
 from images import base_image
 from processes import command, succeeds
 
-from holdout.grading.remote.container import built_image
-from holdout.runner.sandbox.ways import Way
+from holdout.grading.backends.container import built_image
+from holdout.runner.confine.method import Method
 
 PROBE = ["-m", "holdout.runner.probe"]
-ON_A_VOLUME = f"--volume={Way('mirror').store}"
-WITHOUT_DEVICES = f"--tmpfs={Way('mirror').store}:exec,nodev"
+ON_A_VOLUME = f"--volume={Method('mirror').store}"
+WITHOUT_DEVICES = f"--tmpfs={Method('mirror').store}:exec,nodev"
 
 
 @pytest.fixture(scope="module")
@@ -41,7 +41,7 @@ def docker(tmp_path_factory):
 
 
 def chosen(*words):
-    return Way.read(subprocess.check_output([*words, *PROBE], input="", text=True)).kind
+    return Method.read(subprocess.check_output([*words, *PROBE], input="", text=True)).kind
 
 
 def test_the_guards_tests_pass_under_gvisor(gvisor):
@@ -68,5 +68,5 @@ def test_the_marks_are_the_same(place, mixed_class, natively, tmp_path, request)
     if place == "gvisor":
         worker = [*words, *command("holdout", "worker")]
     else:
-        worker = [*words(), "python3", "-m", "holdout.grading.remote.serving"]
+        worker = [*words(), "python3", "-m", "holdout.grading.backends.serving"]
     assert_same(grade_copy(mixed_class, tmp_path, f"c.Holdout.worker = {worker}\n"), natively)

@@ -34,10 +34,10 @@ from processes import command, started, until
 from seeded import seeded
 
 import holdout
-from holdout.course.handins import Work
 from holdout.course.standing import read_standings
-from holdout.grading.remote import link
-from holdout.grading.remote.messages import decode, encode
+from holdout.course.submissions.reading import Work
+from holdout.grading.backends import link
+from holdout.grading.backends.messages import decode, encode
 
 SLOW = slow_answers(0.5)
 WORKER = command("holdout", "worker")
@@ -64,7 +64,7 @@ def all_right(course, students):
 
 def changed_worker(change):
     """A real worker, after some lines that change it."""
-    serving = "from holdout.grading.remote import serving"
+    serving = "from holdout.grading.backends import serving"
     return [sys.executable, "-c", f"{serving}\n{change}\nserving.serve()"]
 
 
@@ -92,7 +92,7 @@ import os, pathlib, signal
 serving._PULSE_SECONDS, frozen = 0.2, pathlib.Path("{frozen}")
 if not frozen.exists():
     frozen.write_text(str(os.getpid()))
-    serving.Here.grade = lambda *_: os.kill(os.getpid(), signal.SIGSTOP) or signal.pause()
+    serving.LocalBackend.grade = lambda *_: os.kill(os.getpid(), signal.SIGSTOP) or signal.pause()
 """
     slower_than_the_limit = slow_answers(6)
     course = course_with(tmp_path, changed_worker(freezing_once), answers=slower_than_the_limit)
@@ -103,8 +103,9 @@ if not frozen.exists():
 
 def test_a_job_that_kills_workers_fails_alone(tmp_path):
     fatal = (
-        "import os; grade = serving.Here.grade\n"
-        "serving.Here.grade = lambda s, j: os._exit(9) if 'fatal' in j.files else grade(s, j)"
+        "import os; grade = serving.LocalBackend.grade\n"
+        "serving.LocalBackend.grade = lambda s, j: "
+        "os._exit(9) if 'fatal' in j.files else grade(s, j)"
     )
     course = course_with(tmp_path, changed_worker(fatal), ["a", "b", "c"], SLOW)
     (course.folder("submitted", LAB, "b") / "fatal").touch()
@@ -183,11 +184,11 @@ def test_a_wrong_setting_gets_a_message(tmp_path, worker, config, message):
 
 def test_an_answer_cannot_write_outside_the_students_folder(tmp_path):
     stray = (
-        "grade = serving.Here.grade\n"
+        "grade = serving.LocalBackend.grade\n"
         "def stray(*given):\n"
         "    (result := grade(*given)).files['../../../stray.txt'] = b''\n"
         "    return result\n"
-        "serving.Here.grade = stray"
+        "serving.LocalBackend.grade = stray"
     )
     course = course_with(tmp_path, changed_worker(stray))
     with pytest.raises(NbGraderException, match="not graded"):

@@ -7,8 +7,8 @@ from grading.limits import LIMITS
 from nbformat.v4 import new_code_cell, new_notebook
 
 from holdout.grading.execute import Script, execute
-from holdout.grading.scoring import Shown
-from holdout.runner.judge.plan import Plan
+from holdout.grading.scoring.points import Shown
+from holdout.runner.protocol.plan import Plan
 from holdout.runner.server import Server
 
 

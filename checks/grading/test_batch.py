@@ -21,7 +21,7 @@ from nbgrader.converters import GenerateAssignment, NbGraderException
 from processes import git, run
 from rounds import configure, mark
 
-from holdout.course.problems import read_problems
+from holdout.course.gradebook.failures import read_problems
 
 NOTHING = {"double-test": 0, "total-test": 0, "why": 0}
 

@@ -40,7 +40,7 @@ def test_a_cluster_finishes_the_class_although_a_worker_is_killed(tmp_path):
 
 
 def test_a_scheduler_with_no_workers_gets_a_message(tmp_path, monkeypatch):
-    monkeypatch.setattr("holdout.grading.cluster._PATIENCE_SECONDS", 1)
+    monkeypatch.setattr("holdout.grading.backends.cluster._PATIENCE_SECONDS", 1)
     with cluster_of(0) as cluster:
         course = course_on(cluster, tmp_path)
         for student in "abcd":

@@ -16,7 +16,7 @@ import pytest
 from courses import REPOSITORY, printed
 
 from holdout.errors import HoldoutError
-from holdout.grading.scoring import score
+from holdout.grading.scoring.points import score
 from holdout.notebook.record import notes
 from holdout.runner.server import Server
 

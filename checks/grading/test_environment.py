@@ -30,14 +30,14 @@ from nbgrader.converters import GenerateAssignment
 from traitlets.config import Config
 
 from holdout.course import Course
-from holdout.course.lab import read_lab
+from holdout.course.labs.lab import read_lab
+from holdout.course.sandbox_access import read_only_folders, require_harmless_variables
 from holdout.course.settings import limits, refuse_other_execute_settings
-from holdout.course.shared import read_only_folders, require_harmless_variables
 from holdout.errors import HoldoutError
-from holdout.grading.scoring import score
+from holdout.grading.scoring.points import score
 from holdout.notebook.record import notes, read_verdict
 from holdout.runner.judge import machine
-from holdout.runner.judge.plan import Plan, Step
+from holdout.runner.protocol.plan import Plan, Step
 from holdout.runner.server import Server
 
 TEST = "#test\nassert a == 1"

@@ -22,11 +22,11 @@ from rounds import configure
 
 from holdout.authoring.check import check_lab
 from holdout.authoring.notebooks import with_answers
-from holdout.course.lab import read_lab
-from holdout.grading import keeping, running
-from holdout.grading.here import Here
+from holdout.course.labs.lab import read_lab
+from holdout.grading import recording_cache, running
+from holdout.grading.backends.local import LocalBackend
 from holdout.grading.running import run_lab, with_recording
-from holdout.grading.scoring import score
+from holdout.grading.scoring.points import score
 from holdout.grading.task import make_task
 from holdout.notebook.cells import grade_id, is_test
 from holdout.notebook.record import notes
@@ -150,7 +150,7 @@ def graded(course, *students):
 @pytest.mark.parametrize("worker", [False, True])
 def test_a_late_student_gets_what_was_recorded_for_the_class(course, worker):
     if worker:
-        words = [sys.executable, "-m", "holdout.grading.remote.serving"]
+        words = [sys.executable, "-m", "holdout.grading.backends.serving"]
         configure(course, f"c.Holdout.worker = {words}")
     assert graded(course, "first", "second") == graded(course, "late")
 
@@ -159,25 +159,25 @@ def test_a_recording_is_private_and_is_not_used_once_damaged_or_out_of_date(cour
     shown = graded(course, "first", "second")
     file = course.state / "recordings" / LAB
     assert file.parent.stat().st_mode & 0o077 == 0
-    task = keeping.with_kept_recording(course, make_task(course, read_lab(course, LAB)))
+    task = recording_cache.with_kept_recording(course, make_task(course, read_lab(course, LAB)))
     assert with_recording(task, server, may_record=False).recording
     by_id(task.solutions[LAB])["total"].source += " + 0"
     assert not with_recording(task, server, may_record=False).recording
     unconfined = dataclasses.replace(task.plan, confine=False)
     task = dataclasses.replace(task, plan=unconfined, recording=None)
-    assert not keeping.with_kept_recording(course, task).recording
+    assert not recording_cache.with_kept_recording(course, task).recording
 
     file.write_bytes(file.read_bytes().replace(b"6 b", b"7 b"))
     assert graded(course, "late") not in (shown, shown.replace("6 b", "7 b"))
 
 
 def test_the_recordings_used_longest_ago_make_room(course, monkeypatch):
-    monkeypatch.setattr(keeping, "MOST_BYTES", 10_000)
+    monkeypatch.setattr(recording_cache, "MOST_BYTES", 10_000)
     (folder := course.state / "recordings").mkdir()
     (folder / "old-lab").write_bytes(bytes(9_990))
     task = make_task(course, read_lab(course, LAB))
-    with contextlib.closing(Here(task, cores=1, sharers=2)) as here:
-        keeping.keep_recording(course, task, here)
+    with contextlib.closing(LocalBackend(task, cores=1, sharers=2)) as here:
+        recording_cache.keep_recording(course, task, here)
     assert [path.name for path in folder.iterdir()] == [LAB]
 
 

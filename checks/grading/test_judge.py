@@ -3,7 +3,7 @@
 import pytest
 from courses import printed
 
-from holdout.grading.scoring import score
+from holdout.grading.scoring.points import score
 from holdout.notebook.record import Raised, notes, read_verdict
 
 TEST = "#test\nimport numpy as np, checks\nassert np.allclose(f(2), 4) and checks.same(f(3), 9)"

@@ -7,9 +7,9 @@ import sys
 import pytest
 
 from holdout.runner import probe
-from holdout.runner.sandbox import mirror
-from holdout.runner.sandbox.readable import Readable
-from holdout.runner.sandbox.ways import Way
+from holdout.runner.confine import mirror
+from holdout.runner.confine.method import Method
+from holdout.runner.confine.readable import Readable
 
 # The probe runs after these lines, in the same process.
 START = """
@@ -38,34 +38,34 @@ landlockpy._syscall.create_ruleset = create_ruleset
 
 
 def probed(*lines, needs=()):
-    for way in needs:
+    for method in needs:
         try:
-            probe.try_out(way)
+            probe.try_out(method)
         except OSError as error:
-            pytest.skip(f"{way.kind} does not work here: {error}")
+            pytest.skip(f"{method.kind} does not work here: {error}")
     program = "\n".join([START, *lines, "probe.main()"])
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
-    return done.stderr.strip() if done.returncode else Way.read(done.stdout)
+    return done.stderr.strip() if done.returncode else Method.read(done.stdout)
 
 
 @pytest.mark.parametrize(
-    ("machine", "way"),
+    ("machine", "method"),
     [
-        (NO_LANDLOCK, Way("mounts")),
-        (LISTENER_TAKEN, Way("mounts")),
-        (f"{NO_LANDLOCK}; refuse('unshare')", Way("mirror")),
-        (f"{NO_LANDLOCK}; refuse('unshare', 'mknod', 'mknodat')", Way("mirror")),
-        ("answer(pyseccomp.ERRNO(0), 'landlock_restrict_self')", Way("mounts")),
+        (NO_LANDLOCK, Method("mounts")),
+        (LISTENER_TAKEN, Method("mounts")),
+        (f"{NO_LANDLOCK}; refuse('unshare')", Method("mirror")),
+        (f"{NO_LANDLOCK}; refuse('unshare', 'mknod', 'mknodat')", Method("mirror")),
+        ("answer(pyseccomp.ERRNO(0), 'landlock_restrict_self')", Method("mounts")),
     ],
     ids=["no Landlock", "WSL2", "a container", "no devices", "Landlock that does not hold"],
 )
-def test_root_finds_another_way(machine, way):
-    assert probed(machine, needs=[way]) == way
+def test_root_finds_another_way(machine, method):
+    assert probed(machine, needs=[method]) == method
 
 
 def test_a_kernel_that_claims_too_much_is_asked_for_less():
-    way = probed(SCOPING_REFUSED, needs=[Way("landlock", 1)])
-    assert way.kind == "landlock" and way.abi < 6
+    method = probed(SCOPING_REFUSED, needs=[Method("landlock", 1)])
+    assert method.kind == "landlock" and method.abi < 6
 
 
 @pytest.mark.parametrize(
@@ -78,7 +78,7 @@ def test_a_kernel_that_claims_too_much_is_asked_for_less():
     ],
 )
 def test_each_cause_is_named(lack, cause):
-    said = probed(LISTENER_TAKEN, lack, needs=[Way("landlock", 1), Way("mirror")])
+    said = probed(LISTENER_TAKEN, lack, needs=[Method("landlock", 1), Method("mirror")])
     assert "Landlock failed" in said and "seccomp: Device or resource busy" in said
     assert cause in said and "\n" not in said
 

@@ -24,15 +24,15 @@ from courses import (
 from grading.limits import LIMITS
 from rounds import configure
 
-from holdout.course.lab import read_lab
+from holdout.course.labs.lab import read_lab
 from holdout.errors import HoldoutError
 from holdout.grading.running import run_lab, with_recording
-from holdout.grading.scoring import score
+from holdout.grading.scoring.points import score
 from holdout.grading.task import make_task
 from holdout.notebook.cells import is_test
 from holdout.notebook.record import notes
-from holdout.runner.judge.plan import Plan
 from holdout.runner.judge.recorded import RecordedCalls
+from holdout.runner.protocol.plan import Plan
 
 SETUP = """
 import numpy as np, scipy.sparse, sys

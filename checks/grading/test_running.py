@@ -6,7 +6,7 @@ import subprocess
 import pytest
 from courses import printed
 
-from holdout.grading.scoring import score
+from holdout.grading.scoring.points import score
 from holdout.notebook.record import notes, read_verdict
 
 

@@ -17,8 +17,8 @@ from hypothesis import strategies as st
 from seeded import seeded
 
 from holdout.runner.judge.remote import is_reference, make_reference
-from holdout.runner.sandbox import wire
-from holdout.runner.sandbox.channel import Malformed
+from holdout.runner.protocol import wire
+from holdout.runner.protocol.channel import Malformed
 
 SCALARS = st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False) | st.text()
 FRAME = pd.DataFrame(

@@ -12,8 +12,8 @@ from downloads import run_import
 from pages.reading import page_path
 from rounds import configure, exported, handed_in, holdout, mark, work
 
-from holdout.course.deadlines import last_deadline
 from holdout.course.standing import read_standings
+from holdout.course.submissions.deadlines import last_deadline
 from holdout.errors import HoldoutError
 from holdout.lms.canvas.connection import Address
 

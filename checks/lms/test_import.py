@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from rounds import configure, handed_in, holdout, work, write
 from seeded import seeded
 
-from holdout.course.receipts import read_receipt
 from holdout.course.standing import read_standings
+from holdout.course.submissions.receipts import read_receipt
 from holdout.lms.archive import stays_inside
 from holdout.lms.people import usable_id
 

@@ -4,8 +4,8 @@ import pytest
 from courses import LAB, autograde
 from rounds import configure, holdout, mark
 
-from holdout.course.deadlines import Deadlines
-from holdout.course.penalties import refresh_penalties
+from holdout.course.submissions.deadlines import Deadlines
+from holdout.course.submissions.penalties import refresh_penalties
 from holdout.errors import HoldoutError
 
 POLICY = [

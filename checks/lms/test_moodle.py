@@ -16,11 +16,11 @@ from downloads import (
 )
 from rounds import configure, exported, handed_in, holdout, mark, work, write
 
-from holdout.course.arrangements import NEVER
-from holdout.course.deadlines import last_deadline
+from holdout.course.submissions.deadlines import last_deadline
+from holdout.course.submissions.enrolment import NEVER
 from holdout.lms.dates import read_time
 from holdout.lms.roster import read_roster
-from holdout.lms.worksheet import Status, read_status
+from holdout.lms.worksheet import SubmissionStatus, read_status
 
 TIME = "Last modified (submission)"
 TWO_DAYS_LATE = {TIME: "Friday, March 5, 2027, 10:00 AM"}
@@ -72,11 +72,11 @@ def test_the_sheets_other_dates_tell_the_order(course, other, day):
 @pytest.mark.parametrize(
     ("text", "status"),
     [
-        ("Remis pour évaluation - 2 h 30 min en retard - Noté", Status(late=True)),
-        ("Draft (not submitted) – 1 day late", Status(draft=True, late=True)),
+        ("Remis pour évaluation - 2 h 30 min en retard - Noté", SubmissionStatus(late=True)),
+        ("Draft (not submitted) – 1 day late", SubmissionStatus(draft=True, late=True)),
         (
             f"Submitted - 1 min late - Graded - Extension until: {ON_TIME}",
-            Status(False, True, ON_TIME),
+            SubmissionStatus(False, True, ON_TIME),
         ),
     ],
 )

@@ -6,9 +6,9 @@ import nbformat
 from courses import LAB, graded_notebook, graded_path
 from nbgrader import api
 
-from holdout.course import grounds
-from holdout.course.lab import read_lab
-from holdout.course.marks import read_scorecards
+from holdout.course.gradebook import provenance
+from holdout.course.gradebook.marks import read_scorecards
+from holdout.course.labs.lab import read_lab
 
 
 def comments(course, cell="why"):
@@ -48,7 +48,7 @@ def add_copies(course, student, answers):
             notebook.cells[-1].source = answer
             nbformat.write(notebook, path)
             if card.run:
-                found = grounds.answers_in(notebook, master, {})
+                found = provenance.answers_in(notebook, master, {})
                 questions = {g.id: (found[n], card.marks[n].out_of) for n, g in grades.items()}
-                grounds.record(gradebook.db, copy.id, card.run, questions, set())
+                provenance.record(gradebook.db, copy.id, card.run, questions, set())
         gradebook.db.commit()

@@ -12,8 +12,8 @@ from pages.reading import feedback, fits, page_path, report, words
 from processes import run
 from rounds import configure, holdout, mark
 
-from holdout.course.problems import note_problem
-from holdout.course.receipts import RECEIPT, Receipt, imports_folder
+from holdout.course.gradebook.failures import note_problem
+from holdout.course.submissions.receipts import RECEIPT, Receipt, imports_folder
 from holdout.files import replace_file
 from holdout.pages.report.page import write_report
 

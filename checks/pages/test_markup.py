@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from seeded import seeded
 
-from holdout.course.marks import two_decimals
+from holdout.course.gradebook.marks import two_decimals
 from holdout.pages.markup import cleaned, highlighted, prose
 from holdout.pages.templates import message, points
 

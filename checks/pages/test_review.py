@@ -24,7 +24,7 @@ from processes import serving
 from rounds import holdout, mark, source_cells
 
 from holdout.errors import HoldoutError
-from holdout.pages.review.server import serve
+from holdout.review.server import serve
 
 JUPYTER = ["jupyter-server", "--ip=127.0.0.1", "--port=0", "--allow-root"]
 expect.set_options(timeout=20_000)

@@ -15,16 +15,16 @@ from pages.marker import Marker
 from pages.reading import feedback, words
 from rounds import configure, holdout, mark, source_cells
 
-from holdout.course.arrangements import Arrangement, Arrangements, write_arrangements
 from holdout.course.marking import claims
 from holdout.course.marking.acts import Conflict
 from holdout.course.marking.repairs import read_confirmed
 from holdout.course.standing import read_standings
+from holdout.course.submissions.enrolment import Enrolment, Enrolments, write_enrolments
 from holdout.errors import HoldoutError
 from holdout.notebook.regions import Regions
 from holdout.notebook.scheme import criteria
-from holdout.pages.review.room import Room
-from holdout.pages.review.wishes import parse_number
+from holdout.review.reloader import Reloader
+from holdout.review.requests import parse_number
 
 WAITING = ["all-right", "constant", "earlier-cell", "markup", "raises"]
 
@@ -192,7 +192,7 @@ def test_claims_are_apart_until_they_are_given_up_or_run_out(course, monkeypatch
     theirs = other.claim(5)
     assert len(theirs["own"]) == 3 and theirs["taken"] == dict.fromkeys(own, "first")
     assert ta.claim(keep=[*own, *theirs["own"]])["own"] == own
-    other.desk.release("second")
+    other.service.release("second")
     monkeypatch.setattr(claims, "LEASE", timedelta(seconds=-1))
     assert len(ta.claim(5)["own"]) == len(other.claim(5)["own"]) == 5
 
@@ -309,20 +309,20 @@ def test_an_excluded_student_is_nowhere(course):
     assert not {"raises", "markup"} & ta.states.keys()
     assert ta.reach(0, "1", "Fair.")["answers"] == ta.progress()["markers"][0]["count"] == 1
     assert len(ta.claim(5)["own"]) == ta.progress()["left"] == 2
-    assert not ta.desk.search(ta.pile, "", "raises")["found"]
+    assert not ta.service.search(ta.asked, "", "raises")["found"]
 
 
 def test_a_group_is_marked_once_and_an_excused_student_not_at_all(course):
-    room = Room(course, LAB)
+    room = Reloader(course, LAB)
     Marker(course).give("constant earlier-cell", "1")
-    pair = dict.fromkeys(["constant", "earlier-cell"], Arrangement(group="Pair"))
-    write_arrangements(course, LAB, Arrangements({**pair, "raises": Arrangement(excused=True)}))
+    pair = dict.fromkeys(["constant", "earlier-cell"], Enrolment(group="Pair"))
+    write_enrolments(course, LAB, Enrolments({**pair, "raises": Enrolment(excused=True)}))
     ta = Marker(course)
     [author] = pair.keys() & ta.states.keys()
     assert "raises" not in ta.states and ta.progress()["left"] == 2
     for member in pair:
-        assert list(ta.desk.search(ta.pile, "", member)["found"]) == [ta.states[author]["id"]]
-    assert room.desk().overview()["questions"] == ta.desk.overview()["questions"]
+        assert list(ta.service.search(ta.asked, "", member)["found"]) == [ta.states[author]["id"]]
+    assert room.service().overview()["questions"] == ta.service.overview()["questions"]
 
 
 @pytest.mark.parametrize("seed", range(3))

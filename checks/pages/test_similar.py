@@ -8,7 +8,7 @@ from courses import ANSWERS, LAB, SHARED_DATA, answered, autograde, submit
 from pages.reading import fits
 from rounds import holdout
 
-from holdout.course.bank import read_bank
+from holdout.course.labs.bank import read_bank
 from holdout.pages.similar.matches import find_matches
 from holdout.pages.similar.pairs import WEAKEST
 from holdout.pages.similar.tokens import CODE, PROSE, Text

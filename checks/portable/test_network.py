@@ -16,7 +16,7 @@ from rounds import exported, holdout, mark, work
 from sqlalchemy import text
 from sqlalchemy.exc import OperationalError
 
-from holdout.course import network
+from holdout.course.gradebook import locks
 
 # As Formgrader: nbgrader's own Gradebook, in a process that has read the course's config.
 WRITER = """
@@ -59,8 +59,8 @@ def writer(course, script):
 
 def mount(monkeypatch, kinds):
     mounts = [SimpleNamespace(mountpoint=str(path), fstype=kind) for path, kind in kinds.items()]
-    monkeypatch.setattr(network.psutil, "disk_partitions", lambda all: mounts)
-    monkeypatch.setattr(network, "_is_on_network", network._is_on_network.__wrapped__)
+    monkeypatch.setattr(locks.psutil, "disk_partitions", lambda all: mounts)
+    monkeypatch.setattr(locks, "_is_on_network", locks._is_on_network.__wrapped__)
 
 
 @pytest.fixture
@@ -81,7 +81,7 @@ def test_a_local_disk_below_a_network_drive_takes_no_turns(course, monkeypatch):
     mount(monkeypatch, {"/": "nfs", course.root: "ext4"})
     with course.lock(), course.gradebook() as gradebook:
         assert type(gradebook.db.connection().connection.driver_connection) is sqlite3.Connection
-    assert not (course.root / network.TURNS).exists()
+    assert not (course.root / locks.TURNS).exists()
 
 
 def test_two_writers_and_a_reader_lose_nothing(on_nfs):
@@ -97,7 +97,7 @@ def test_two_writers_and_a_reader_lose_nothing(on_nfs):
 def test_a_writer_is_waited_for_until_it_is_killed_and_then_undone(on_nfs, monkeypatch):
     size = (on_nfs.root / "gradebook.db").stat().st_size
     with writer(on_nfs, HALF_WAY), monkeypatch.context() as impatient:
-        impatient.setattr(network, "_WAIT_SECONDS", 0.2)
+        impatient.setattr(locks, "_WAIT_SECONDS", 0.2)
         with pytest.raises(OperationalError, match="locked"):
             sound_students(on_nfs)
     assert (on_nfs.root / "gradebook.db").stat().st_size > size
@@ -105,18 +105,18 @@ def test_a_writer_is_waited_for_until_it_is_killed_and_then_undone(on_nfs, monke
 
 
 def test_the_turn_of_a_writer_that_died_on_another_machine_runs_out(course, monkeypatch):
-    (course.root / network.TURNS).mkdir()
-    monkeypatch.setattr(network, "_LEASE_SECONDS", 1)
+    (course.root / locks.TURNS).mkdir()
+    monkeypatch.setattr(locks, "_LEASE_SECONDS", 1)
     elsewhere = "import socket; socket.gethostname = lambda: 'other'; network._LEASE_SECONDS = 1\n"
     with writer(course, f"{elsewhere}vars(network._this_thread).clear()\n{HALF_WAY}"):
-        assert "other" in (course.root / network.TURNS / "gradebook.db").read_text()
+        assert "other" in (course.root / locks.TURNS / "gradebook.db").read_text()
     assert sound_students(course) == 0
 
 
 def test_a_writer_that_lost_its_turn_commits_nothing(on_nfs):
     with Gradebook(on_nfs.directory.db_url, "course") as gradebook:
         gradebook.db.execute(text("INSERT INTO student (id) VALUES ('paused')"))
-        (on_nfs.root / network.TURNS / "gradebook.db").unlink()
+        (on_nfs.root / locks.TURNS / "gradebook.db").unlink()
         with pytest.raises(OperationalError, match="another took its turn"):
             gradebook.db.commit()
     assert sound_students(on_nfs) == 0
@@ -132,4 +132,4 @@ def test_a_round_with_its_backup_and_a_new_term(on_nfs, tmp_path):
     assert exported(on_nfs)["all-right"]["score"] == "7"
     holdout(on_nfs, "new-term", "--to", tmp_path / "archive")
     assert sound_students(on_nfs) == 0
-    assert not list((on_nfs.root / network.TURNS).iterdir())
+    assert not list((on_nfs.root / locks.TURNS).iterdir())

@@ -14,8 +14,8 @@ from hypothesis import strategies as st
 from repaired import FULL, LAB, earned
 from seeded import seeded
 
-from holdout.course import handins
-from holdout.course.handins import read_submission
+from holdout.course.submissions import reading
+from holdout.course.submissions.reading import read_submission
 from holdout.errors import Unreadable
 from holdout.repair import rebuild
 
@@ -183,7 +183,7 @@ def test_a_zip_with_a_notebook_reads_as_a_folder(tmp_path):
     ids=["size", "unzipped size", "count", "depth"],
 )
 def test_limits(tmp_path, monkeypatch, files, cause):
-    monkeypatch.setattr(handins, "MAX_FILES", 30)
+    monkeypatch.setattr(reading, "MAX_FILES", 30)
     with pytest.raises(Unreadable, match=cause):
         handed_in(tmp_path, files)
 

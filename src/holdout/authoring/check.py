@@ -15,10 +15,7 @@ from holdout.authoring.reach import Reach
 from holdout.authoring.results import complaint, earned, failure, scores
 from holdout.authoring.running import run_notebooks
 from holdout.authoring.trials import LongNotebook, Trial, tests_below
-from holdout.course import Course
-from holdout.course.bank import BankAnswer, read_bank
-from holdout.course.draft import TrialRelease, trial_release
-from holdout.course.screening import Leak
+from holdout.course import BankAnswer, Course, Leak, TrialRelease, read_bank, trial_release
 from holdout.errors import HoldoutError
 from holdout.grading.illustrations import is_illustration
 from holdout.notebook.cells import grade_id, is_code_answer, is_test, label, worth

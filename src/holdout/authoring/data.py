@@ -7,10 +7,7 @@ from pathlib import Path
 
 import pooch
 
-from holdout.course import Course
-from holdout.course.bank import read_toml
-from holdout.course.release import update_release
-from holdout.course.stored_cells import labs_with_marks
+from holdout.course import Course, labs_with_marks, read_toml, update_release
 from holdout.errors import HoldoutError
 from holdout.files import replace_file
 

@@ -4,10 +4,7 @@ import shutil
 from pathlib import Path
 
 from holdout.authoring.running import confines
-from holdout.course import CONFIG_FILE, Course
-from holdout.course.backups import backups_folder
-from holdout.course.deadlines import Deadlines
-from holdout.course.selfchecks import BESIDE_THE_LABS
+from holdout.course import BESIDE_THE_LABS, CONFIG_FILE, Course, Deadlines, backups_folder
 from holdout.errors import HoldoutError
 from holdout.files import remove
 

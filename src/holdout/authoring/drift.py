@@ -5,10 +5,7 @@ from collections.abc import Iterator
 import nbformat
 
 from holdout.authoring.notebooks import Fault
-from holdout.course import stored_cells as cells
-from holdout.course.draft import TrialRelease
-from holdout.course.release import is_released
-from holdout.course.selfchecks import SELF_CHECKS
+from holdout.course import SELF_CHECKS, TrialRelease, describe_changes, is_released, stored_cells
 from holdout.notebook.cells import label
 
 _REMEDY = "Run `holdout release`."
@@ -44,7 +41,7 @@ def _changed_cells(name: str, *versions: dict[str, bytes]) -> list[str]:
 
 
 def _gradebook_drift(draft: TrialRelease) -> list[Fault]:
-    if not (stored := cells.stored_cells(draft.course, draft.name)):
+    if not (stored := stored_cells(draft.course, draft.name)):
         return [Fault("gradebook", f"It does not hold the lab. {_REMEDY}")]
-    changed = cells.describe(stored, draft.cells)
+    changed = describe_changes(stored, draft.cells)
     return [Fault(name, f"The gradebook differs from the source. {_REMEDY}") for name in changed]

@@ -7,8 +7,7 @@ from nbformat import NotebookNode
 
 from holdout.authoring.notebooks import Fault
 from holdout.authoring.results import scores
-from holdout.course.draft import TrialRelease
-from holdout.course.secrets import SHORTEST_SECRET, secret_blocks, squeezed
+from holdout.course import SHORTEST_SECRET, TrialRelease, secret_blocks, squeezed
 from holdout.grading.illustrations import TAG, is_illustration
 from holdout.notebook.cells import label
 from holdout.notebook.record import notes

@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterator
 
 from holdout.authoring.notebooks import Fault
-from holdout.course.draft import TrialRelease
-from holdout.course.secrets import SHORTEST_SECRET, secret_blocks, squeezed
+from holdout.course import SHORTEST_SECRET, TrialRelease, secret_blocks, squeezed
 from holdout.notebook.cells import label
 from holdout.notebook.regions import Regions
 

@@ -2,7 +2,7 @@
 
 from nbformat import NotebookNode
 
-from holdout.grading.scoring import has_error, score
+from holdout.grading.scoring.points import has_error, score
 from holdout.notebook.cells import first_error, grade_id, is_test, worth
 from holdout.notebook.parts import read_parts
 

@@ -6,10 +6,9 @@ from dataclasses import replace
 
 from nbformat import NotebookNode
 
-from holdout.course import Course
-from holdout.course.draft import TrialRelease
-from holdout.grading.places import can_confine, open_place
-from holdout.grading.pool import threads_for
+from holdout.course import Course, TrialRelease
+from holdout.grading.backends.pool import threads_for
+from holdout.grading.backends.selection import can_confine, open_backend
 from holdout.grading.running import in_order
 from holdout.grading.task import make_task
 
@@ -27,7 +26,7 @@ def run_notebooks(
     earlier = {each: task.solutions[each] for each in order[: order.index(name)]}
     versions = [copy.deepcopy({**earlier, name: notebook}) for notebook in notebooks]
     # The answers in one notebook share the solution's fits too.
-    with open_place(draft.course, task, jobs=sys.maxsize) as place, threads_for(place) as threads:
+    with open_backend(draft.course, task, jobs=sys.maxsize) as place, threads_for(place) as threads:
         return [ran[name] for ran in threads.map(place.run, versions)]
 
 

@@ -5,8 +5,7 @@ from nbformat import NotebookNode
 from nbgrader.utils import is_solution
 
 from holdout.authoring.notebooks import with_answers
-from holdout.course import Course
-from holdout.course.bank import read_bank
+from holdout.course import Course, read_bank
 from holdout.notebook.cells import grade_id
 from holdout.notebook.reading import read_notebook
 from holdout.notebook.regions import Regions

@@ -3,8 +3,7 @@
 import re
 from pathlib import Path
 
-from holdout.course import CONFIG_FILE, Course
-from holdout.course.release import update_release
+from holdout.course import CONFIG_FILE, Course, update_release
 from holdout.errors import HoldoutError
 
 # Files that git or Python tools would act on where they lie carry the extra suffix `.in`.

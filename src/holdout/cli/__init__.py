@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from holdout.cli import authoring, handing_out, keeping, pages, rounds, worker
+from holdout.cli import authoring, handing_out, pages, rounds, upkeep, worker
 
 
 class _Commands(click.Group):
@@ -16,7 +16,7 @@ class _Commands(click.Group):
         except BrokenPipeError:
             raise  # click ends quietly.
         except Exception as error:
-            from holdout.course.mistakes import users_mistake  # Slow, and only needed now.
+            from holdout.course import users_mistake
 
             if not (cause := users_mistake(error)):
                 raise
@@ -30,7 +30,7 @@ class _Commands(click.Group):
         *(handing_out.release, handing_out.handout, handing_out.gradescope),
         *(rounds.import_, rounds.grade, rounds.export, worker.worker),
         *(pages.report, pages.review, pages.similar, pages.leaderboard),
-        *(keeping.restore, keeping.pull, keeping.new_term),
+        *(upkeep.restore, upkeep.pull, upkeep.new_term),
     ],
     context_settings={"help_option_names": ["-h", "--help"]},
 )

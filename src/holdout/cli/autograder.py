@@ -9,12 +9,10 @@ from pathlib import Path
 
 import click
 
-from holdout.course.handins import Work, read_submission
-from holdout.course.mistakes import users_mistake
-from holdout.course.results import Result
+from holdout.course import Result, Work, read_submission, users_mistake
 from holdout.errors import Unreadable
 from holdout.files import digest, replace_file
-from holdout.grading.here import Here
+from holdout.grading.backends.local import LocalBackend
 from holdout.grading.task import Task
 from holdout.lms.gradescope.autograder import Autograder
 from holdout.pages.gradescope.results import Json, Results, not_graded
@@ -74,8 +72,8 @@ def try_solution(folder: Path) -> None:
 
 
 def _graded(files: dict[str, bytes], task: Task) -> Result:
-    with contextlib.closing(Here(task, cores=1, sharers=0)) as here:
-        return here.grade(Work(files, None, digest(files)))
+    with contextlib.closing(LocalBackend(task, cores=1, sharers=0)) as local:
+        return local.grade(Work(files, None, digest(files)))
 
 
 def _why(error: Exception) -> str:

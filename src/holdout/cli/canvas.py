@@ -4,15 +4,13 @@ import click
 
 from holdout.cli import grading, import_summary, summary
 from holdout.cli.printing import show_lines
-from holdout.course import Course
-from holdout.course.arrivals import finish_arrivals
-from holdout.course.private import keep_out_of_git
+from holdout.course import Course, finish_installs, keep_out_of_git
 from holdout.errors import HoldoutError
 from holdout.lms.archive import ImportLimits
 from holdout.lms.canvas.assignment import Assignment, Refused
 from holdout.lms.canvas.fetching import Fetcher
 from holdout.lms.canvas.memory import Memory
-from holdout.lms.canvas.posting import Poster, Step
+from holdout.lms.canvas.posting import Poster, Posting
 from holdout.lms.importing import carry_out, take_in
 from holdout.lms.plan import ImportPlan
 from holdout.pages.templates import counted
@@ -28,7 +26,7 @@ def import_from(course: Course, lab: str, url: str, dry_run: bool) -> ImportPlan
         keep_out_of_git(course)
     click.echo(f"Downloaded {counted(fetcher.downloaded, 'file')} of {assignment.name!r}.")
     with course.lock():
-        finish_arrivals(course, lab)
+        finish_installs(course, lab)
         plan = ImportPlan(course, lab, download, assignment.people, told, limits)
         if not dry_run:
             carry_out(course, lab, plan)
@@ -70,7 +68,7 @@ def export_to(course: Course, lab: str, url: str, overwrite: tuple[str, ...], ye
         click.echo('Students see them once you choose "Post grades" in Canvas\'s gradebook.')
 
 
-def _post(poster: Poster, needed: list[Step]) -> None:
+def _post(poster: Poster, needed: list[Posting]) -> None:
     done, refused = [], []
     try:
         for step in needed:
@@ -87,12 +85,12 @@ def _post(poster: Poster, needed: list[Step]) -> None:
         raise SystemExit(1)
 
 
-def _describe(step: Step) -> str:
+def _describe(step: Posting) -> str:
     if step.mark == step.in_canvas:
         return f"{step.student}: the page; the mark stays {step.mark}"
     return f"{step.student}: {step.in_canvas or 'no mark'} -> {step.mark}"
 
 
-def _show_obstacles(steps: list[Step]) -> None:
+def _show_obstacles(steps: list[Posting]) -> None:
     held = [step for step in steps if step.obstacle]
     show_lines("Not posted", (f"{s.student} ({s.mark}): {s.obstacle}" for s in held))

@@ -8,10 +8,7 @@ import click
 
 from holdout.authoring.demo import copy_course
 from holdout.authoring.sample import hand_in_samples
-from holdout.course import Course
-from holdout.course.lab import read_lab
-from holdout.course.release import update_release
-from holdout.course.standing import read_standings
+from holdout.course import Course, read_lab, read_standings, update_release
 from holdout.errors import HoldoutError
 from holdout.notebook.cells import grade_id, is_test
 from holdout.pages.leaderboard.entries import has_scores

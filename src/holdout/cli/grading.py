@@ -8,12 +8,15 @@ import click
 from nbgrader.converters import Autograde, GenerateFeedback, NbGraderException
 
 from holdout.cli import summary
-from holdout.course import Course
-from holdout.course.arrivals import finish_arrivals
-from holdout.course.marks import total_scores
-from holdout.course.penalties import refresh_penalties
-from holdout.course.release import scores_before_release
-from holdout.course.standing import Standing, read_standings
+from holdout.course import (
+    Course,
+    Standing,
+    finish_installs,
+    read_standings,
+    refresh_penalties,
+    scores_before_release,
+    total_scores,
+)
 from holdout.errors import INTERRUPTED, HoldoutError, Incomplete
 from holdout.grading import batch
 from holdout.pages.feedback.batch import generate_feedback
@@ -26,7 +29,7 @@ def require_work(course: Course, lab: str) -> None:
             "Holdout is not switched on in this course. Add `import holdout` and "
             "`holdout.switch_on(c)` to nbgrader_config.py."
         )
-    finish_arrivals(course, lab)
+    finish_installs(course, lab)
     if not course.students("submitted", lab):
         raise HoldoutError(
             f"There is no work for {lab} yet. Bring it in with `holdout import {lab} FILE` "

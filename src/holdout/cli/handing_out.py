@@ -18,7 +18,7 @@ _VISIBILITY = {
 
 
 def release_labs(course: "Course", lab: str | None) -> None:
-    from holdout.course.release import update_release
+    from holdout.course import update_release
 
     for name in chosen_labs(course, lab):
         if not (update := update_release(course, name)):
@@ -45,7 +45,7 @@ def release(lab: str | None) -> None:
 @click.option("-o", "--output", type=FILE, help="By default LAB.zip, or LAB.ipynb.")
 def handout(lab: str, single_file: bool, output: Path | None) -> None:
     """Write the zip of LAB to give to students, or one notebook for Colab."""
-    from holdout.course.handout import write_single_file, write_zip
+    from holdout.course import write_single_file, write_zip
 
     ending = ".ipynb" if single_file else ".zip"
     if output and output.suffix.lower() != ending:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import click
 
 from holdout.cli.printing import show_lines, show_names
-from holdout.course.arrangements import NEVER, Arrangement, Arrangements
+from holdout.course import NEVER, Enrolment, Enrolments
 from holdout.lms.delivery import Delivery, Novelty
 from holdout.lms.plan import ImportPlan
 from holdout.pages.templates import counted
@@ -39,10 +39,10 @@ def show_plan(plan: ImportPlan, each_file: bool) -> None:
     show_names("Handed in no notebook", whose(lambda each: not each.has_notebook))
     show_names("Flagged late", whose(lambda each: each.receipt.late))
     show_left_out(plan)
-    show_arranged(plan.arranged_before, plan.arrangements)
+    show_arranged(plan.arranged_before, plan.enrolments)
     if plan.sheet_is_outdated:
         click.echo("An earlier import knew more than this sheet, so it took nothing away.")
-    show_names("Excused", (who for who in sorted(plan.students) if plan.arrangements[who].excused))
+    show_names("Excused", (who for who in sorted(plan.students) if plan.enrolments[who].excused))
     show_names("No work", plan.no_work)
     untimed = [each for each in deliveries.values() if each.handed_in is None]
     if any(each.attempt.time and each.novelty is not Novelty.SAME for each in untimed):
@@ -61,7 +61,7 @@ def show_drafts(plan: ImportPlan, lab: str) -> None:
         click.echo(f"`holdout import {lab} --drafts` lets them count.")
 
 
-def show_arranged(before: Arrangements, after: Arrangements) -> None:
+def show_arranged(before: Enrolments, after: Enrolments) -> None:
     """What has changed in the groups, the extensions and who is excused."""
     groups = (
         f"{group}: {', '.join(members)}"
@@ -80,12 +80,12 @@ def show_arranged(before: Arrangements, after: Arrangements) -> None:
         show_names(date, students)
 
 
-def _own_due(arrangement: Arrangement) -> str:
-    if not arrangement.own_due:
+def _own_due(enrolment: Enrolment) -> str:
+    if not enrolment.own_due:
         return "Extension withdrawn"
-    if arrangement.own_due == NEVER:
+    if enrolment.own_due == NEVER:
         return "No due date in the LMS"
-    return f"Due in the LMS on {arrangement.own_due:%Y-%m-%d at %H:%M} UTC"
+    return f"Due in the LMS on {enrolment.own_due:%Y-%m-%d at %H:%M} UTC"
 
 
 def show_left_out(plan: ImportPlan) -> None:

@@ -23,7 +23,7 @@ def load_course() -> "Course":
 
 def open_course(to_export: bool = False) -> "Course":
     """Says so if the gradebook has lost marks, and backs up any new ones."""
-    from holdout.course.backups import back_up_new_marks, lost_marks, require_no_loss
+    from holdout.course import back_up_new_marks, lost_marks, require_no_loss
 
     course = load_course()
     if to_export:

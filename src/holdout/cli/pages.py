@@ -37,7 +37,7 @@ def review(lab: str, port: int, browser: bool, marker: str | None) -> None:
     """Mark LAB in your browser, one question at a time."""
     import asyncio
 
-    from holdout.pages.review.server import serve
+    from holdout.review.server import serve
 
     with contextlib.suppress(KeyError, OSError):  # In a container, the user may have no name.
         marker = marker or getpass.getuser()
@@ -52,9 +52,7 @@ def review(lab: str, port: int, browser: bool, marker: str | None) -> None:
 )
 def similar(lab: str, table: Path | None) -> None:
     """Find pairs of students whose answers share much that is rare in the class."""
-    from holdout.course.private import keep_out_of_git
-    from holdout.course.release import last_lab
-    from holdout.course.standing import read_standings
+    from holdout.course import keep_out_of_git, last_lab, read_standings
     from holdout.pages.similar.page import as_rows, write_similar
     from holdout.pages.similar.pairs import find_pairs
     from holdout.pages.templates import counted

@@ -77,9 +77,7 @@ def import_(
 def grade(lab: str) -> None:
     """Autograde what is new or changed, and write the feedback and the class page."""
     from holdout.cli import grading, summary
-    from holdout.course.private import keep_out_of_git
-    from holdout.course.release import update_release
-    from holdout.course.standing import read_standings
+    from holdout.course import keep_out_of_git, read_standings, update_release
     from holdout.pages.report.page import write_report
 
     course, lab = open_lab(lab)

@@ -7,16 +7,14 @@ import click
 
 from holdout.cli import grading, import_summary, summary
 from holdout.cli.printing import show_names, show_steps
-from holdout.course import Course
-from holdout.course.arrivals import finish_arrivals
-from holdout.course.private import keep_out_of_git
+from holdout.course import Course, finish_installs, keep_out_of_git
 from holdout.errors import HoldoutError
 from holdout.files import replace_file
 from holdout.lms import exporting
 from holdout.lms.archive import ImportLimits, read_entries
 from holdout.lms.arranging import Told, told_by
 from holdout.lms.column import Column, find_column
-from holdout.lms.dates import Clock
+from holdout.lms.dates import LmsTimes
 from holdout.lms.formats import read_download
 from holdout.lms.importing import carry_out, take_in
 from holdout.lms.people import People
@@ -54,14 +52,14 @@ def import_from(
     with contextlib.ExitStack() as stack:
         if not dry_run:
             stack.enter_context(course.lock())
-            finish_arrivals(course, lab)
+            finish_installs(course, lab)
             stack.callback(keep_out_of_git, course, *sources, roster_path)
         roster = read_roster(roster_path) if roster_path else None
         people, told = People(course, lab, roster), Told()
         if not sources:
             people.require_this_labs_worksheet()
         if roster:
-            told = told_by(roster, people, _excusals(roster, lab, column), Clock(course, lab))
+            told = told_by(roster, people, _excusals(roster, lab, column), LmsTimes(course, lab))
         limits = ImportLimits(config=course.config)
         download = read_download(read_entries(sources, limits, stack), pattern, people.lms_ids)
         plan = ImportPlan(course, lab, download, people, told, limits)
@@ -105,7 +103,7 @@ def export_to(
     people = People(course, lab, roster)
     people.require_this_labs_worksheet()
     if roster:  # An extension may have been granted since the import.
-        told = told_by(roster, people, None, Clock(course, lab))
+        told = told_by(roster, people, None, LmsTimes(course, lab))
         import_summary.show_arranged(*take_in(course, lab, people, told))
 
     standings = grading.standings_to_export(course, lab)

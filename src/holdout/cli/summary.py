@@ -3,10 +3,7 @@
 import click
 
 from holdout.cli.printing import show_lines, show_names
-from holdout.course import Course
-from holdout.course.deadlines import Deadlines
-from holdout.course.release import Update
-from holdout.course.standing import Hold, Standing
+from holdout.course import Course, Deadlines, Hold, Standing, Update
 from holdout.lms.people import People
 from holdout.pages.templates import counted
 

@@ -11,6 +11,6 @@ def worker() -> None:
             "A worker takes its jobs from Holdout, not from a terminal. Where you grade, set "
             'c.Holdout.worker = ["ssh", "-T", "SERVER", "holdout", "worker"].'
         )
-    from holdout.grading.remote.serving import serve
+    from holdout.grading.backends.serving import serve
 
     serve()

@@ -1,5 +1,104 @@
-"""The course: its folders, labs, hand-ins, deadlines and marks. All SQL is in this package."""
+"""The course: its folders, labs, submissions, deadlines and marks. All SQL is in this package.
+
+Other packages import from here and from `marking`, never from the modules within.
+"""
 
 from holdout.course.folders import CONFIG_FILE, Course
-
-__all__ = ["CONFIG_FILE", "Course"]
+from holdout.course.gradebook.failures import note_problem, read_problems
+from holdout.course.gradebook.findings import Findings, keep_findings, read_findings
+from holdout.course.gradebook.marks import (
+    Mark,
+    Scorecard,
+    full_name,
+    read_answer_texts,
+    total_scores,
+    two_decimals,
+)
+from holdout.course.gradebook.provenance import (
+    fingerprints_of,
+    hold_unless_given_for,
+    met_a_limit,
+    storable,
+)
+from holdout.course.gradebook.results import Graded, Result, ResultWriter
+from holdout.course.gradebook.stored_cells import (
+    NotebookRows,
+    describe_changes,
+    labs_with_marks,
+    stored_cells,
+)
+from holdout.course.labs.bank import BankAnswer, read_bank, read_toml
+from holdout.course.labs.handout import write_single_file, write_zip, zipped
+from holdout.course.labs.lab import Lab, read_lab
+from holdout.course.labs.leaks import Leak
+from holdout.course.labs.release import (
+    Update,
+    catch_up_with_release,
+    is_released,
+    last_lab,
+    release,
+    scores_before_release,
+    update_release,
+)
+from holdout.course.labs.secrets import SHORTEST_SECRET, secret_blocks, squeezed
+from holdout.course.labs.selfchecks import BESIDE_THE_LABS, SELF_CHECKS
+from holdout.course.labs.stray_notebooks import refuse_stray_notebooks
+from holdout.course.labs.trial_release import TrialRelease, trial_release
+from holdout.course.sandbox_access import (
+    read_only_folders,
+    require_harmless_variables,
+    secret_places,
+)
+from holdout.course.settings import Holdout, limits, refuse_other_execute_settings
+from holdout.course.standing import Hold, Standing, Standings, read_standings
+from holdout.course.students import Enrolled, enrol, read_students
+from holdout.course.submissions.deadlines import (
+    Deadlines,
+    end_of_minute,
+    is_over,
+    last_deadline,
+    to_utc,
+)
+from holdout.course.submissions.enrolment import (
+    NEVER,
+    Enrolment,
+    Enrolments,
+    read_enrolments,
+    write_enrolments,
+)
+from holdout.course.submissions.groups import Groups
+from holdout.course.submissions.install import finish_installs, install, keep_attempt
+from holdout.course.submissions.penalties import refresh_penalties
+from holdout.course.submissions.reading import (
+    EXCHANGE_FILES,
+    SYSTEM_FILES,
+    Work,
+    read_submission,
+    read_work,
+    time_handed_in,
+)
+from holdout.course.submissions.receipts import (
+    Receipt,
+    attempt_name,
+    imports_folder,
+    read_receipt,
+    read_receipts,
+)
+from holdout.course.upkeep.backups import (
+    back_up_new_marks,
+    back_up_soon,
+    backups_folder,
+    dismiss_loss,
+    lost_marks,
+    require_no_loss,
+    restore_backup,
+)
+from holdout.course.upkeep.git import (
+    gradebook_file,
+    guard_every_gradebook,
+    guard_gradebook,
+    keep_out_of_git,
+)
+from holdout.course.upkeep.pulling import pull_commits
+from holdout.course.upkeep.terms import start_new_term
+from holdout.course.user_errors import users_mistake

@@ -18,7 +18,8 @@ from nbgrader.utils import find_all_files
 from sqlalchemy.exc import ArgumentError
 from traitlets.config import Config, PyFileConfigLoader
 
-from holdout.course import network, sharing, tables
+from holdout.course import groupshared
+from holdout.course.gradebook import locks, tables
 from holdout.course.settings import Holdout
 from holdout.errors import HoldoutError
 from holdout.files import as_compared
@@ -84,7 +85,7 @@ class Course:
 
     def lock(self) -> BaseFileLock:
         """Held while work, results or a release are moved. A thread may take it again."""
-        if lease := network.turn(self.root, "course"):
+        if lease := locks.turn(self.root, "course"):
             return lease
         if not (path := self.state / "commit.lock").exists():
             path.touch()
@@ -92,11 +93,15 @@ class Course:
 
     def sharing(self) -> contextlib.AbstractContextManager[None]:
         """Every command runs within this, so that `groupshared` covers all that it writes."""
-        return sharing.group_may_write() if self.directory.groupshared else contextlib.nullcontext()
+        return (
+            groupshared.group_may_write()
+            if self.directory.groupshared
+            else contextlib.nullcontext()
+        )
 
     def _shared(self, path: Path) -> Path:
         if self.directory.groupshared:
-            sharing.share(path)
+            groupshared.share(path)
         return path
 
     def require_own_file(self, path: Path) -> None:

@@ -9,7 +9,7 @@ from nbgrader.preprocessors import Execute, IgnorePattern
 from traitlets import Bool, Dict, Enum, Float, Int, List, Unicode
 from traitlets.config import Config, Configurable
 
-from holdout.course.sampling import sampled_digest
+from holdout.course.folder_digest import sampled_digest
 from holdout.errors import HoldoutError
 
 _LIMIT = {"config": True, "limit": True}

@@ -9,19 +9,19 @@ from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from enum import Enum
 
-from holdout.course.arrangements import Arrangements, read_arrangements
-from holdout.course.arrivals import finish_arrivals
 from holdout.course.folders import Course
-from holdout.course.groups import Groups
-from holdout.course.handins import read_work
-from holdout.course.lab import Lab
-from holdout.course.marks import Scorecard
-from holdout.course.penalties import refresh_penalties
-from holdout.course.problems import read_problems
-from holdout.course.receipts import Receipt, read_receipt
-from holdout.course.release import last_lab, present_lab
+from holdout.course.gradebook.adoption import adopt
+from holdout.course.gradebook.failures import read_problems
+from holdout.course.gradebook.marks import Scorecard
+from holdout.course.labs.lab import Lab
+from holdout.course.labs.release import last_lab, present_lab
 from holdout.course.settings import limits
-from holdout.course.upgrade import adopt
+from holdout.course.submissions.enrolment import Enrolments, read_enrolments
+from holdout.course.submissions.groups import Groups
+from holdout.course.submissions.install import finish_installs
+from holdout.course.submissions.penalties import refresh_penalties
+from holdout.course.submissions.reading import read_work
+from holdout.course.submissions.receipts import Receipt, read_receipt
 from holdout.errors import HoldoutError, Unreadable
 from holdout.notebook.cells import is_question
 
@@ -150,25 +150,25 @@ class Standings:
     def read(self, only: str | None = None) -> dict[str, Standing]:
         """Of all who have work or marks, are in a group that has, or are excused. Or of `only`."""
         course, lab = self._course, self._name
-        finish_arrivals(course, lab)
-        arrangements = read_arrangements(course, lab)
-        groups = Groups(course, lab, arrangements)
+        finish_installs(course, lab)
+        enrolments = read_enrolments(course, lab)
+        groups = Groups(course, lab, enrolments)
         if only is None:
             groups.gather_marks()
-        choice = groups.choice(arrangements[only].group) if only else None
-        own = self._read_own(choice.author if choice else only, arrangements, groups)
+        choice = groups.choice(enrolments[only].group) if only else None
+        own = self._read_own(choice.author if choice else only, enrolments, groups)
         found, excluded = {}, course.excluded_students
-        for student in sorted({*own, *arrangements.students} if only is None else {only}):
-            arranged = arrangements[student]
+        for student in sorted({*own, *enrolments.students} if only is None else {only}):
+            arranged = enrolments[student]
             choice = groups.choice(arranged.group)
             standing = own.get(choice.author if choice else student)
             if not standing and arranged.group:  # Marks whose work is gone are still the group's.
-                members = (own.get(who) for who in arrangements.together(student))
+                members = (own.get(who) for who in enrolments.together(student))
                 standing = next((each for each in members if each and each.cards), None)
             if student in excluded or not (standing or arranged.excused):
                 continue
             standing = standing or Standing(student)
-            partners = (who for who in arrangements.together(student) if who not in excluded)
+            partners = (who for who in enrolments.together(student) if who not in excluded)
             found[student] = replace(
                 standing,
                 student=student,
@@ -181,7 +181,7 @@ class Standings:
         return found
 
     def _read_own(
-        self, only: str | None, arrangements: Arrangements, groups: Groups
+        self, only: str | None, enrolments: Enrolments, groups: Groups
     ) -> dict[str, Standing]:
         """Of those whose own folder decides, as if nobody had partners."""
         course, lab = self._course, self._name
@@ -196,7 +196,7 @@ class Standings:
         problems = read_problems(course, lab)
         found = {}
         for student in {*by_student, *handed_in} - course.excluded_students:
-            choice = groups.choice(arrangements[student].group)
+            choice = groups.choice(enrolments[student].group)
             if groups.has_left(student) and student in handed_in:
                 found[student] = Standing(student, doubt=Hold.LEFT_GROUP)
             elif not choice or choice.author == student:

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from nbgrader import api
 
 from holdout.course.folders import Course
-from holdout.course.marks import full_name
-from holdout.course.private import guard_gradebook
+from holdout.course.gradebook.marks import full_name
+from holdout.course.upkeep.git import guard_gradebook
 
 
 @dataclass(frozen=True)

@@ -5,20 +5,24 @@ import gc
 
 from nbgrader.converters import Autograde
 
-from holdout.course import Course
-from holdout.course.backups import back_up_new_marks
-from holdout.course.handins import Work, read_work
-from holdout.course.lab import read_lab
-from holdout.course.mistakes import users_mistake
-from holdout.course.private import guard_gradebook
-from holdout.course.problems import note_problem
-from holdout.course.release import catch_up_with_release
-from holdout.course.standing import Hold, Standings
-from holdout.course.strays import refuse_stray_notebooks
+from holdout.course import (
+    Course,
+    Hold,
+    Standings,
+    Work,
+    back_up_new_marks,
+    catch_up_with_release,
+    guard_gradebook,
+    note_problem,
+    read_lab,
+    read_work,
+    refuse_stray_notebooks,
+    users_mistake,
+)
 from holdout.errors import HoldoutError, Incomplete
+from holdout.grading.backends.pool import open_pool
 from holdout.grading.commit import Committer
 from holdout.grading.job import Task
-from holdout.grading.pool import open_pool
 from holdout.grading.progress import Progress
 from holdout.grading.task import make_task
 

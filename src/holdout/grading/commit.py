@@ -14,10 +14,7 @@ from nbformat.v4.rwbase import rejoin_lines, split_lines
 from nbgrader.converters import Autograde
 from nbgrader.preprocessors import IgnorePattern, LimitOutput
 
-from holdout.course import Course
-from holdout.course.findings import keep_findings
-from holdout.course.problems import note_problem
-from holdout.course.results import Result, ResultWriter
+from holdout.course import Course, Result, ResultWriter, keep_findings, note_problem
 from holdout.files import remove, replacing, write_files
 from holdout.grading.job import Task
 from holdout.grading.progress import without_chatter

@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 from nbformat import NotebookNode, from_dict
 
 from holdout.grading.illustrations import with_illustrations
-from holdout.grading.scoring import Shown, has_error, score, settle, shown
-from holdout.grading.verdicts import Verdicts
+from holdout.grading.scoring.points import Shown, has_error, score, settle, shown
+from holdout.grading.scoring.verdicts import Verdicts
 from holdout.notebook.cells import grade_id, is_test, worth
 from holdout.notebook.record import add_notes, notes, read_verdict, write_verdict
 from holdout.repair.code import read_code
-from holdout.runner.judge.plan import Outcome, Plan, Report, Step
+from holdout.runner.protocol.plan import Outcome, Plan, Report, Step
 from holdout.runner.server import Server
 
 _LANGUAGE = {"name": "python", "pygments_lexer": "ipython3", "file_extension": ".py"}

@@ -12,7 +12,7 @@ from nbformat import NotebookNode
 from holdout.notebook.cells import Cells, exercises, grade_id, is_code_answer, is_test
 from holdout.notebook.imports import parse_cell
 from holdout.repair.code import Names, read_code
-from holdout.runner.judge.plan import Step
+from holdout.runner.protocol.plan import Step
 
 TAG = "illustration"
 _WORD = re.compile(r"[^\W\d]\w*")

@@ -5,12 +5,11 @@ from pathlib import PurePosixPath
 from nbformat import NotebookNode
 from nbgrader.utils import is_grade, is_solution, is_task
 
-from holdout.course.handins import Work
-from holdout.course.results import Graded, Result
+from holdout.course import Graded, Result, Work
 from holdout.errors import Unreadable
 from holdout.files import digest
 from holdout.grading.running import in_order, run_lab, settle_saved
-from holdout.grading.scoring import score
+from holdout.grading.scoring.points import score
 from holdout.grading.task import Task
 from holdout.notebook.cells import grade_id, is_as_released
 from holdout.notebook.record import Repair, write_repairs

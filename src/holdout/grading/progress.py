@@ -9,7 +9,7 @@ from nbformat import NotebookNode
 from nbgrader.converters import BaseConverter
 from tqdm import tqdm
 
-from holdout.course.grounds import met_a_limit
+from holdout.course import met_a_limit
 from holdout.grading.job import Result
 from holdout.notebook.record import read_repairs
 

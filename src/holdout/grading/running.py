@@ -14,16 +14,16 @@ from tempfile import TemporaryDirectory
 from nbformat import NotebookNode
 
 from holdout.files import digest
+from holdout.grading.backends.versions import own_version
 from holdout.grading.execute import execute
 from holdout.grading.illustrations import is_illustration, names_that_helpers_fetch
-from holdout.grading.kernel import execute_in_kernel
-from holdout.grading.remote.versions import own_version
-from holdout.grading.scoring import Shown, has_error, settle, shown
+from holdout.grading.jupyter_kernel import execute_in_kernel
+from holdout.grading.scoring.points import Shown, has_error, settle, shown
 from holdout.grading.task import Recording, Task
 from holdout.notebook.cells import answers_of, grade_id, is_as_released, is_test
 from holdout.notebook.record import notes
 from holdout.repair.code import read_code
-from holdout.runner.sandbox.scratch import lay_out
+from holdout.runner.confine.scratch import lay_out
 from holdout.runner.server import Server
 
 Notebooks = Mapping[str, NotebookNode]

@@ -11,18 +11,23 @@ from pathlib import Path, PurePosixPath
 
 from nbformat import NotebookNode
 
-from holdout.course import Course
-from holdout.course.lab import Lab
-from holdout.course.settings import limits, refuse_other_execute_settings
-from holdout.course.shared import read_only_folders, require_harmless_variables, secret_places
+from holdout.course import (
+    Course,
+    Lab,
+    limits,
+    read_only_folders,
+    refuse_other_execute_settings,
+    require_harmless_variables,
+    secret_places,
+)
 from holdout.errors import HoldoutError
 from holdout.grading.execute import Script
-from holdout.grading.scoring import Shown
+from holdout.grading.scoring.points import Shown
 from holdout.notebook.cells import grade_id, is_code_answer
 from holdout.notebook.reading import read_notebook
 from holdout.repair.code import read_code
-from holdout.runner.judge.plan import Illustration, Plan
-from holdout.runner.sandbox.limits import Limits
+from holdout.runner.protocol.limits import Limits
+from holdout.runner.protocol.plan import Illustration, Plan
 from holdout.runner.server import Server
 
 

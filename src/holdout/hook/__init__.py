@@ -16,11 +16,7 @@ from nbgrader import utils
 from nbgrader.converters import Autograde, GenerateAssignment, GenerateFeedback, NbGraderException
 from traitlets.config import Config
 
-from holdout.course import Course
-from holdout.course.backups import lost_marks
-from holdout.course.mistakes import users_mistake
-from holdout.course.private import guard_every_gradebook
-from holdout.course.settings import Holdout
+from holdout.course import Course, Holdout, guard_every_gradebook, lost_marks, users_mistake
 from holdout.errors import INTERRUPTED, Incomplete
 from holdout.hook import export, formgrader
 

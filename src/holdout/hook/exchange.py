@@ -2,8 +2,7 @@
 
 from nbgrader.exchange.default import ExchangeReleaseFeedback
 
-from holdout.course import Course
-from holdout.course.handins import EXCHANGE_FILES
+from holdout.course import EXCHANGE_FILES, Course
 
 
 class ReleaseFeedback(ExchangeReleaseFeedback):

@@ -5,11 +5,17 @@ from pathlib import Path
 from nbgrader.apps.exportapp import ExportApp
 from nbgrader.plugins import CsvExportPlugin
 
-from holdout.course import Course
-from holdout.course.backups import back_up_new_marks, require_no_loss
-from holdout.course.mistakes import users_mistake
-from holdout.course.standing import Hold, Standing, read_standings
-from holdout.course.stored_cells import labs_with_marks, stored_cells
+from holdout.course import (
+    Course,
+    Hold,
+    Standing,
+    back_up_new_marks,
+    labs_with_marks,
+    read_standings,
+    require_no_loss,
+    stored_cells,
+    users_mistake,
+)
 from holdout.errors import HoldoutError
 
 # By lab and student, the rows that nbgrader gets wrong: a partner's standing, or None for no mark.

@@ -9,10 +9,7 @@ from nbgrader.converters import NbGraderException
 from nbgrader.server_extensions.formgrader import apihandlers
 from tornado.web import RequestHandler
 
-from holdout.course import Course
-from holdout.course.backups import back_up_soon
-from holdout.course.grounds import fingerprints_of, hold_unless_given_for
-from holdout.course.settings import Holdout
+from holdout.course import Course, Holdout, back_up_soon, fingerprints_of, hold_unless_given_for
 
 _SHOWN = "holdout_answer"  # The page sends back all that it was told about a mark.
 _NAMED = f"{NbGraderException.__module__}.NbGraderException: "

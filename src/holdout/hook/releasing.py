@@ -2,8 +2,7 @@
 
 from nbgrader.converters import GenerateAssignment
 
-from holdout.course import Course
-from holdout.course.release import release
+from holdout.course import Course, release
 
 
 def generate_assignment(converter: GenerateAssignment) -> None:

@@ -19,7 +19,7 @@ from bs4 import UnicodeDammit
 from traitlets import Int
 from traitlets.config import Configurable
 
-from holdout.course.handins import SYSTEM_FILES
+from holdout.course import SYSTEM_FILES
 from holdout.errors import HoldoutError
 from holdout.notebook.files import is_notebook
 

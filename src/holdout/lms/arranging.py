@@ -4,10 +4,9 @@ import contextlib
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from holdout.course.arrangements import NEVER, Arrangements
-from holdout.course.deadlines import end_of_minute
+from holdout.course import NEVER, Enrolments, end_of_minute
 from holdout.lms.column import Column
-from holdout.lms.dates import Clock, read_time
+from holdout.lms.dates import LmsTimes, read_time
 from holdout.lms.people import People
 from holdout.lms.roster import Person, Roster
 from holdout.lms.sheet import squash
@@ -23,11 +22,11 @@ class Told:
     as_of: str | None = None  # None for a list that the instructor wrote, which always holds.
 
 
-def is_outdated(told: Told, known: Arrangements) -> bool:
+def is_outdated(told: Told, known: Enrolments) -> bool:
     return told.as_of is not None and told.as_of < known.as_of
 
 
-def merged(known: Arrangements, told: Told) -> Arrangements:
+def merged(known: Enrolments, told: Told) -> Enrolments:
     """A source that is older than an earlier one can excuse and extend, but takes nothing away."""
     students = dict(known.students)
     for student, facts in told.facts.items():
@@ -37,10 +36,10 @@ def merged(known: Arrangements, told: Told) -> Arrangements:
             own_due = max(filter(None, [old.own_due, new.own_due]), default=None)
             new = replace(old, excused=old.excused or new.excused, own_due=own_due)
         students[student] = new
-    return Arrangements(students, max(known.as_of, told.as_of or ""))
+    return Enrolments(students, max(known.as_of, told.as_of or ""))
 
 
-def told_by(roster: Roster, people: People, column: Column | None, clock: Clock) -> Told:
+def told_by(roster: Roster, people: People, column: Column | None, clock: LmsTimes) -> Told:
     """`column` is the lab's, in Canvas's gradebook."""
     facts: dict[str, dict[str, Any]] = {}
     spellings: dict[str, str] = {}
@@ -57,7 +56,7 @@ def told_by(roster: Roster, people: People, column: Column | None, clock: Clock)
     return Told({student: each for student, each in facts.items() if each}, as_of)
 
 
-def _own_due(roster: Roster, person: Person, clock: Clock, most_are_due: bool) -> dict[str, Any]:
+def _own_due(roster: Roster, person: Person, clock: LmsTimes, most_are_due: bool) -> dict[str, Any]:
     if not squash(text := person.status.extension or person.due):
         let_off = most_are_due and not person.status.late  # An override can remove the date.
         return {"own_due": NEVER if let_off else None}

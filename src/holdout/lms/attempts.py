@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import PurePosixPath
 
-from holdout.course.receipts import attempt_name
+from holdout.course import attempt_name
 from holdout.lms.people import Unmatched
 from holdout.lms.uploads import Upload
 from holdout.notebook.files import is_notebook

@@ -6,8 +6,7 @@ from datetime import datetime
 from functools import cache, lru_cache
 from typing import Any
 
-from holdout.course import Course
-from holdout.course.deadlines import Deadlines, last_deadline, to_utc
+from holdout.course import Course, Deadlines, last_deadline, to_utc
 from holdout.errors import HoldoutError
 
 TIME_OF_DAY = re.compile(r"\d ?[:.h] ?\d\d(?![\d.]*\d\d)")
@@ -54,7 +53,7 @@ def _parser(order: str | None) -> Any:
     return DateDataParser(settings=strict | ({"DATE_ORDER": order} if order else {}))
 
 
-class Clock:
+class LmsTimes:
     """A time that is not certain stops the command if a mark may depend on it, and else is None."""
 
     def __init__(self, course: Course, lab: str) -> None:

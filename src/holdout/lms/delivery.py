@@ -4,14 +4,19 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from enum import Enum
 
-from holdout.course import Course
-from holdout.course.arrangements import Arrangements
-from holdout.course.handins import read_work, time_handed_in
-from holdout.course.receipts import Receipt, imports_folder, read_receipt
+from holdout.course import (
+    Course,
+    Enrolments,
+    Receipt,
+    imports_folder,
+    read_receipt,
+    read_work,
+    time_handed_in,
+)
 from holdout.errors import Unreadable
 from holdout.lms.attempts import Attempt
 from holdout.lms.belonging import Belonging
-from holdout.lms.dates import Clock
+from holdout.lms.dates import LmsTimes
 from holdout.notebook.files import is_notebook
 
 
@@ -38,11 +43,11 @@ class Delivery:
 
 class DeliveryPlanner:
     def __init__(
-        self, course: Course, lab: str, lms: str, clock: Clock, arrangements: Arrangements
+        self, course: Course, lab: str, lms: str, clock: LmsTimes, enrolments: Enrolments
     ) -> None:
         self._course, self._lab, self._lms = course, lab, lms
         self.belonging = Belonging(course, lab)
-        self._clock, self._arrangements = clock, arrangements
+        self._clock, self._enrolments = clock, enrolments
         self._now = datetime.now(UTC).isoformat()
 
     def plan(self, student: str, sender: str, group: str, attempts: list[Attempt]) -> Delivery:
@@ -83,7 +88,7 @@ class DeliveryPlanner:
         return self.belonging.is_work(attempt.read())
 
     def _with_what_was_known(self, old: Receipt, new: Receipt) -> Receipt:
-        group = old.group if old.group in self._arrangements.groups else new.group or old.group
+        group = old.group if old.group in self._enrolments.groups else new.group or old.group
         return replace(new, group=group, accepted=old.accepted, imported=old.imported)
 
     def _gives_way(
@@ -107,8 +112,8 @@ class DeliveryPlanner:
 
     def _is_anothers(self, student: str, old: Receipt, new: Receipt) -> bool:
         """What is here came from a near namesake, or from the student's former group."""
-        group = self._arrangements[student].group
-        if old.group in self._arrangements.groups and old.group != group:
+        group = self._enrolments[student].group
+        if old.group in self._enrolments.groups and old.group != group:
             return new.group == group
         return old.lms == new.lms == "Moodle" and old.sender != new.sender
 

@@ -6,10 +6,7 @@ from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from pathlib import Path
 
-from holdout.course import Course
-from holdout.course.marks import Mark, two_decimals
-from holdout.course.receipts import read_receipt
-from holdout.course.standing import Hold, Standing
+from holdout.course import Course, Hold, Mark, Standing, read_receipt, two_decimals
 from holdout.errors import HoldoutError
 from holdout.files import spreadsheet
 from holdout.lms.attempts import time_order

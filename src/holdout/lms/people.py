@@ -5,9 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
-from holdout.course import Course
-from holdout.course.receipts import read_receipts
-from holdout.course.students import Enrolled, read_students
+from holdout.course import Course, Enrolled, read_receipts, read_students
 from holdout.errors import HoldoutError
 from holdout.files import allowed_name
 from holdout.lms.roster import Person, Roster, split_name

@@ -4,15 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 
-from holdout.course import Course
-from holdout.course.arrangements import read_arrangements
-from holdout.course.handins import EXCHANGE_FILES
+from holdout.course import EXCHANGE_FILES, Course, read_enrolments
 from holdout.errors import HoldoutError
 from holdout.files import as_compared
 from holdout.lms.archive import ImportLimits, stays_inside, unzip
 from holdout.lms.arranging import Told, is_outdated, merged
 from holdout.lms.attempts import Attempt, sort_into_attempts
-from holdout.lms.dates import Clock
+from holdout.lms.dates import LmsTimes
 from holdout.lms.delivery import Delivery, DeliveryPlanner
 from holdout.lms.formats import PLAIN
 from holdout.lms.people import People, Unmatched
@@ -36,20 +34,20 @@ class ImportPlan:
         self.lms, self.students = download.lms, dict(people.by_id)
         self.deliveries: dict[str, Delivery] = {}
         self.left_out = list(download.left_out)
-        self.arranged_before = read_arrangements(course, lab)
-        self.arrangements = merged(self.arranged_before, told)
+        self.arranged_before = read_enrolments(course, lab)
+        self.enrolments = merged(self.arranged_before, told)
         self.sheet_is_outdated = is_outdated(told, self.arranged_before) and bool(told.facts)
         self._source = course.folder("source", lab)
         self._lab_files = {path.name for path in self._source.rglob("*")}
         self._limits, self._max_mb = limits, course.settings.submission_mb
-        self._people, self._clock = people, Clock(course, lab)
+        self._people, self._clock = people, LmsTimes(course, lab)
 
         if self.lms == "Moodle" and download.uploads and not people.roster:
             raise HoldoutError(
                 "Moodle's file names carry no lasting id. Pass the lab's grading worksheet, "
                 "or a list of logins and names, with --roster."
             )
-        planner = DeliveryPlanner(course, lab, self.lms, self._clock, self.arrangements)
+        planner = DeliveryPlanner(course, lab, self.lms, self._clock, self.enrolments)
         for student, senders in self._by_student(download.uploads).items():
             self._plan_for(student, senders, planner)
         self._refuse_tutorial_groups(told)
@@ -64,8 +62,8 @@ class ImportPlan:
         self.no_work = [
             student
             for student in sorted(people.by_id)
-            if have_work.isdisjoint(self.arrangements.together(student))
-            and not self.arrangements[student].excused
+            if have_work.isdisjoint(self.enrolments.together(student))
+            and not self.enrolments[student].excused
         ]
 
     def _by_student(self, uploads: list[Upload]) -> dict[str, dict[Sender, list[Upload]]]:
@@ -156,7 +154,7 @@ class ImportPlan:
 
     def _refuse_tutorial_groups(self, told: Told) -> None:
         """A class list's `group` may be no team, and then one mark must not go to them all."""
-        for group, members in self.arrangements.groups.items():
+        for group, members in self.enrolments.groups.items():
             versions = {self.deliveries[m].receipt.digest for m in members if m in self.deliveries}
             if len(versions) > _MOST_VERSIONS and "group" in told.facts.get(members[0], {}):
                 raise HoldoutError(

@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
-from holdout.course.marks import full_name
+from holdout.course import full_name
 from holdout.errors import HoldoutError
 from holdout.lms import worksheet
 from holdout.lms.dates import puts_day_first
@@ -29,7 +29,7 @@ _HEADINGS = {
     "handed_in": ("lastmodifiedsubmission",),
 }
 CANVAS_ID = re.compile(r"\s*\((\d+)\)$")  # It ends the heading of an assignment's column.
-Kind = Literal["Canvas", "Moodle", "list"]
+RosterKind = Literal["Canvas", "Moodle", "list"]
 _NO_GROUP = ("", "na", "nan", "none", "nogroup")
 _KNOWN = {"section", "grade", *(heading for each in _HEADINGS.values() for heading in each)}
 
@@ -44,7 +44,9 @@ class Person:
     first: str = ""
     last: str = ""
     group: str | None = None  # None if the roster has no such column.
-    status: worksheet.Status = worksheet.Status()  # These three are from Moodle's worksheet.
+    status: worksheet.SubmissionStatus = (
+        worksheet.SubmissionStatus()
+    )  # These three are from Moodle's worksheet.
     due: str = ""
     handed_in: str = ""
     row: int = -1
@@ -67,7 +69,7 @@ class Person:
 @dataclass(frozen=True)
 class Roster:
     sheet: Sheet
-    kind: Kind
+    kind: RosterKind
     people: list[Person]
     points_row: int | None  # Canvas's "Points Possible".
 
@@ -94,7 +96,7 @@ def read_roster(path: Path) -> Roster:
     points_row = next(
         (row for row in sheet.body if "pointspossible" in map(squash, sheet.rows[row])), None
     )
-    kind: Kind = "list"
+    kind: RosterKind = "list"
     if columns["participant"] is not None and sheet.column("grade") is not None:
         kind = "Moodle"
     elif sheet.column("id") is not None and (points_row or _has_canvas_headings(sheet)):
@@ -122,7 +124,7 @@ def read_roster(path: Path) -> Roster:
     return Roster(sheet, kind, people, points_row)
 
 
-def _person(row: int, kind: Kind, fields: dict[str, str], has_groups: bool) -> Person:
+def _person(row: int, kind: RosterKind, fields: dict[str, str], has_groups: bool) -> Person:
     name, status = fields.pop("name"), fields.pop("status")
     if not (fields["first"] or fields["last"]):
         fields["first"], fields["last"] = split_name(name)

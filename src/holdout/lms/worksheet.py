@@ -34,17 +34,17 @@ _SAMPLE = 200  # Rows enough to tell a column by.
 
 
 @dataclass(frozen=True)
-class Status:
+class SubmissionStatus:
     draft: bool = False
     late: bool = False
     extension: str = ""  # Its date, as written.
 
 
-def read_status(text: str) -> Status:
+def read_status(text: str) -> SubmissionStatus:
     """The state, and then such pieces as how late it is, and last of all an extension's date."""
     state, *rest = re.split(" [-–—] ", text)
     dated = next((i for i, piece in enumerate(rest) if _DATE.search(piece)), len(rest))
-    return Status(
+    return SubmissionStatus(
         # "Draft (not submitted)" is the one state with brackets, in every language that we saw.
         draft=bool(re.search(r"[)）]$", state)) or squash(state) == "draft",
         late=any(re.search(r"\d", piece) for piece in rest[:dated]),

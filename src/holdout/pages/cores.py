@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from typing import Any, TypeVar
 
-from holdout.grading.here import usable_cores
+from holdout.grading.backends.local import usable_cores
 
 Done = TypeVar("Done")
 _FEWEST = 25  # Pages for each process. Fewer are written before it has warmed up.

@@ -1,16 +1,15 @@
-"""Jinja templates, named by their path in this package, such as "report/page.html"."""
+"""Jinja templates, named by their path in pages/ or the package: "report/page.html"."""
 
 import base64
 import functools
 import hashlib
-from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 import jinja2
 from markupsafe import Markup, escape
 
-from holdout.course.marks import two_decimals
+from holdout.course import two_decimals
 from holdout.files import replace_file
 from holdout.pages.markup import prose
 
@@ -45,15 +44,16 @@ def counted(number: float, noun: str) -> str:
 
 @functools.cache
 def _asset(name: str) -> Markup:
-    return Markup(files("holdout.pages").joinpath(name).read_text("utf-8"))
+    return Markup(_LOADER.get_source(ENVIRONMENT, name)[0])
 
 
 def _script_hash(name: str) -> str:
     return "sha256-" + base64.b64encode(hashlib.sha256(_asset(name).encode()).digest()).decode()
 
 
+_LOADER = jinja2.ChoiceLoader([jinja2.PackageLoader(p, "") for p in ("holdout.pages", "holdout")])
 ENVIRONMENT = jinja2.Environment(
-    loader=jinja2.PackageLoader("holdout.pages", ""),
+    loader=_LOADER,
     autoescape=True,
     undefined=jinja2.StrictUndefined,
     trim_blocks=True,

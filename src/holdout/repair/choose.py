@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from nbformat import NotebookNode
 
-from holdout.course.handins import EXCHANGE_FILES
+from holdout.course import EXCHANGE_FILES
 from holdout.errors import Unreadable
 from holdout.notebook.files import may_be_notebook
 from holdout.notebook.record import Repair

@@ -50,7 +50,7 @@ class Slot:
 
 
 @dataclass(frozen=True)
-class Exercise:
+class TestedAnswer:
     """A code answer and its tests."""
 
     wanted: set[str]  # The names that an answer defines.
@@ -88,7 +88,7 @@ class Template:
         }
 
     @cached_property
-    def exercises(self) -> dict[Slot, Exercise]:
+    def exercises(self) -> dict[Slot, TestedAnswer]:
         """A stub shows which names to define. So does a test, by using one that nothing gave."""
         found, known = {}, set(_BUILTINS)
         pairs = exercises(self.master.cells)
@@ -100,14 +100,14 @@ class Template:
             code = slot.code
             if is_code_answer(slot.cell):
                 functions = [each.names.binds for each in code.statements if each.is_definition]
-                found[slot] = Exercise(code.blanks.union(*functions), slot.index + 1, set())
+                found[slot] = TestedAnswer(code.blanks.union(*functions), slot.index + 1, set())
             elif answer := tested.get(slot.index):
                 used = (code.needs | code.needs_later) - code.defines
                 so_far = found[answer]
                 wanted = so_far.wanted | (used - known) | (used & answer.code.defines)
                 examined = so_far.examined | (used - wanted - _BUILTINS)
                 end = slot.index if slot.index in first_tests else so_far.end
-                found[answer] = Exercise(wanted, end, examined)
+                found[answer] = TestedAnswer(wanted, end, examined)
                 known |= used
             known |= code.defines | code.blanks
         return found

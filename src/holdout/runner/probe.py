@@ -16,14 +16,14 @@ from typing import NoReturn
 import landlockpy
 import psutil
 
-from holdout.runner.sandbox.limits import Confinement, Limits
-from holdout.runner.sandbox.readable import DEVICES, Readable
-from holdout.runner.sandbox.ways import SIGNALS_SCOPED_SINCE, Way
+from holdout.runner.confine.method import SIGNALS_SCOPED_SINCE, Confinement, Method
+from holdout.runner.confine.readable import DEVICES, Readable
+from holdout.runner.protocol.limits import Limits
 
 try:
-    from holdout.runner.lender import Lender
-    from holdout.runner.sandbox import confine, roots
-    from holdout.runner.sandbox.hold import Hold
+    from holdout.runner.confine import enter, roots
+    from holdout.runner.confine.lender import Lender
+    from holdout.runner.confine.supervisor import Supervisor
 except RuntimeError:
     sys.exit("libseccomp is not installed")
 
@@ -35,35 +35,35 @@ _NAMES = {"landlock": "Landlock", "mounts": "a user in mounts", "mirror": "a use
 
 def main() -> None:
     causes: dict[str, str] = {}
-    for way in _ways(causes):
+    for method in _ways(causes):
         try:
-            try_out(way)
+            try_out(method)
         except OSError as error:
-            causes[way.kind] = f"{_NAMES[way.kind]} failed ({error})"
+            causes[method.kind] = f"{_NAMES[method.kind]} failed ({error})"
         else:
-            return print(way)
+            return print(method)
     sys.exit("; ".join(causes.values()))
 
 
-def _ways(causes: dict[str, str]) -> Iterator[Way]:
+def _ways(causes: dict[str, str]) -> Iterator[Method]:
     """The best first. Why one is not tried goes into `causes`."""
     try:
         abi = landlockpy.abi_version()
     except OSError:  # A container's filter may refuse even the question.
         abi = 0
     if abi:
-        yield Way("landlock", abi)
+        yield Method("landlock", abi)
     else:
         causes["landlock"] = "the kernel has no Landlock"
     if abi >= SIGNALS_SCOPED_SINCE:  # Some of RHEL's kernels claim that, and then refuse it.
-        yield Way("landlock", SIGNALS_SCOPED_SINCE - 1)
+        yield Method("landlock", SIGNALS_SCOPED_SINCE - 1)
     if os.geteuid() == 0:
-        yield from (Way("mounts"), Way("mirror"))
+        yield from (Method("mounts"), Method("mirror"))
     else:
         causes["root"] = "only root can give each student a user of their own instead"
 
 
-def try_out(way: Way) -> None:
+def try_out(method: Method) -> None:
     """Raises OSError with what went wrong."""
     with tempfile.TemporaryDirectory(prefix="holdout-") as home, contextlib.ExitStack() as undo:
         home = os.path.realpath(home)
@@ -71,27 +71,29 @@ def try_out(way: Way) -> None:
         (folder := Path(home, "own")).mkdir()
         (outside := Path(home, "outside")).touch()
         outside.chmod(0o666)
-        undo.callback(roots.clear, way, home)
+        undo.callback(roots.clear, method, home)
         # A whole mirror takes long to make, and has the right permissions by its making.
-        if way.kind == "mirror":
-            undo.enter_context(Lender(way, home).lending(os.getpid(), Readable.of(_LIBRARIES), ()))
-        hold = Hold(Confinement(str(folder), (), _LIMITS, way), home)
-        undo.callback(hold.release)
+        if method.kind == "mirror":
+            undo.enter_context(
+                Lender(method, home).lending(os.getpid(), Readable.of(_LIBRARIES), ())
+            )
+        supervisor = Supervisor(Confinement(str(folder), (), _LIMITS, method), home)
+        undo.callback(supervisor.release)
         ours, theirs = map(undo.enter_context, socket.socketpair(type=socket.SOCK_SEQPACKET))
         if not (pid := os.fork()):
             ours.close()
-            _be_the_student(theirs, hold.where, home, outside)
+            _be_the_student(theirs, supervisor.where, home, outside)
         theirs.close()
-        undo.callback(roots.clear, way, home, pid)
+        undo.callback(roots.clear, method, home, pid)
         undo.callback(os.waitpid, pid, 0)
         undo.callback(ours.close)  # That ends it, even if we may not.
         word, requests, _, _ = socket.recv_fds(ours, 1000, 1)
         if word == _READY:
-            hold.watch(pid, requests)
+            supervisor.watch(pid, requests)
             word = ours.recv(1000)
         if word != _HELD:
             raise OSError(word.decode() or "the process ended at once")
-        Path(hold.where.outer_folder, "written").read_bytes()
+        Path(supervisor.where.outer_folder, "written").read_bytes()
         try:
             os.kill(pid, signal.SIGKILL)
         except PermissionError:
@@ -103,7 +105,7 @@ def _be_the_student(
 ) -> NoReturn:
     try:
         os.setsid()
-        socket.send_fds(parent, [_READY], confine.confine(where, home))
+        socket.send_fds(parent, [_READY], enter.confine(where, home))
         _test_the_guards(where.folder, outside)
         parent.send(_HELD)
         parent.recv(1)

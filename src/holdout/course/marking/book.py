@@ -8,9 +8,11 @@ from typing import Any
 from nbgrader import api
 from sqlalchemy import Select, select, update
 
-from holdout.course.backups import back_up_soon
 from holdout.course.folders import Course
-from holdout.course.grounds import TO_CONFIRM
+from holdout.course.gradebook.marks import Scorecard, full_name, read_scorecards
+from holdout.course.gradebook.provenance import TO_CONFIRM
+from holdout.course.gradebook.stored_cells import NotebookRows, notebook_rows
+from holdout.course.gradebook.tables import ANSWERS, HISTORY, STATE
 from holdout.course.marking import history
 from holdout.course.marking.acts import Act
 from holdout.course.marking.comments import join_comment, split_comment
@@ -18,9 +20,7 @@ from holdout.course.marking.entries import Entry
 from holdout.course.marking.questions import GradedCell
 from holdout.course.marking.rubric import Rubric
 from holdout.course.marking.versions import latest_version, read_rubric
-from holdout.course.marks import Scorecard, full_name, read_scorecards
-from holdout.course.stored_cells import NotebookRows, notebook_rows
-from holdout.course.tables import ANSWERS, HISTORY, STATE
+from holdout.course.upkeep.backups import back_up_soon
 from holdout.errors import HoldoutError
 from holdout.files import digest
 

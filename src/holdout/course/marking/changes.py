@@ -18,7 +18,7 @@ Action = Literal["marked", "commented", "confirmed"]
 
 
 @dataclass(frozen=True)
-class Wish:
+class MarkRequest:
     """What a TA asks for. Only "marked" uses `plain` and `items`."""
 
     action: Action
@@ -29,7 +29,9 @@ class Wish:
     repairs: tuple[str, ...] = ()  # The keys of those that the TA was shown.
 
 
-def save(book: MarkBook, cell: GradedCell, act: Act, seen: Mapping[str, str], wish: Wish) -> None:
+def save(
+    book: MarkBook, cell: GradedCell, act: Act, seen: Mapping[str, str], request: MarkRequest
+) -> None:
     """`seen` has the version of each answer that the TA was shown."""
     with book.writing(cell, seen):
         answers, rubric, out_of = book.answers(cell, seen), book.rubric(cell), book.out_of(cell)
@@ -38,18 +40,18 @@ def save(book: MarkBook, cell: GradedCell, act: Act, seen: Mapping[str, str], wi
         for answer in answers:
             if answer.version != seen[answer.id]:
                 raise Conflict(_what_changed(answer))
-        if out_of != wish.out_of and wish.action == "marked" and wish.plain != "full":
+        if out_of != request.out_of and request.action == "marked" and request.plain != "full":
             raise Conflict(f"The question is now marked out of {out_of:g}.")
-        if len(rubric.chosen(wish.items)) != len(set(wish.items)):
+        if len(rubric.chosen(request.items)) != len(set(request.items)):
             raise Conflict("That item is no longer in the rubric.")
-        if wish.items:
+        if request.items:
             keep_seeds(book.db, cell, act)
-        changes = [(each, _wished(each, act, wish, rubric, out_of)) for each in answers]
+        changes = [(each, _requested(each, act, request, rubric, out_of)) for each in answers]
         for _, entry in changes:
-            _check(cell, wish, entry, out_of)
-        book.write(cell, act, wish.action, changes)
-        if wish.action != "commented":
-            confirm_repairs(book.db, act, wish.repairs)
+            _check(cell, request, entry, out_of)
+        book.write(cell, act, request.action, changes)
+        if request.action != "commented":
+            confirm_repairs(book.db, act, request.repairs)
 
 
 def undo_save(book: MarkBook, cell: GradedCell, act: Act, undone: str) -> list[str]:
@@ -73,36 +75,38 @@ def undo_save(book: MarkBook, cell: GradedCell, act: Act, undone: str) -> list[s
     return list(events)
 
 
-def _wished(answer: MarkedAnswer, act: Act, wish: Wish, rubric: Rubric, out_of: float) -> Entry:
+def _requested(
+    answer: MarkedAnswer, act: Act, request: MarkRequest, rubric: Rubric, out_of: float
+) -> Entry:
     old = answer.entry
-    entry = replace(old, note=wish.note, act=act.id)
-    if wish.action == "confirmed" and old.former:
+    entry = replace(old, note=request.note, act=act.id)
+    if request.action == "confirmed" and old.former:
         entry = replace(entry, former=None, marker=act.marker)
-    if wish.action == "marked":
+    if request.action == "marked":
         entry = Entry(
             extra_credit=old.extra_credit,
-            items=tuple(item.id for item in rubric.chosen(wish.items)),
-            plain=out_of if wish.plain == "full" else wish.plain,
-            note=wish.note,
-            silent=tuple(item for item in old.silent if item in wish.items),
+            items=tuple(item.id for item in rubric.chosen(request.items)),
+            plain=out_of if request.plain == "full" else request.plain,
+            note=request.note,
+            silent=tuple(item for item in old.silent if item in request.items),
             marker=act.marker,
             act=act.id,
         ).totalled(rubric, out_of)
         # The reason for replacing an automatic mark goes when that mark comes back.
         restored = answer.automatic is not None and old.mark is not None and entry.mark is None
-        if restored and wish.note == old.note:
+        if restored and request.note == old.note:
             entry = replace(entry, note="")
     if (entry.items, entry.note) == (old.items, old.note):
         return replace(entry, comment=old.comment)
     return entry.worded(rubric)
 
 
-def _check(cell: GradedCell, wish: Wish, entry: Entry, out_of: float) -> None:
-    if wish.action == "marked" and not 0 <= (entry.plain or 0) <= out_of:
+def _check(cell: GradedCell, request: MarkRequest, entry: Entry, out_of: float) -> None:
+    if request.action == "marked" and not 0 <= (entry.plain or 0) <= out_of:
         raise HoldoutError(f"The mark must be from 0 to {out_of:g}, and {entry.plain:g} is not.")
-    if wish.action == "confirmed" and (entry.mark or 0) > out_of:
+    if request.action == "confirmed" and (entry.mark or 0) > out_of:
         raise HoldoutError(f"The mark of {entry.mark:g} is above the maximum. Give another.")
-    unexplained = entry.mark is not None and not entry.comment and wish.action != "confirmed"
+    unexplained = entry.mark is not None and not entry.comment and request.action != "confirmed"
     if cell.is_test and cell.comment_cell and unexplained:
         raise HoldoutError("Give a reason for replacing the automatic mark. The student sees it.")
 

@@ -10,15 +10,15 @@ from itertools import groupby
 
 from sqlalchemy import select
 
+from holdout.course.gradebook.tables import CLAIMS
 from holdout.course.marking.acts import now
 from holdout.course.marking.book import MarkBook
-from holdout.course.tables import CLAIMS
 
 LEASE = timedelta(minutes=3)  # A browser may wake a hidden tab only once a minute.
 
 
 @dataclass(frozen=True)
-class Request:
+class ClaimRequest:
     page: str
     marker: str
     keep: Sequence[str] = ()  # Those that it shows, has ready or is saving.
@@ -27,7 +27,7 @@ class Request:
 
 
 def claim(
-    book: MarkBook, request: Request, waiting: Sequence[str]
+    book: MarkBook, request: ClaimRequest, waiting: Sequence[str]
 ) -> tuple[list[str], dict[str, str]]:
     """Within `book.alone`. Returns the page's answers in order, and who has each of the others."""
     book.db.execute(
@@ -46,7 +46,7 @@ def claim(
     return own, taken
 
 
-def release(book: MarkBook, page: str) -> None:
+def release_claims(book: MarkBook, page: str) -> None:
     with book.alone():
         book.db.execute(CLAIMS.delete().filter_by(page=page))
 

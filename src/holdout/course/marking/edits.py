@@ -20,7 +20,7 @@ class Edit:
 
 
 @dataclass(frozen=True)
-class Reach:
+class Impact:
     """How many answers an edit concerns."""
 
     answers: int
@@ -29,12 +29,12 @@ class Reach:
     fixed: int  # Those that keep a mark from Formgrader.
 
 
-def reach_of(book: MarkBook, cell: GradedCell, edit: Edit) -> Reach:
+def impact_of(book: MarkBook, cell: GradedCell, edit: Edit) -> Impact:
     with book.reading():
         changes = _changes(book, cell, edit)
     moved = [entry for answer, entry in changes if entry.mark != answer.entry.mark]
     unmarked = sum(entry.mark is None for entry in moved)
-    return Reach(len(changes), len(moved), unmarked, sum(entry.fixed for _, entry in changes))
+    return Impact(len(changes), len(moved), unmarked, sum(entry.fixed for _, entry in changes))
 
 
 def apply_edit(book: MarkBook, cell: GradedCell, act: Act, edit: Edit, shown: int) -> list[str]:

@@ -8,8 +8,8 @@ from nbgrader.api import Grade
 from sqlalchemy import Select, func, select
 from sqlalchemy.orm import scoped_session
 
+from holdout.course.gradebook.tables import HISTORY
 from holdout.course.marking.entries import ELSEWHERE, Entry
-from holdout.course.tables import HISTORY
 
 _ALL = HISTORY.alias()
 _LAST = select(func.max(_ALL.c.number)).where(_ALL.c.grade_id == Grade.id).correlate(Grade)

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from nbgrader.api import Grade
 from sqlalchemy import case, func, select
 
-from holdout.course.grounds import TO_CONFIRM
+from holdout.course.gradebook.provenance import TO_CONFIRM
+from holdout.course.gradebook.tables import ANSWERS, HISTORY
 from holdout.course.marking.book import MarkBook
 from holdout.course.marking.entries import ELSEWHERE
 from holdout.course.marking.history import IS_LATEST
-from holdout.course.tables import ANSWERS, HISTORY
 from holdout.notebook.answers import BLANK
 
 _WAITING = (Grade.manual_score.is_(None) & Grade.auto_score.is_(None)) | TO_CONFIRM

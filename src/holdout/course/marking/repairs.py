@@ -6,9 +6,9 @@ from sqlalchemy import select
 from sqlalchemy.orm import scoped_session
 
 from holdout.course.folders import Course
+from holdout.course.gradebook.marks import Scorecard
+from holdout.course.gradebook.tables import CONFIRMED_REPAIRS
 from holdout.course.marking.acts import Act
-from holdout.course.marks import Scorecard
-from holdout.course.tables import CONFIRMED_REPAIRS
 from holdout.files import digest
 from holdout.notebook.record import Repair
 

@@ -5,10 +5,10 @@ from dataclasses import asdict, dataclass
 from sqlalchemy import Select, select
 from sqlalchemy.orm import scoped_session
 
+from holdout.course.gradebook.tables import RUBRICS
 from holdout.course.marking.acts import Act
 from holdout.course.marking.questions import GradedCell
 from holdout.course.marking.rubric import Item, Rubric
-from holdout.course.tables import RUBRICS
 
 
 @dataclass(frozen=True)

@@ -11,9 +11,7 @@ from typing import Any
 import requests
 from canvasapi.exceptions import CanvasException, Forbidden, ResourceDoesNotExist, Unauthorized
 
-from holdout.course import Course
-from holdout.course.arrangements import NEVER
-from holdout.course.deadlines import end_of_minute, to_utc
+from holdout.course import NEVER, Course, end_of_minute, to_utc
 from holdout.errors import HoldoutError
 from holdout.lms.arranging import LIVE, Told
 from holdout.lms.canvas.connection import Address, Canvas, Connection, Json

@@ -4,8 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from holdout.course import Course
-from holdout.course.receipts import read_receipt
+from holdout.course import Course, read_receipt
 from holdout.errors import HoldoutError
 from holdout.files import digest, replace_file
 from holdout.lms.canvas.connection import Address, Json

@@ -10,12 +10,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
 
-from holdout.course import Course
-from holdout.course.deadlines import to_utc
-from holdout.course.handins import time_handed_in
-from holdout.course.marks import two_decimals
-from holdout.course.receipts import read_receipt
-from holdout.course.standing import Standing
+from holdout.course import Course, Standing, read_receipt, time_handed_in, to_utc, two_decimals
 from holdout.errors import HoldoutError
 from holdout.files import digest
 from holdout.lms.canvas.assignment import Assignment, Refused, asking
@@ -28,7 +23,7 @@ _RECORD = re.compile(r"\[Holdout: (?P<mark>[\d.]+) points, (?P<pages>\w+)\]")
 
 
 @dataclass(frozen=True)
-class Step:
+class Posting:
     """For one student. With neither `obstacle` nor `is_needed`, Canvas is up to date."""
 
     student: str
@@ -77,11 +72,11 @@ class Poster:
             for member in self._linked[student]
         }
 
-    def plan(self) -> list[Step]:
+    def plan(self) -> list[Posting]:
         final = (student for student, standing in self._standings.items() if standing.final)
         return [self._step(student) for student in final if student in self._submissions]
 
-    def post(self, student: str) -> Step:
+    def post(self, student: str) -> Posting:
         """Looks again first, since Canvas may have changed, or have acted without answering."""
         settings, failures = self._assignment.settings, 0
         while True:
@@ -102,12 +97,14 @@ class Poster:
         members = {*self._standings[student].partners, *self._linked[student]}
         return sorted(members & self._submissions.keys())
 
-    def _step(self, student: str) -> Step:
+    def _step(self, student: str) -> Posting:
         mark, submission = self._mark(student), self._submissions[student]
         record = self._record(student)
         posted = record and record.group("mark", "pages")
         new_pages = posted != (mark, digest(self._pages(student)))
-        return Step(student, mark, _mark_in(submission), new_pages, self._obstacle(student, mark))
+        return Posting(
+            student, mark, _mark_in(submission), new_pages, self._obstacle(student, mark)
+        )
 
     def _obstacle(self, student: str, mark: str) -> str | None:
         if self._submissions[student].get("excused"):
@@ -174,7 +171,7 @@ class Poster:
             name: page.read_bytes() for name, page in pages_of(self._course, self._lab, student)
         }
 
-    def _send(self, step: Step) -> None:
+    def _send(self, step: Posting) -> None:
         """One request carries both the mark and the comment."""
         submission, pages = self._submissions[step.student], self._pages(step.student)
         canvas, path = self._assignment.canvas, self._assignment.path_of(submission)

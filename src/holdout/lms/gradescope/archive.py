@@ -4,12 +4,10 @@ import sys
 from importlib.resources import files
 from pathlib import Path
 
-from holdout.course import Course
-from holdout.course.handout import zipped
-from holdout.course.private import keep_out_of_git
+from holdout.course import Course, keep_out_of_git, zipped
 from holdout.files import replace_file
-from holdout.grading.remote.image import image_files
-from holdout.grading.remote.versions import libraries_of
+from holdout.grading.backends.image import image_files
+from holdout.grading.backends.versions import libraries_of
 from holdout.lms.gradescope.autograder import FILE, Autograder
 
 _SCRIPTS = ("setup.sh", "install.sh", "run_autograder")

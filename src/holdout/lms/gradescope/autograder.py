@@ -7,10 +7,9 @@ before the hidden tests start. So no hand-in can learn anything of them, or of p
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from holdout.course import Course
-from holdout.course.lab import Lab, read_lab
+from holdout.course import Course, Lab, read_lab
 from holdout.errors import HoldoutError
-from holdout.grading.remote.messages import decode, encode
+from holdout.grading.backends.messages import decode, encode
 from holdout.grading.task import Task, make_task
 from holdout.notebook.cells import is_question, is_test, worth
 from holdout.notebook.reading import read_notebook

@@ -9,14 +9,19 @@ from pathlib import Path
 
 from nbgrader.converters import BaseConverter, GenerateFeedback
 
-from holdout.course import Course
-from holdout.course.deadlines import is_over, last_deadline
-from holdout.course.handins import EXCHANGE_FILES
-from holdout.course.marks import Scorecard
-from holdout.course.mistakes import users_mistake
-from holdout.course.penalties import refresh_penalties
-from holdout.course.problems import read_problems
-from holdout.course.standing import Standing, Standings, read_standings
+from holdout.course import (
+    EXCHANGE_FILES,
+    Course,
+    Scorecard,
+    Standing,
+    Standings,
+    is_over,
+    last_deadline,
+    read_problems,
+    read_standings,
+    refresh_penalties,
+    users_mistake,
+)
 from holdout.errors import HoldoutError
 from holdout.files import remove
 from holdout.grading.progress import without_chatter

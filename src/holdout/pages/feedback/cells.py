@@ -9,7 +9,7 @@ from nbconvert.filters.ansi import strip_ansi
 from nbformat import NotebookNode
 from nbgrader import utils
 
-from holdout.grading.tracebacks import raised_in
+from holdout.grading.scoring.tracebacks import raised_in
 from holdout.notebook.cells import as_typed, grade_id
 from holdout.notebook.record import Raised, notes
 from holdout.pages.feedback.work import MarkedWork

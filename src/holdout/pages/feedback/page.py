@@ -6,9 +6,7 @@ from datetime import timedelta
 from importlib.metadata import version
 from pathlib import Path
 
-from holdout.course import Course
-from holdout.course.marks import Scorecard
-from holdout.course.standing import Hold, Standing
+from holdout.course import Course, Hold, Scorecard, Standing
 from holdout.files import replace_file
 from holdout.notebook.reading import read_notebook
 from holdout.notebook.regions import Regions

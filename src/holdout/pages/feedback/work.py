@@ -7,10 +7,10 @@ from pathlib import Path
 from nbformat import NotebookNode
 from nbgrader import utils
 
-from holdout.course.marking.comments import UNLABELLED, split_comment
-from holdout.course.marks import Mark, Scorecard
-from holdout.grading.tracebacks import read_outcomes
-from holdout.grading.verdicts import Verdicts
+from holdout.course import Mark, Scorecard
+from holdout.course.marking import UNLABELLED, split_comment
+from holdout.grading.scoring.tracebacks import read_outcomes
+from holdout.grading.scoring.verdicts import Verdicts
 from holdout.notebook.cells import grade_id, is_test
 from holdout.notebook.parts import read_parts
 from holdout.notebook.record import Repair, Verdict, notes, read_repairs, read_verdict

@@ -6,9 +6,7 @@ from typing import Any
 
 from nbformat.v4 import new_notebook
 
-from holdout.course.lab import Lab
-from holdout.course.marks import Mark, Scorecard
-from holdout.course.results import Graded, Result
+from holdout.course import Graded, Lab, Mark, Result, Scorecard
 from holdout.notebook.cells import grade_id, is_question, worth
 from holdout.pages.feedback.work import Exercise, MarkedWork
 from holdout.pages.source import SourceNotebook

@@ -8,10 +8,15 @@ from typing import Any
 from jsonschema import Draft202012Validator
 from jsonschema.exceptions import best_match
 
-from holdout.course import Course
-from holdout.course.deadlines import Deadlines
-from holdout.course.findings import Findings, read_findings
-from holdout.course.standing import Hold, Standing, read_standings
+from holdout.course import (
+    Course,
+    Deadlines,
+    Findings,
+    Hold,
+    Standing,
+    read_findings,
+    read_standings,
+)
 from holdout.errors import HoldoutError
 from holdout.notebook.reading import read_notebook
 

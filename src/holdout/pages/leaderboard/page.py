@@ -4,10 +4,7 @@ import itertools
 from dataclasses import dataclass
 from pathlib import Path
 
-from holdout.course import Course
-from holdout.course.deadlines import is_over, last_deadline
-from holdout.course.standing import read_standings
-from holdout.course.students import read_students
+from holdout.course import Course, is_over, last_deadline, read_standings, read_students
 from holdout.errors import HoldoutError
 from holdout.pages.leaderboard.entries import read_entries
 from holdout.pages.leaderboard.plot import axis_limits, estimates_plot

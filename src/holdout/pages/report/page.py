@@ -4,14 +4,11 @@ import statistics
 from datetime import UTC, datetime
 from pathlib import Path
 
-from holdout.course import Course
-from holdout.course.release import last_lab
-from holdout.course.standing import Standing, read_standings
-from holdout.course.students import read_students
+from holdout.course import Course, Standing, last_lab, read_standings, read_students
 from holdout.notebook.cells import is_question, worth
 from holdout.pages.cores import on_all_cores
 from holdout.pages.report.questions import sum_up
-from holdout.pages.report.students import CONCERNS, Rows, histogram
+from holdout.pages.report.students import CONCERNS, RowReader, histogram
 from holdout.pages.similar.pairs import find_pairs
 from holdout.pages.templates import render, write_page
 
@@ -27,12 +24,12 @@ def write_report(course: Course, lab: str, standings: dict[str, Standing] | None
     masters = released.masters
     names = {student: each.name for student, each in read_students(course).items()}
     everyone = sorted({*names, *standings} - course.excluded_students)
-    reader = Rows(course, lab, list(masters), standings)
+    reader = RowReader(course, lab, list(masters), standings)
     rows = {row.id: row for row in on_all_cores(reader.read, everyone)}
     for student, standing in standings.items():
         if standing.author in rows:
             rows[student].links = rows[standing.author].links
-    tallies, mistakes = sum_up({student: row.attempts for student, row in rows.items()})
+    tallies, mistakes = sum_up({student: row.results for student, row in rows.items()})
 
     cells = (cell for master in masters.values() for cell in master.cells)
     out_of = sum(map(worth, filter(is_question, cells)))

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from holdout.course.marks import Mark
+from holdout.course import Mark
 from holdout.pages.feedback.work import MarkedWork
 
 # A test is in doubt when this share of those who tried it failed, if there are enough of them.
@@ -44,7 +44,7 @@ class Mistake:
     tests: dict[str, None] = field(default_factory=dict)  # Those that it made fail, in order.
 
 
-class Attempt(NamedTuple):
+class QuestionResult(NamedTuple):
     """How one student did on one question."""
 
     question: tuple[str, str]  # The notebook, and the cell's id.
@@ -56,7 +56,7 @@ class Attempt(NamedTuple):
     link: str
 
 
-def attempts_in(work: MarkedWork, link: str, prefix: str) -> Iterator[Attempt]:
+def results_in(work: MarkedWork, link: str, prefix: str) -> Iterator[QuestionResult]:
     """`link` leads to the student's page. `prefix` names the notebook, if there are several."""
     for exercise in work.exercises:
         question, mark, verdict = exercise.question, exercise.mark, exercise.verdict
@@ -71,24 +71,24 @@ def attempts_in(work: MarkedWork, link: str, prefix: str) -> Iterator[Attempt]:
             cause = prefix + where, what
         place = f"lost-{question.id}" if exercise.lost else f"cell-{exercise.cell}"
         key, title = (work.card.notebook, question.id), prefix + question.title
-        yield Attempt(key, title, mark, exercise.status, tried, cause, f"{link}#{place}")
+        yield QuestionResult(key, title, mark, exercise.status, tried, cause, f"{link}#{place}")
 
 
-def sum_up(attempts: dict[str, list[Attempt]]) -> tuple[list[Tally], list[Mistake]]:
+def sum_up(results: dict[str, list[QuestionResult]]) -> tuple[list[Tally], list[Mistake]]:
     """Of each student's attempts. The commonest mistake comes first."""
     tallies: dict[tuple[str, str], Tally] = {}
     mistakes: dict[tuple[str, str], Mistake] = {}
-    for student, own in attempts.items():
-        for attempt in own:
-            tally = tallies.setdefault(attempt.question, Tally(attempt.title, attempt.mark.out_of))
-            tally.statuses[attempt.status] += 1
-            tally.points += attempt.mark.score
-            tally.tried += attempt.tried
-            if attempt.cause:
+    for student, own in results.items():
+        for result in own:
+            tally = tallies.setdefault(result.question, Tally(result.title, result.mark.out_of))
+            tally.statuses[result.status] += 1
+            tally.points += result.mark.score
+            tally.tried += result.tried
+            if result.cause:
                 tally.failed += 1
-                where, what = attempt.cause
+                where, what = result.cause
                 # Messages that differ only in their numbers tell of the same mistake.
                 mistake = mistakes.setdefault((where, _NUMBER.sub("#", what)), Mistake(where, what))
-                mistake.links.setdefault(student, attempt.link)
+                mistake.links.setdefault(student, result.link)
                 mistake.tests[tally.title] = None
     return list(tallies.values()), sorted(mistakes.values(), key=lambda each: -len(each.links))

@@ -5,14 +5,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import quote
 
-from holdout.course import Course
-from holdout.course.marking.repairs import read_confirmed, repair_key
-from holdout.course.marks import Scorecard, read_answer_texts
-from holdout.course.standing import Hold, Standing
+from holdout.course import Course, Hold, Scorecard, Standing, read_answer_texts
+from holdout.course.marking import read_confirmed, repair_key
 from holdout.errors import HoldoutError
 from holdout.pages.feedback.page import LabPages
 from holdout.pages.feedback.work import MarkedWork
-from holdout.pages.report.questions import Attempt, attempts_in
+from holdout.pages.report.questions import QuestionResult, results_in
 from holdout.pages.templates import counted, write_page
 
 # Why a student needs a look, the most pressing first.
@@ -41,7 +39,7 @@ class Row:
     late: bool = False
     links: dict[str, str] = field(default_factory=dict)  # By notebook.
     concerns: dict[str, list[str]] = field(default_factory=dict)  # With their details.
-    attempts: list[Attempt] = field(default_factory=list)
+    results: list[QuestionResult] = field(default_factory=list)
 
     def note(self, concern: str, detail: str = "") -> None:
         details = self.concerns.setdefault(concern, [])
@@ -49,7 +47,7 @@ class Row:
             details.append(detail)
 
 
-class Rows:
+class RowReader:
     """Reads a student's notebooks once, for their row and for the staff's copy of their page."""
 
     def __init__(
@@ -97,7 +95,7 @@ class Rows:
         self.pages.write(self._linked_page(row, card.notebook), standing, card, work=work)
         self._note_concerns(row, work)
         prefix = f"{card.notebook}: " if len(self._notebooks) > 1 else ""
-        row.attempts += attempts_in(work, row.links[card.notebook], prefix)
+        row.results += results_in(work, row.links[card.notebook], prefix)
 
     def _linked_page(self, row: Row, notebook: str) -> Path:
         page = self.pages.for_staff(row.id, notebook)

@@ -13,7 +13,7 @@ SHORT_WORDS, LONG_WORDS = 10, 60
 
 
 @dataclass(frozen=True)
-class Match:
+class SharedText:
     students: tuple[str, str]
     texts: tuple[Text, Text]
     shared: tuple[set[int], set[int]]  # Each text's tokens in the rare phrases of both.
@@ -34,7 +34,7 @@ def few(students: int) -> int:
     return min(max(3, round(0.75 * math.sqrt(students))), 12)
 
 
-def find_matches(answers: dict[str, str], kind: Kind, given: set[Phrase]) -> Iterator[Match]:
+def find_matches(answers: dict[str, str], kind: Kind, given: set[Phrase]) -> Iterator[SharedText]:
     """`given` are the phrases that anyone could have from the course itself."""
     texts = {student: Text(comparable(text), kind) for student, text in sorted(answers.items())}
     phrases = {student: text.phrases() - given for student, text in texts.items()}
@@ -59,4 +59,6 @@ def find_matches(answers: dict[str, str], kind: Kind, given: set[Phrase]) -> Ite
         ones, others = ({n for each in both for n in places[who][each]} for who in (one, other))
         if (size := min(len(ones), len(others))) >= needed:
             pair = (texts[one], texts[other])
-            yield Match((one, other), pair, (ones, others), size / kind.per_word, size / shorter)
+            yield SharedText(
+                (one, other), pair, (ones, others), size / kind.per_word, size / shorter
+            )

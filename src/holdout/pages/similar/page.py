@@ -2,8 +2,7 @@
 
 from pathlib import Path
 
-from holdout.course import Course
-from holdout.course.students import read_students
+from holdout.course import Course, read_students
 from holdout.pages.similar.pairs import Pair
 from holdout.pages.templates import render, write_page
 

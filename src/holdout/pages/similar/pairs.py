@@ -7,14 +7,10 @@ from dataclasses import dataclass
 from nbformat import NotebookNode
 from nbgrader.utils import is_grade, is_solution, is_task
 
-from holdout.course import Course
-from holdout.course.bank import read_bank
-from holdout.course.lab import Lab
-from holdout.course.marks import read_answer_texts
-from holdout.course.standing import Standing
+from holdout.course import Course, Lab, Standing, read_answer_texts, read_bank
 from holdout.notebook.cells import exercises, grade_id
 from holdout.pages.leaderboard.entries import team_names
-from holdout.pages.similar.matches import Match, find_matches
+from holdout.pages.similar.matches import SharedText, find_matches
 from holdout.pages.similar.tokens import CODE, PROSE, Kind, Text
 from holdout.pages.source import SourceNotebook
 
@@ -24,7 +20,7 @@ WEAKEST = 15  # The strength from which a pair is listed.
 @dataclass(frozen=True)
 class Pair:
     students: tuple[str, str]
-    matches: list[tuple[str, Match]]  # With the question's title.
+    matches: list[tuple[str, SharedText]]  # With the question's title.
 
     @property
     def strength(self) -> float:

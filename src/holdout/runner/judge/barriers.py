@@ -2,7 +2,7 @@
 
 import re
 
-from holdout.runner.sandbox.commands import NO_NETWORK
+from holdout.runner.kernel.commands import NO_NETWORK
 
 NETWORK = "This needs the network or a socket, and there is none during grading."
 _OUTSIDE = "This uses {}, which is outside the lab's folder and cannot be reached during grading."

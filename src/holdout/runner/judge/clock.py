@@ -7,8 +7,8 @@ import threading
 from collections.abc import Callable, Iterator
 from time import monotonic, sleep  # Out of reach of a test that patches `time`.
 
-from holdout.runner.sandbox import processes
-from holdout.runner.sandbox.limits import Limits
+from holdout.runner.confine import processes
+from holdout.runner.protocol.limits import Limits
 
 _LONGEST_TICK = 1.0
 _GRACE_SECONDS = 2  # For an interrupted cell to unwind.

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from holdout.files import write_files
-from holdout.runner.sandbox import scratch
+from holdout.runner.confine import scratch
 
 _CODE = (".py", ".pyc", ".pyw", ".so", ".pth")
 _STARTS_A_PROGRAM = ("subprocess.Popen", "os.system", "os.posix_spawn", "os.exec", "os.fork")

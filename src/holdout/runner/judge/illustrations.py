@@ -7,10 +7,10 @@ well in its tests as the solution, changed nothing while they ran, and has not c
 import contextlib
 from collections.abc import Collection, Iterator
 
-from holdout.runner.judge.plan import Illustration, Outcome, Plan, Step
+from holdout.runner.cache.state import State
 from holdout.runner.judge.remote import StudentError
 from holdout.runner.judge.student import Student
-from holdout.runner.sandbox.state import State
+from holdout.runner.protocol.plan import Illustration, Outcome, Plan, Step
 
 
 class Illustrations:

@@ -16,8 +16,8 @@ from pathlib import Path
 
 import psutil
 
-from holdout.runner.sandbox.limits import MB, OPEN_FILES, Limits
-from holdout.runner.sandbox.ways import Way
+from holdout.runner.confine.method import Method
+from holdout.runner.protocol.limits import MB, OPEN_FILES, Limits
 
 KILLED = "Killed"
 _FULL = 2**16  # Free bytes.
@@ -35,8 +35,8 @@ class MachineFault(Exception):
 class Machine:
     def __init__(self, folder: Path, limits: Limits) -> None:
         self._limits, self._kills = limits, _kills_for_memory()
-        way = Way.of_this_server()
-        stores = [Path(way.store)] if way and way.kind == "mirror" else []
+        method = Method.of_this_server()
+        stores = [Path(method.store)] if method and method.kind == "mirror" else []
         self._disks = [folder.parents[1], *stores]
         self._full = f"has too little room in {' or '.join(map(str, self._disks))}"
         self._shortages: list[tuple[re.Pattern[str], Callable[[], bool], str]] = [

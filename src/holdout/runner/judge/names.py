@@ -12,9 +12,9 @@ from collections.abc import Iterator, KeysView
 from types import ModuleType
 from typing import Any
 
-from holdout.runner.judge.plan import Step
 from holdout.runner.judge.remote import TEST_FILE, Ask
 from holdout.runner.judge.student import Student
+from holdout.runner.protocol.plan import Step
 
 _BUILTINS = vars(builtins)
 _IN_QUERY = re.compile(r"@(\w+)")  # As pandas names a variable.

@@ -5,9 +5,9 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from holdout.runner.judge.plan import Outcome
-from holdout.runner.sandbox.channel import Malformed
-from holdout.runner.sandbox.limits import MB, Limits
+from holdout.runner.protocol.channel import Malformed
+from holdout.runner.protocol.limits import MB, Limits
+from holdout.runner.protocol.plan import Outcome
 
 _NOTEBOOK_SHARE = 5  # A notebook may show this many cells' worth.
 _OVERHEAD = 100  # Bytes that even an empty output takes in the file.

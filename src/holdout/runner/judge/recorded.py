@@ -4,7 +4,7 @@ import contextlib
 import io
 from typing import Literal
 
-from holdout.runner.judge.plan import Plan
+from holdout.runner.protocol.plan import Plan
 
 Side = Literal["judge", "student"]  # Kept apart: the judge unpickles only what a judge recorded.
 

@@ -10,9 +10,9 @@ import types
 from collections.abc import Callable, Container
 from typing import Any, NoReturn
 
-from holdout.runner.judge.plan import Failure
-from holdout.runner.sandbox.channel import Malformed
-from holdout.runner.sandbox.replies import OPERATORS, PROTOCOLS
+from holdout.runner.kernel.replies import OPERATORS, PROTOCOLS
+from holdout.runner.protocol.channel import Malformed
+from holdout.runner.protocol.plan import Failure
 
 Ask = Callable[..., Any]
 TEST_FILE = "<test cell"

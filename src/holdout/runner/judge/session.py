@@ -14,22 +14,22 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from holdout.runner.confine import scratch
 from holdout.runner.judge.barriers import NETWORK, barrier
 from holdout.runner.judge.clock import Clock
 from holdout.runner.judge.files import SharedFiles
 from holdout.runner.judge.illustrations import Illustrations
 from holdout.runner.judge.machine import Machine, MachineFault, memory_is_capped
 from holdout.runner.judge.outputs import Outputs
-from holdout.runner.judge.plan import Outcome, Plan, Report, Step
 from holdout.runner.judge.recorded import RecordedCalls
 from holdout.runner.judge.remote import StudentError
 from holdout.runner.judge.student import Stopped, Student
 from holdout.runner.judge.testcell import Tests, is_tests_code
-from holdout.runner.sandbox import scratch
-from holdout.runner.sandbox.authorship import Authorship
-from holdout.runner.sandbox.channel import Channel
-from holdout.runner.sandbox.seeds import seed_everything
-from holdout.runner.sandbox.shell import NotebookShell
+from holdout.runner.kernel.authorship import Authorship
+from holdout.runner.kernel.seeds import seed_everything
+from holdout.runner.kernel.shell import NotebookShell
+from holdout.runner.protocol.channel import Channel
+from holdout.runner.protocol.plan import Outcome, Plan, Report, Step
 
 _SEARCHED = 4000  # Characters at the end of each output, where a failure would be told.
 
@@ -92,7 +92,7 @@ class _Session:
         vars(builtins)["holdout_clock"] = self._clock.read
         self._clock.start()
         if plan.confine:
-            from holdout.runner.sandbox.confine import limit_memory  # Linux only.
+            from holdout.runner.confine.enter import limit_memory  # Linux only.
 
             limit_memory(plan.limits.memory_mb + 1024)  # A small reply can unfold to much.
 

@@ -12,23 +12,23 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
 
+from holdout.runner.confine import processes, scratch
+from holdout.runner.confine.method import Confinement, Method
 from holdout.runner.judge import remote
 from holdout.runner.judge.clock import Clock
 from holdout.runner.judge.files import SharedFiles
 from holdout.runner.judge.machine import KILLED, MachineFault
 from holdout.runner.judge.outputs import Outputs
-from holdout.runner.judge.plan import Plan, Step
 from holdout.runner.judge.recorded import RecordedCalls
-from holdout.runner.sandbox import changes, processes, scratch, wire
-from holdout.runner.sandbox.channel import Channel, Malformed
-from holdout.runner.sandbox.fork import STUDENT, Fork
-from holdout.runner.sandbox.kernel import READY, Setup
-from holdout.runner.sandbox.limits import Confinement
-from holdout.runner.sandbox.ways import Way
+from holdout.runner.kernel.process import READY, Setup
+from holdout.runner.protocol import changes, wire
+from holdout.runner.protocol.channel import Channel, Malformed
+from holdout.runner.protocol.fork import STUDENT, Fork
+from holdout.runner.protocol.plan import Plan, Step
 
 if TYPE_CHECKING:
-    from holdout.runner.sandbox.hold import Hold
-    from holdout.runner.sandbox.watchdog import Watchdog
+    from holdout.runner.confine.supervisor import Supervisor
+    from holdout.runner.confine.watchdog import Watchdog
 
 _DYING_SECONDS = 2
 _MOST_ERRORS = 20
@@ -54,8 +54,8 @@ class Student:
         self.stopped: Stopped | None = None
         self.errors: list[str] = []  # Of this cell, also those that a test caught.
         self.before_call: Callable[[], None] = lambda: None
-        self._hold = _hold(plan, folder) if plan.confine else None
-        where = self._hold.where if self._hold else None
+        self._supervisor = _supervisor(plan, folder) if plan.confine else None
+        where = self._supervisor.where if self._supervisor else None
         inner, outer = (where.folder, where.outer_folder) if where else (str(folder),) * 2
         self.work = Path(inner, plan.work)  # As their code sees it.
         laid_out = scratch.lay_out(Path(outer), plan.work, plan.student_files, plan.read_only)
@@ -81,7 +81,7 @@ class Student:
             cause = word.decode(errors="replace") or "it ended at once"
             verb = "confine" if plan.confine else "start"
             raise MachineFault(f"could not {verb} the student's process ({cause})")
-        return self._hold.watch(self.pid, descriptors) if self._hold else None
+        return self._supervisor.watch(self.pid, descriptors) if self._supervisor else None
 
     def begin_cell(self) -> None:
         self.stopped, self.errors = None, []
@@ -155,8 +155,8 @@ class Student:
         if self._watchdog:
             self._watchdog.stop()
         code = self._fork.end()
-        if self._hold:
-            self._hold.release()
+        if self._supervisor:
+            self._supervisor.release()
         return code
 
     def _await_reply(self, effects: list[tuple[Any, ...]], in_cell: bool) -> tuple[str, Any]:
@@ -205,13 +205,13 @@ class Student:
         self._channel.send(reply)
 
 
-def _hold(plan: Plan, folder: Path) -> "Hold":
-    from holdout.runner.sandbox.hold import Hold  # It needs libseccomp.
+def _supervisor(plan: Plan, folder: Path) -> "Supervisor":
+    from holdout.runner.confine.supervisor import Supervisor  # It needs libseccomp.
 
-    if not (way := Way.of_this_server()):
+    if not (method := Method.of_this_server()):
         raise ValueError("this server was not started to confine")
-    where = Confinement(str(folder), plan.secrets, plan.limits, way, plan.read_only)
-    return Hold(where, os.environ["HOME"])
+    where = Confinement(str(folder), plan.secrets, plan.limits, method, plan.read_only)
+    return Supervisor(where, os.environ["HOME"])
 
 
 def _carry_over(effects: list[tuple[Any, ...]], passed: tuple[Any, ...]) -> Any:

@@ -10,14 +10,14 @@ import traceback
 from functools import partial
 from typing import Any
 
+from holdout.runner.cache.reuse import Reuse
 from holdout.runner.judge.bridge import Bridge
 from holdout.runner.judge.names import Namespace
 from holdout.runner.judge.outputs import Outputs
-from holdout.runner.judge.plan import Failure, Outcome, Plan, Step
 from holdout.runner.judge.recorded import RecordedCalls
 from holdout.runner.judge.remote import TEST_FILE, StudentError
 from holdout.runner.judge.student import Student
-from holdout.runner.sandbox.reuse import Reuse
+from holdout.runner.protocol.plan import Failure, Outcome, Plan, Step
 
 _FINDINGS = "holdout_findings"
 # These say what is wrong with an answer's form. Others may quote a hidden value.

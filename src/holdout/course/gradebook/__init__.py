@@ -1,0 +1,1 @@
+"""The facts about each mark, in nbgrader's tables and in Holdout's."""

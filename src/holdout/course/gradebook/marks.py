@@ -1,0 +1,170 @@
+"""A lab's marks and comments, read from the gradebook in three queries whatever the class size."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from decimal import ROUND_HALF_UP, Decimal
+
+from nbgrader import api
+from sqlalchemy import select
+
+from holdout.course.folders import Course
+from holdout.course.gradebook.provenance import TO_CONFIRM, Run
+from holdout.course.gradebook.tables import ANSWERS, RUNS
+
+
+@dataclass(frozen=True)
+class Mark:
+    out_of: float
+    automatic: float | None
+    manual: float | None
+    extra_credit: float | None
+    to_confirm: bool = False  # It was given by hand, for an answer that has changed since.
+    id: str = field(default="", compare=False, repr=False)
+
+    @property
+    def given(self) -> float | None:
+        """None while it awaits a TA."""
+        if self.to_confirm:
+            return None
+        return self.automatic if self.manual is None else self.manual
+
+    @property
+    def score(self) -> float:
+        return 0 if self.given is None else self.given + (self.extra_credit or 0)
+
+
+@dataclass(frozen=True)
+class Scorecard:
+    """What the gradebook holds on one notebook of one student."""
+
+    student: str
+    name: str
+    notebook: str
+    due: datetime | None  # With the student's extension.
+    handed_in: datetime | None
+    penalty: float
+    flagged: bool = field(repr=False)
+    marks: dict[str, Mark] = field(default_factory=dict)
+    comments: dict[str, str] = field(default_factory=dict)
+    run: Run | None = field(default=None, compare=False, repr=False)
+    id: str = field(default="", compare=False, repr=False)
+
+    @property
+    def earned(self) -> float:
+        return sum(mark.score for mark in self.marks.values())
+
+    @property
+    def score(self) -> float:
+        return max(0, self.earned - self.penalty)
+
+    @property
+    def out_of(self) -> float:
+        return sum(mark.out_of for mark in self.marks.values())
+
+    @property
+    def awaiting(self) -> list[Mark]:
+        return [mark for mark in self.marks.values() if mark.given is None]
+
+    @property
+    def late_by(self) -> timedelta | None:
+        if self.due and self.handed_in and self.handed_in > self.due:
+            return self.handed_in - self.due
+        return None
+
+
+def total_scores(cards: Iterable[Scorecard]) -> dict[str, float]:
+    """By student."""
+    scores: dict[str, float] = {}
+    for card in cards:
+        scores[card.student] = scores.get(card.student, 0) + card.score
+    return scores
+
+
+def two_decimals(points: float) -> str:
+    """Halves go up, also where binary fractions put them a hair below."""
+    return str(Decimal(f"{points:.9f}").quantize(Decimal("0.01"), ROUND_HALF_UP))
+
+
+def full_name(first: str | None, last: str | None) -> str:
+    return " ".join(filter(None, (first, last)))
+
+
+def read_scorecards(
+    gradebook: api.Gradebook, lab: str, student: str | None = None
+) -> list[Scorecard]:
+    """In the order of student and notebook. `Standings` tells whether they can be believed."""
+    handed, submission = api.SubmittedNotebook, api.SubmittedAssignment
+    chosen = (
+        select(handed.id)
+        .join(submission, handed.assignment)
+        .join(api.Assignment, submission.assignment)
+        .where(api.Assignment.name == lab)
+    )
+    if student is not None:
+        chosen = chosen.where(submission.student_id == student)
+
+    # The runs come first: marks that are graded meanwhile then count as stale, never the reverse.
+    cards = {}
+    for row in gradebook.db.execute(
+        chosen.join(api.Student, submission.student)
+        .join(api.Notebook, handed.notebook)
+        .outerjoin(RUNS, RUNS.c.notebook_id == handed.id)
+        .add_columns(submission.student_id, api.Student.first_name, api.Student.last_name)
+        .add_columns(api.Notebook.name, api.Assignment.duedate, submission.extension)
+        .add_columns(submission.timestamp, handed.late_submission_penalty, handed.flagged, RUNS)
+    ):
+        cards[row.id] = Scorecard(
+            student=row.student_id,
+            name=full_name(row.first_name, row.last_name),
+            notebook=row.name,
+            due=row.duedate and row.duedate + (row.extension or timedelta()),
+            handed_in=row.timestamp,
+            penalty=row.late_submission_penalty or 0,
+            flagged=bool(row.flagged),
+            run=row.notebook_id and Run(row.work, row.lab, row.limits),
+            id=row.id,
+        )
+
+    grade, comment = api.Grade, api.Comment
+    for card, name, *columns in gradebook.db.execute(
+        select(grade.notebook_id, api.BaseCell.name, grade.max_score, grade.auto_score)
+        .add_columns(grade.manual_score, grade.extra_credit, TO_CONFIRM, grade.id)
+        .join(api.BaseCell, grade.cell)
+        .outerjoin(ANSWERS, ANSWERS.c.grade_id == grade.id)
+        .where(grade.notebook_id.in_(chosen))
+        .order_by(api.BaseCell.name)
+    ):
+        if card in cards:  # Not so if it was graded since the first query.
+            cards[card].marks[name] = Mark(*columns)
+    for card, name, text in gradebook.db.execute(
+        select(comment.notebook_id, api.BaseCell.name, comment.manual_comment)
+        .join(api.BaseCell, comment.cell)
+        .where(comment.notebook_id.in_(chosen), comment.manual_comment != "")
+        .order_by(api.BaseCell.name)
+    ):
+        if card in cards:
+            cards[card].comments[name] = text
+    return sorted(cards.values(), key=lambda card: (card.student, card.notebook))
+
+
+def read_answer_texts(course: Course, lab: str) -> dict[tuple[str, str], dict[str, str]]:
+    """By notebook and graded cell, what each student wrote, as it was last graded."""
+    query = (
+        select(api.Notebook.name, api.BaseCell.name, api.SubmittedAssignment.student_id)
+        .add_columns(ANSWERS.c.text)
+        .select_from(api.Grade)
+        .join(ANSWERS, ANSWERS.c.grade_id == api.Grade.id)
+        .join(api.BaseCell, api.Grade.cell)
+        .join(api.Notebook, api.BaseCell.notebook)
+        .join(api.Assignment, api.Notebook.assignment)
+        .join(api.SubmittedNotebook, api.Grade.notebook)
+        .join(api.SubmittedAssignment, api.SubmittedNotebook.assignment)
+        .where(api.Assignment.name == lab)
+    )
+    texts: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)
+    with course.gradebook() as gradebook:
+        for notebook, cell, student, text in gradebook.db.execute(query):
+            texts[notebook, cell][student] = text
+    return texts

@@ -1,0 +1,146 @@
+"""What each mark was given for: an automatic one for a run, and a hand mark for an answer."""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from nbformat import NotebookNode
+from nbgrader.api import Grade, SubmittedNotebook
+from sqlalchemy import and_, case, func, or_, select, update
+from sqlalchemy.orm import scoped_session
+
+from holdout.course.folders import Course
+from holdout.course.gradebook.tables import ANSWERS, HISTORY, RUNS
+from holdout.course.submissions.reading import EXCHANGE_FILES
+from holdout.notebook.answers import BLANK, Answer, Answers
+from holdout.notebook.record import notes
+
+BY_HAND = or_(Grade.manual_score.is_not(None), func.coalesce(Grade.extra_credit, 0) != 0)
+# Formgrader and review clear nbgrader's flag when they save. A script may only change the mark.
+TO_CONFIRM = and_(
+    BY_HAND,
+    ANSWERS.c.marked_fingerprint.is_not(None),
+    Grade.needs_manual_grade,
+    Grade.manual_score.is_not_distinct_from(ANSWERS.c.marked_score),
+)
+_UNKNOWN = Answer("", "")
+
+
+@dataclass(frozen=True)
+class Run:
+    """One grading of one notebook."""
+
+    work: str
+    lab: str
+    limits: dict[str, Any] | None  # Those in force, if the work met one.
+
+
+def met_a_limit(notebook: NotebookNode) -> bool:
+    return any("limit" in notes(cell) for cell in notebook.cells)
+
+
+def answers_in(
+    notebook: NotebookNode, master: NotebookNode, files: Mapping[str, bytes]
+) -> Mapping[str, Answer]:
+    """By graded cell. One that is not in the notebook is blank."""
+    own = {name: data for name, data in files.items() if name not in EXCHANGE_FILES}
+    found = Answers(notebook.cells, master.cells).by_question(own)
+    return defaultdict(lambda: Answer(BLANK, ""), found)
+
+
+def record(
+    db: scoped_session,
+    notebook: str,
+    run: Run,
+    questions: dict[str, tuple[Answer, float]],
+    unmarked: set[str],
+    *,
+    first: bool = False,
+) -> set[str]:
+    """Store a run, and the answer and maximum of each of its grades. Returns those for a TA.
+
+    `unmarked` have no automatic mark. `first`: these answers were graded before they were
+    recorded, so a hand mark is of them unless nbgrader has flagged it.
+    """
+    query = (
+        select(Grade.id, Grade.manual_score, Grade.needs_manual_grade, ANSWERS)
+        .add_columns(BY_HAND.label("by_hand"), TO_CONFIRM.label("to_confirm"))
+        .outerjoin(ANSWERS, ANSWERS.c.grade_id == Grade.id)
+        .where(Grade.notebook_id == notebook)
+        .with_for_update(of=Grade)
+    )
+    rows, to_look_at = [], set()
+    for old in db.execute(query):
+        answer, out_of = questions[old.id]
+        marked = None
+        if old.by_hand and first:
+            marked = _UNKNOWN if old.needs_manual_grade else None
+        elif old.by_hand:
+            marked = _marked_instead(old, answer, out_of)
+        if marked or (old.id in unmarked and old.manual_score is None):
+            to_look_at.add(old.id)
+        rows.append(
+            {
+                "grade_id": old.id,
+                "fingerprint": answer.fingerprint,
+                "text": storable(answer.text),
+                "out_of": out_of,
+                "marked_fingerprint": marked and marked.fingerprint,
+                "marked_text": marked and marked.text,
+                "marked_score": marked and old.manual_score,
+            }
+        )
+    db.execute(RUNS.delete().filter_by(notebook_id=notebook))
+    db.execute(RUNS.insert(), {"notebook_id": notebook, **asdict(run)})
+    if rows:
+        db.execute(ANSWERS.delete().where(ANSWERS.c.grade_id.in_(list(questions))))
+        db.execute(ANSWERS.insert(), rows)
+    return to_look_at
+
+
+def fingerprints_of(course: Course, grades: Collection[str]) -> dict[str, str]:
+    """Of the answers that stand there now."""
+    query = select(ANSWERS.c.grade_id, ANSWERS.c.fingerprint).where(ANSWERS.c.grade_id.in_(grades))
+    with course.gradebook() as gradebook:
+        return dict(gradebook.db.execute(query).all())
+
+
+def hold_unless_given_for(course: Course, grade: str, fingerprint: str) -> bool:
+    """For a hand mark that was saved on seeing that answer. Returns whether it has changed."""
+    marked = select(Grade.manual_score).filter_by(id=grade)
+    text = case((ANSWERS.c.marked_fingerprint == fingerprint, ANSWERS.c.marked_text), else_="")
+    with course.gradebook() as gradebook:
+        changed = gradebook.db.execute(
+            ANSWERS.update()
+            .where(ANSWERS.c.grade_id == grade, ANSWERS.c.fingerprint != fingerprint)
+            .where(marked.where(BY_HAND).exists())
+            .values(marked_fingerprint=fingerprint, marked_text=text)
+            .values(marked_score=marked.scalar_subquery())
+        ).rowcount
+        if changed:
+            gradebook.db.execute(update(Grade).filter_by(id=grade).values(needs_manual_grade=True))
+        gradebook.db.commit()
+    return bool(changed)
+
+
+def forget_removed(db: scoped_session) -> None:
+    """What nbgrader has removed, such as a student, leaves no answer behind."""
+    db.execute(RUNS.delete().where(RUNS.c.notebook_id.not_in(select(SubmittedNotebook.id))))
+    for table in (ANSWERS, HISTORY):
+        db.execute(table.delete().where(table.c.grade_id.not_in(select(Grade.id))))
+
+
+def _marked_instead(old: Any, answer: Answer, out_of: float) -> Answer | None:
+    """What a hand mark was given for, unless it still holds."""
+    if old.to_confirm:
+        marked = Answer(old.marked_fingerprint, old.marked_text)
+    else:
+        marked = Answer(old.fingerprint or "", old.text or "")
+    too_high = (old.manual_score or 0) > out_of and (old.to_confirm or out_of < (old.out_of or 0))
+    return marked if too_high or marked.fingerprint != answer.fingerprint else None
+
+
+def storable(text: str) -> str:
+    """PostgreSQL takes no NUL, and no database a lone surrogate."""
+    return text.replace("\0", "").encode(errors="replace").decode()

@@ -1,0 +1,1 @@
+"""A lab: what is in it, releasing it without its secrets, and handing it out."""

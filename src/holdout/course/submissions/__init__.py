@@ -1,0 +1,1 @@
+"""What students handed in, when, and with whom."""

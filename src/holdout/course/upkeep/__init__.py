@@ -1,0 +1,1 @@
+"""Backups, git, and the end of a term."""

@@ -1,1 +1,0 @@
-"""Grading behind a command: `holdout worker` on a server, or in a container."""

@@ -1,0 +1,96 @@
+"""Reads what the page sends, and the marks and comments that a TA typed into it."""
+
+import re
+from dataclasses import replace
+from typing import Any, get_args
+
+from holdout.course import storable
+from holdout.course.marking import Act, Action, ClaimRequest, Edit, Item, MarkRequest
+from holdout.errors import HoldoutError
+
+Json = dict[str, Any]
+
+LONGEST_COMMENT = 10_000
+_LONGEST_NAME = 60
+_MOST_AHEAD = 5
+
+
+def parse_number(typed: str) -> float | None:
+    """None for an empty field."""
+    typed = typed.strip().replace("−", "-")
+    if not typed:
+        return None
+    if not re.fullmatch(r"[-+]?(\d{1,9}([.,]\d*)?|[.,]\d+)", typed):
+        raise HoldoutError(f"“{typed[:20]}” is not a number. Type one such as 1, 1.5 or 1,5.")
+    return float(typed.replace(",", ".")) + 0
+
+
+def read_act(body: Json) -> Act:
+    return Act(_id(body["act"]), _marker(body))
+
+
+def read_seen(body: Json) -> dict[str, str]:
+    if not body["seen"]:
+        raise ValueError("No answer is named.")
+    return {_id(answer): str(version) for answer, version in dict(body["seen"]).items()}
+
+
+def read_mark_request(body: Json) -> MarkRequest:
+    if body["action"] not in get_args(Action):
+        raise ValueError(body["action"])
+    plain = str(body.get("plain", ""))
+    return MarkRequest(
+        action=body["action"],
+        out_of=float(body["outOf"]),
+        note=_comment(body["note"]),
+        plain="full" if plain == "full" else parse_number(plain),
+        items=tuple(map(_id, body.get("items", ()))),
+        repairs=tuple(map(_id, body.get("repairs", ()))),
+    )
+
+
+def read_edit(body: Json, out_of: float) -> Edit:
+    item_id = _id(body["id"])
+    before = body["before"] and Item(**body["before"])
+    if body["after"] is None:
+        return Edit(item_id, before, None)
+    typed, comment = str(body["after"]["points"]).strip(), _comment(body["after"]["comment"])
+    item, points = before or Item(item_id, 0), abs(parse_number(typed) or 0)
+    if points > out_of and points != item.points:
+        raise HoldoutError(f"An item can add or take off at most {out_of:g}.")
+    if not comment and not item.criterion:
+        raise HoldoutError("Write the item's comment.")
+    # A deduction that is set to 0 still leaves full marks, where a gain of 0 leaves none.
+    deducts = typed.startswith(("-", "−")) or (item.deducts and not points and "+" not in typed)
+    return Edit(item_id, before, replace(item, points=points, deducts=deducts, comment=comment))
+
+
+def read_claim(body: Json) -> ClaimRequest:
+    keep, more = list(map(_id, body["keep"])), max(0, min(int(body["more"]), _MOST_AHEAD))
+    return ClaimRequest(read_page(body), _marker(body), keep, str(body["after"]), more)
+
+
+def read_page(body: Json) -> str:
+    return _id(body["page"])
+
+
+def read_undone(body: Json) -> str:
+    return _id(body["undone"])
+
+
+def _id(text: str) -> str:
+    if not re.fullmatch(r"\w{1,32}", text, re.ASCII):
+        raise ValueError(text)
+    return text
+
+
+def _marker(body: Json) -> str:
+    if not (name := " ".join(storable(str(body["marker"])).split())[:_LONGEST_NAME]):
+        raise HoldoutError("Type your name at the top of the page.")
+    return name
+
+
+def _comment(typed: str) -> str:
+    if len(comment := storable(str(typed)).strip()) > LONGEST_COMMENT:
+        raise HoldoutError(f"A comment can have at most {LONGEST_COMMENT:,} characters.")
+    return comment

@@ -1,0 +1,1 @@
+"""Work that is the same for every student, done once."""

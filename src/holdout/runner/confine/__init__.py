@@ -1,0 +1,1 @@
+"""Shuts a process in, and watches it from outside."""

@@ -1,0 +1,95 @@
+"""What the judge is asked to run, and what it reports: plain data both ways."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from holdout.runner.protocol.limits import MB, Limits
+
+
+@dataclass(frozen=True)
+class Step:
+    """A code cell."""
+
+    index: int
+    source: str
+    judged: bool = False  # It runs in the judge, not in the student's process.
+    imports: str = ""  # Of a judged cell's visible part, which later cells may count on.
+    is_test: bool | None = False  # None for a cell that is neither a test nor the student's.
+    rebound: frozenset[str] = frozenset()  # What the cells since the last test should define.
+    uses: frozenset[str] | None = None  # Of an illustration that no later code needs.
+    sets: frozenset[str] = frozenset()  # Of the same.
+    examines: frozenset[str] = frozenset()  # Of a test, the answers that illustrations use.
+    name: str = ""  # Of the same.
+
+
+@dataclass(frozen=True)
+class Illustration:
+    """How such a cell went for the solution."""
+
+    inputs: dict[str, str | None]  # A checksum of each name that it uses, and of each file.
+    tests: dict[str, list[str]]  # By name, the tests that had passed that value, and with what.
+    imports: list[str]  # The modules that it loaded.
+    outputs: list[dict[str, Any]]
+
+
+@dataclass(frozen=True)
+class Plan:
+    steps: list[Step]
+    student_files: dict[str, bytes]
+    judge_files: dict[str, bytes]
+    limits: Limits
+    confine: bool = True
+    secrets: tuple[str, ...] = ()
+    seed: int = 0
+    records: bool = False  # It is the solution's run, whose calls and illustrations are wanted.
+    reused: tuple[str, ...] = ()  # The functions and classes that the lab lists.
+    recorded_calls: str = ""  # The folder that holds the solution's.
+    illustrations: dict[str, Illustration] = field(default_factory=dict)  # The solution's, by text.
+    read_only: tuple[str, ...] = ()  # More folders that the student's code may read.
+    work: str = "work"  # Where the lab's folder seems to lie among those.
+    keep_files: bool = False  # Report the student's folder as it is at the end.
+
+    @property
+    def room(self) -> int:
+        """The most bytes that the student's folder may hold."""
+        return sum(map(len, self.student_files.values())) + self.limits.disk_mb * MB
+
+    @property
+    def course_files(self) -> frozenset[str]:
+        """Those that both sides are given."""
+        return frozenset(self.student_files.keys() & self.judge_files.keys())
+
+
+@dataclass(frozen=True)
+class Failure:
+    """An exception that ended a cell."""
+
+    name: str
+    message: str
+    students: bool  # The student's process raised it.
+    place: tuple[int, int, str] | None = None  # Cell, line number and line of their code.
+
+
+@dataclass
+class Outcome:
+    """How a step went."""
+
+    count: int
+    outputs: list[dict[str, Any]] = field(default_factory=list)
+    failure: Failure | None = None  # What the student's code raised, or a test could not use.
+    message: str | None = None  # From a failed check, written by its author for the student.
+    not_attempted: bool = False
+    limit: str | None = None
+    findings: dict[str, Any] | None = None
+    complaint: str = ""  # What a test itself wrote to stderr.
+    barrier: str | None = None  # A sentence on what the grader's environment denied it.
+    doubted: bool = False  # The machine may have been at fault.
+    from_solution: bool = False  # It was not run, and these are the solution's outputs.
+
+
+@dataclass(frozen=True)
+class Report:
+    outcomes: dict[int, Outcome]
+    files: dict[str, bytes]
+    calls: dict[str, bytes] = field(default_factory=dict)
+    illustrations: dict[str, Illustration] = field(default_factory=dict)

@@ -1,1 +1,0 @@
-"""Runs students' code: warm, forked and confined. Nothing here sees a solution or a hidden test."""
