@@ -1,7 +1,6 @@
 """The steps of `holdout grade` and `holdout export`."""
 
 import contextlib
-import json
 import logging
 
 import click
@@ -14,7 +13,6 @@ from holdout.course import (
     finish_installs,
     read_standings,
     refresh_penalties,
-    scores_before_release,
     total_scores,
 )
 from holdout.errors import INTERRUPTED, HoldoutError, Incomplete
@@ -39,9 +37,7 @@ def require_work(course: Course, lab: str) -> None:
 
 def autograde(course: Course, lab: str) -> dict[str, float]:
     """Returns the scores from before. Work that cannot be read does not stop the rest."""
-    if (noted := scores_before_release(course, lab)).exists():
-        before = json.loads(noted.read_bytes())
-    else:
+    if (before := course.read_fact(noted := f"scores:{lab}")) is None:
         before = total_scores(refresh_penalties(course, lab))
     try:
         with contextlib.suppress(Incomplete):
@@ -49,7 +45,7 @@ def autograde(course: Course, lab: str) -> dict[str, float]:
     except KeyboardInterrupt:
         click.echo(INTERRUPTED, err=True)
         raise SystemExit(130) from None
-    noted.unlink(missing_ok=True)
+    course.write_fact(noted, None)
     return before
 
 

@@ -37,7 +37,6 @@ from holdout.course.labs.release import (
     is_released,
     last_lab,
     release,
-    scores_before_release,
     update_release,
 )
 from holdout.course.labs.secrets import SHORTEST_SECRET, secret_blocks, squeezed
@@ -84,10 +83,10 @@ from holdout.course.submissions.receipts import (
     read_receipt,
     read_receipts,
 )
+from holdout.course.upkeep.backup_folder import backups_folder
 from holdout.course.upkeep.backups import (
     back_up_new_marks,
     back_up_soon,
-    backups_folder,
     dismiss_loss,
     lost_marks,
     require_no_loss,

@@ -5,11 +5,13 @@ import copy
 import glob
 import os
 import re
+import sys
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
-from filelock import BaseFileLock, FileLock
+from filelock import BaseFileLock, FileLock, Timeout
 from jupyter_core.paths import jupyter_config_path
 from nbgrader.api import Gradebook
 from nbgrader.converters.base import BaseConverter
@@ -85,9 +87,25 @@ class Course:
 
     def lock(self) -> BaseFileLock:
         """Held while work, results or a release are moved. A thread may take it again."""
-        if lease := locks.turn(self.root, "course"):
+        return self._lock("course", "commit.lock")
+
+    @contextlib.contextmanager
+    def changing(self, *labs: str) -> Iterator[None]:
+        """Held throughout by whatever grades or changes these labs. Take it before `lock`."""
+        with contextlib.ExitStack() as stack:
+            for lab in sorted(labs):
+                lock = self._lock(f"lab-{lab}", f"lab-{lab}.lock")
+                try:
+                    stack.enter_context(lock.acquire(timeout=0))
+                except Timeout:
+                    print(f"Waiting for another command that works on {lab}.", file=sys.stderr)
+                    stack.enter_context(lock)
+            yield
+
+    def _lock(self, turn: str, file: str) -> BaseFileLock:
+        if lease := locks.turn(self.root, turn):
             return lease
-        if not (path := self.state / "commit.lock").exists():
+        if not (path := self.state / file).exists():
             path.touch()
         return FileLock(self._shared(path), is_singleton=True)
 
@@ -169,6 +187,17 @@ class Course:
             config=config, root=self.directory.root, assignment_id=lab, student_id=student
         )
         return kind(coursedir=directory, config=config, **options)
+
+    def read_fact(self, key: str) -> Any:
+        """One that is too small for a table of its own. None if the gradebook has none."""
+        with self.gradebook() as gradebook:
+            return tables.read_state(gradebook.db, key)
+
+    def write_fact(self, key: str, value: object) -> None:
+        """`value` must be JSON. None removes it."""
+        with self.gradebook() as gradebook:
+            tables.write_state(gradebook.db, key, value)
+            gradebook.db.commit()
 
     def gradebook(self) -> Gradebook:
         """For this package alone: it holds all the SQL."""

@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 
 from holdout.course.folders import CONFIG_FILE, Course
-from holdout.course.upkeep.backups import backups_folder
+from holdout.course.upkeep.backup_folder import backups_folder
 from holdout.course.upkeep.git import gradebook_file
 from holdout.errors import HoldoutError
 

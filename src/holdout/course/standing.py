@@ -105,6 +105,11 @@ class Standing:
         return not self.holds
 
     @property
+    def may_be_shown(self) -> bool:
+        """Whether the student may have their page, if only with the marks so far."""
+        return not (self.stale or self.doubt or self.excused)
+
+    @property
     def reason(self) -> str:
         """Why it is not final, in words."""
         problem = None if self.excused else self.problem

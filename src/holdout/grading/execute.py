@@ -10,7 +10,7 @@ from holdout.grading.illustrations import with_illustrations
 from holdout.grading.scoring.points import Shown, has_error, score, settle, shown
 from holdout.grading.scoring.verdicts import Verdicts
 from holdout.notebook.cells import grade_id, is_test, worth
-from holdout.notebook.record import add_notes, notes, read_verdict, write_verdict
+from holdout.notebook.record import Doubt, add_doubt, add_notes, notes, read_verdict, write_verdict
 from holdout.repair.code import read_code
 from holdout.runner.protocol.plan import Outcome, Plan, Report, Step
 from holdout.runner.server import Server
@@ -102,6 +102,8 @@ def _flag_barriers(notebook: NotebookNode, outcomes: dict[int, Outcome]) -> None
         if is_test(cells[index]) and index not in lost:
             continue
         add_notes(cells[index], limit=" ".join(filter(None, [outcome.limit, outcome.barrier])))
+        at_stake = [grade_id(cells[test]) for test in lost if test >= index]
+        add_doubt(notebook, Doubt(outcome.barrier, at_stake, grade_id(cells[index]) or None))
         for test in lost:
             verdict = read_verdict(cells[test])
             if test == index or (verdict and verdict.cause == index and has_error(cells[index])):

@@ -14,7 +14,6 @@ from tempfile import TemporaryDirectory
 from nbformat import NotebookNode
 
 from holdout.files import digest
-from holdout.grading.backends.versions import own_version
 from holdout.grading.execute import execute
 from holdout.grading.illustrations import is_illustration, names_that_helpers_fetch
 from holdout.grading.jupyter_kernel import execute_in_kernel
@@ -25,6 +24,7 @@ from holdout.notebook.record import notes
 from holdout.repair.code import read_code
 from holdout.runner.confine.scratch import lay_out
 from holdout.runner.server import Server
+from holdout.version import installed_packages, own_version
 
 Notebooks = Mapping[str, NotebookNode]
 _HELPER = "same_for_everyone"  # In tests.py, it marks a function that the judge may reuse.
@@ -56,8 +56,7 @@ def record_solution(task: Task, server: Server) -> Recording:
 
 def _key(task: Task) -> str:
     """Of the lab, its solutions and limits, and all that is installed on this machine."""
-    installed = sorted(path.name for each in sys.path for path in Path(each).glob("*.*-info"))
-    machine = [own_version(), installed, sys.version, platform.machine()]
+    machine = [own_version(), installed_packages(), sys.version, platform.machine()]
     lab = [task.lab.fingerprint, task.solutions, dataclasses.astuple(task.plan.limits)]
     return digest({"": json.dumps([machine, lab, task.plan.reused]).encode()})
 

@@ -97,7 +97,7 @@ def plain_table(people: People, standings: dict[str, Standing]) -> Export:
     for student in sorted({*people.by_id, *standings} - people.excluded):
         person, standing = people.by_id.get(student), standings.get(student)
         names = (person.last, person.first, person.email) if person else ("", "", "")
-        theirs = standing.cards if standing and _may_be_shown(standing) else []
+        theirs = standing.cards if standing and standing.may_be_shown else []
         marks = {(c.notebook, cell): mark for c in theirs for cell, mark in c.marks.items()}
         comments = [f"{cell}: {text}" for c in theirs for cell, text in c.comments.items()]
         totals: list[Decimal | None] = [None] * 3
@@ -114,7 +114,7 @@ def zip_feedback(course: Course, people: People, standings: dict[str, Standing],
     """Returns the number of pages. One with a mark that is out of date or in doubt is left out."""
     pages: dict[str, Path] = {}
     for student, standing in standings.items():
-        if _may_be_shown(standing) or (standing.problem and not standing.excused):
+        if standing.may_be_shown or (standing.problem and not standing.excused):
             prefix = _prefix(course, people, standing)
             pages |= {prefix + name: page for name, page in pages_of(course, people.lab, student)}
     # Not compressed: a page is mostly images, and deflating them would take most of the time.
@@ -144,10 +144,6 @@ def _prefix(course: Course, people: People, standing: Standing) -> str:
         return moodle_prefix(person.name, person.participant)
     receipt = read_receipt(course, people.lab, student)
     return (receipt and receipt.feedback_prefix) or f"{student}/"
-
-
-def _may_be_shown(standing: Standing) -> bool:
-    return not (standing.stale or standing.doubt or standing.excused)
 
 
 def _status(standing: Standing | None) -> str:

@@ -26,6 +26,18 @@ class Repair:
 
 
 @dataclass(frozen=True)
+class Doubt:
+    """Holdout guessed, or could not do what Jupyter would have done.
+
+    It withholds the mark while one of `questions` has lost points, until a TA confirms it.
+    """
+
+    message: str  # Plain words, for the student and the TA.
+    questions: Sequence[str]  # The ids of the graded cells whose points may hang on it.
+    grade_id: str | None = None  # The cell that it concerns, if any.
+
+
+@dataclass(frozen=True)
 class Raised:
     """An exception in the student's own code."""
 
@@ -81,6 +93,15 @@ def write_repairs(notebook: NotebookNode, repairs: list[Repair]) -> None:
 
 def read_repairs(notebook: NotebookNode) -> list[Repair]:
     return [Repair(**repair) for repair in notes(notebook).get("repairs", [])]
+
+
+def add_doubt(notebook: NotebookNode, doubt: Doubt) -> None:
+    """Storing the result takes it into the gradebook, where it counts."""
+    add_notes(notebook, doubts=[*notes(notebook).get("doubts", []), asdict(doubt)])
+
+
+def read_doubts(notebook: NotebookNode) -> list[Doubt]:
+    return [Doubt(**doubt) for doubt in notes(notebook).get("doubts", [])]
 
 
 def write_verdict(cell: NotebookNode, verdict: Verdict) -> None:

@@ -11,7 +11,7 @@ from sqlalchemy import select
 
 from holdout.course.folders import Course
 from holdout.course.gradebook.provenance import TO_CONFIRM, Run
-from holdout.course.gradebook.tables import ANSWERS, RUNS
+from holdout.course.gradebook.tables import ANSWERS, RUNS, read_state, write_state
 
 
 @dataclass(frozen=True)
@@ -168,3 +168,9 @@ def read_answer_texts(course: Course, lab: str) -> dict[tuple[str, str], dict[st
         for notebook, cell, student, text in gradebook.db.execute(query):
             texts[notebook, cell][student] = text
     return texts
+
+
+def note_scores(gradebook: api.Gradebook, lab: str) -> None:
+    """Kept from a change of the lab until the regrade, since a removed test takes its points."""
+    if read_state(gradebook.db, key := f"scores:{lab}") is None:
+        write_state(gradebook.db, key, total_scores(read_scorecards(gradebook, lab)))

@@ -133,4 +133,5 @@ def read_state(db: scoped_session, key: str) -> Any:
 def write_state(db: scoped_session, key: str, value: object) -> None:
     if read_state(db, key) != value:
         db.execute(STATE.delete().filter_by(key=key))
-        db.execute(STATE.insert().values(key=key, value=value))
+        if value is not None:
+            db.execute(STATE.insert().values(key=key, value=value))

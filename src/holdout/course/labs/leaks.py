@@ -8,7 +8,6 @@ import nbformat
 from nbformat import NotebookNode
 
 from holdout.course.folders import Course
-from holdout.course.gradebook.tables import read_state, write_state
 from holdout.course.labs.secrets import Secrets
 from holdout.course.labs.selfchecks import SELF_CHECKS
 from holdout.errors import HoldoutError
@@ -80,9 +79,7 @@ def note_files(course: Course, lab: str) -> None:
     """So that a file which the release lacks later is known to be deleted, and not new."""
     files = course.files(course.folder("source", lab), "*.ipynb")
     offered = sorted(files.keys() - Secrets(course, lab, files).withheld.keys())
-    with course.gradebook() as gradebook:
-        write_state(gradebook.db, f"files:{lab}", offered)
-        gradebook.db.commit()
+    course.write_fact(f"files:{lab}", offered)
 
 
 def _added_files(course: Course, lab: str) -> dict[str, bytes]:
@@ -95,8 +92,7 @@ def _added_files(course: Course, lab: str) -> dict[str, bytes]:
 
 
 def _offered(course: Course, lab: str) -> list[str] | None:
-    with course.gradebook() as gradebook:
-        return read_state(gradebook.db, f"files:{lab}")
+    return course.read_fact(f"files:{lab}")
 
 
 def _faults_in(

@@ -1,7 +1,6 @@
 """Keeps a lab's release and master cells in step with its source, also once work is graded."""
 
 import contextlib
-import json
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,7 +10,7 @@ from nbgrader.converters import GenerateAssignment
 
 from holdout.course.folders import CONFIG_FILE, Course
 from holdout.course.gradebook import stored_cells as cells
-from holdout.course.gradebook.marks import read_scorecards, total_scores
+from holdout.course.gradebook.marks import note_scores
 from holdout.course.labs.lab import Lab, read_lab
 from holdout.course.labs.leaks import note_files
 from holdout.course.labs.selfchecks import copy_self_checks, self_checks
@@ -123,11 +122,6 @@ def present_lab(course: Course, released: Lab) -> Lab:
         return released if _is_as_released(trial) else trial.lab()
 
 
-def scores_before_release(course: Course, lab: str) -> Path:
-    """Exists from a change of the lab until the regrade, since a removed test takes its points."""
-    return course.state / f"scores-{lab}.json"
-
-
 def _is_as_released(trial: TrialRelease) -> bool:
     course, lab = trial.course, trial.name
     copied = course.files(course.folder("source", lab)).items() >= self_checks(course, lab).items()
@@ -162,16 +156,10 @@ def _store(
                     "Change or clear these marks, or undo the edit."
                 )
             backup = back_up(course)
-            _note_scores(course, gradebook, lab)
+            note_scores(gradebook, lab)
         cells.store_cells(gradebook.db, assignment, trial.masters, leave=kept.keys())
         gradebook.db.commit()
     return backup
-
-
-def _note_scores(course: Course, gradebook: api.Gradebook, lab: str) -> None:
-    if not (path := scores_before_release(course, lab)).exists():
-        scores = total_scores(read_scorecards(gradebook, lab))
-        replace_file(path, json.dumps(scores).encode())
 
 
 def _is_stamped(course: Course, lab: str) -> bool:

@@ -24,7 +24,6 @@ from traitlets.config import Config
 
 from holdout.course.folders import CONFIG_FILE, Course
 from holdout.course.gradebook.stored_cells import Rows, wanted_cells
-from holdout.course.gradebook.tables import read_state, write_state
 from holdout.course.labs.lab import Lab, assemble_lab
 from holdout.course.labs.leaks import screen
 from holdout.course.labs.selfchecks import self_checks
@@ -76,15 +75,12 @@ def note_options(course: Course, lab: str) -> None:
         given, usual = (step(config=c).trait_values(config=True) for c in (course.config, in_files))
         if own := {name: value for name, value in given.items() if value != usual[name]}:
             options[step.__name__] = own
-    with course.gradebook() as gradebook:
-        write_state(gradebook.db, _options_key(lab), options or None)
-        gradebook.db.commit()
+    course.write_fact(_options_key(lab), options or None)
 
 
 def release_config(course: Course, lab: str) -> Config:
     config = copy.deepcopy(course.config)
-    with course.gradebook() as gradebook:
-        config.merge(Config(read_state(gradebook.db, _options_key(lab)) or {}))
+    config.merge(Config(course.read_fact(_options_key(lab)) or {}))
     return config
 
 

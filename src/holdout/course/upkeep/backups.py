@@ -15,16 +15,16 @@ from pathlib import Path
 from typing import Any
 
 from nbgrader import api
-from platformdirs import user_data_path
 from sqlalchemy import Connection, column, create_engine, select, table, text
 from sqlalchemy.exc import DatabaseError
 
 from holdout.course.folders import Course
 from holdout.course.gradebook import locks, tables
 from holdout.course.gradebook.provenance import BY_HAND
+from holdout.course.upkeep.backup_folder import backups_folder
 from holdout.course.upkeep.git import gradebook_file, guard_gradebook
 from holdout.errors import HoldoutError
-from holdout.files import digest, move, replace_file
+from holdout.files import move, replace_file
 
 KEPT = 20
 _SITTING = timedelta(minutes=15)  # While marking goes on, one copy is kept for each.
@@ -33,12 +33,6 @@ _waiting: set[Path] = set()
 _TIME = "%Y%m%d-%H%M%S-%f"
 _LOST = "lost.db"  # The copy with marks that the gradebook lacks. It is never rotated away.
 _ALEMBIC = table("alembic_version", column("version_num"))
-
-
-def backups_folder(course: Course) -> Path:
-    where = gradebook_file(course.directory.db_url) or course.root
-    name = f"{course.root.name}-{digest({'': bytes(where)})[:12]}"
-    return user_data_path("holdout", appauthor=False) / "backups" / name
 
 
 def copy_name() -> str:

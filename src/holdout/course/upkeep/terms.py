@@ -13,7 +13,8 @@ from holdout.course.folders import CONFIG_FILE, Course
 from holdout.course.gradebook import tables
 from holdout.course.labs.selfchecks import BESIDE_THE_LABS
 from holdout.course.submissions.receipts import IMPORTS
-from holdout.course.upkeep.backups import backups_folder, copy_gradebook, copy_name
+from holdout.course.upkeep.backup_folder import backups_folder
+from holdout.course.upkeep.backups import copy_gradebook, copy_name
 from holdout.course.upkeep.git import git, gradebook_file
 from holdout.errors import HoldoutError
 from holdout.files import remove, replacing

@@ -5,7 +5,8 @@ import platform
 from collections.abc import Iterable
 from importlib import metadata
 
-from holdout.grading.backends.versions import Needs, own_code
+from holdout.grading.backends.versions import Needs
+from holdout.version import own_code
 
 # Holdout comes last, so that a new version of it reuses the layer of libraries.
 _DOCKERFILE = """\

@@ -16,9 +16,10 @@ from holdout.grading.backends.messages import (
     read_messages,
     write_message,
 )
-from holdout.grading.backends.versions import installed_version, own_version
+from holdout.grading.backends.versions import installed_version
 from holdout.grading.running import Notebooks
 from holdout.grading.task import Recording, Task
+from holdout.version import own_version
 
 _PULSE_SECONDS = 5
 

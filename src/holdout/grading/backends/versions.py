@@ -4,12 +4,11 @@ import platform
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from importlib import metadata
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from holdout.files import digest
 from holdout.grading.task import Task
 from holdout.notebook.imports import imported_modules
 
@@ -20,20 +19,6 @@ _LINUX = {
     "platform_system": "Linux",
     "platform_machine": _MACHINE or platform.machine(),
 }
-
-
-def own_code() -> dict[str, bytes]:
-    """Holdout's modules, the same from a wheel as from a clone on Windows."""
-    package = Path(__file__).parents[2]
-    return {
-        path.relative_to(package.parent).as_posix(): path.read_bytes().replace(b"\r\n", b"\n")
-        for path in package.rglob("[!.]*.py")
-    }
-
-
-def own_version() -> str:
-    """The number alone would not tell two commits apart."""
-    return f"{metadata.version('holdout')}+{digest(own_code())[:8]}"
 
 
 def installed_version(name: str) -> str | None:

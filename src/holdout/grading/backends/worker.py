@@ -10,9 +10,9 @@ from typing import Any
 from holdout.course import Result, Work
 from holdout.errors import HoldoutError
 from holdout.grading.backends.link import Link, Lost
-from holdout.grading.backends.versions import own_version
 from holdout.grading.running import Notebooks
 from holdout.grading.task import Recording, Task
+from holdout.version import own_version
 
 _REPEATS = 2
 

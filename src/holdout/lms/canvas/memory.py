@@ -1,12 +1,11 @@
 """What is kept between commands: the assignment's address, its files, and what was imported."""
 
-import json
 from pathlib import Path
 from typing import Any
 
 from holdout.course import Course, read_receipt
 from holdout.errors import HoldoutError
-from holdout.files import digest, replace_file
+from holdout.files import digest
 from holdout.lms.canvas.connection import Address, Json
 
 
@@ -15,8 +14,7 @@ class Memory:
         """Without a `url`, it is that of the latest import."""
         self._course, self._lab = course, lab
         self._folder = course.state / "canvas" / lab
-        self._file = self._folder / "imported.json"
-        stored = json.loads(self._file.read_bytes()) if self._file.exists() else {}
+        stored = course.read_fact(f"canvas:{lab}") or {}
         if not (url := url or stored.get("address", "")):
             raise HoldoutError(f"{lab} was not imported from Canvas. Pass --canvas ASSIGNMENT_URL.")
         self.address = Address.parse(url)
@@ -29,7 +27,7 @@ class Memory:
         """These have been weighed against the work that is here, whichever of the two won."""
         self._weighed |= {who: self._state(who, each) for who, each in submissions.items()}
         stored = {"address": str(self.address), "weighed": self._weighed}
-        replace_file(self._file, json.dumps(stored).encode())
+        self._course.write_fact(f"canvas:{self._lab}", stored)
 
     def is_imported(self, student: str, submission: Json) -> bool:
         return self._weighed.get(student) == self._state(student, submission)
