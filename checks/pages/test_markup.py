@@ -54,6 +54,16 @@ def test_runaway_text_still_renders(text):
     assert prose(text)
 
 
+def test_open_tags_are_not_multiplied_in_a_page():
+    html = "<p>" + "".join(f"<b id={n}>" for n in range(5000)) + "</p>" + "<p>x</p>" * 5000
+    assert len(cleaned(html)) < 10 * len(html)
+
+
+def test_an_output_keeps_its_table_and_takes_none_of_the_pages_styles():
+    html = '<table class="notice"><tr><td colspan="2" style="color:red">1</td></tr></table>'
+    assert cleaned(html) == '<table><tbody><tr><td colspan="2">1</td></tr></tbody></table>'
+
+
 def test_pictures_are_embedded_or_named():
     images = {"attachment:a.png": "data:image/png;base64,AA=="}
     html = prose("![mine](attachment:a.png) ![far](b.png)", images)
@@ -88,9 +98,9 @@ def test_coloured_code_reads_as_typed(code):
 def test_python_is_coloured_by_kind():
     code = "def f(x1):  # it's\n    '''a\n#b'''\n    return len(x1.max) < 2.5 or '\\'#'"
     spans = BeautifulSoup(highlighted(code, "python"), "html.parser").select("span")
-    assert [f"{span['class'][0]} {span.text}" for span in spans] == [
-        *("k def", "nf f", "c # it's", "s '''a\n#b'''"),
-        *("k return", "nb len", "m 2.5", "k or", "s '\\'#'"),
+    assert [f"{span['class'][0][0]} {span.text}" for span in spans] == [
+        *("k def", "n f", "c # it's", "s '''a", "s #b'''"),
+        *("k return", "n len", "m 2.5", "o or", "s '", "s \\'", "s #'"),
     ]
 
 

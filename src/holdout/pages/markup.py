@@ -3,24 +3,22 @@
 Most cells are the same for every student, so each function remembers its results.
 """
 
-import builtins
 import functools
-import keyword
 import re
-from html import escape as escape_html
 from html import unescape
 from pathlib import Path
 
 import mistune
-import nh3
 import pygments
 from markupsafe import Markup, escape
 from math_core import LatexError, LatexToMathML
 from nbconvert.filters.markdown_mistune import MathBlockParser, MathInlineParser
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import get_lexer_by_name
+from pygments.token import Name, Operator, Punctuation, Text, Whitespace
 from pygments.util import ClassNotFound
 
+from holdout.notebook.sanitise import clean_for_page
 from holdout.pages.pictures import MOST_PICTURE_BYTES, Images, Picture, without_pasted
 
 # Anything longer is shown as it was typed: parsers can be slow on text that no person wrote.
@@ -31,41 +29,10 @@ _IMG_TAG = re.compile(r"(<img\s[^<>]*>)", re.IGNORECASE)
 _ATTRIBUTE = re.compile(r"""\s(src|alt|width)\s*=\s*("[^"]*"|'[^']*'|[^\s>]+)""", re.IGNORECASE)
 _PLACE = '<img src="data:,{}">'  # Stands for the picture with that number.
 
-_MATH_TAGS = {
-    *("math", "mi", "mn", "mo", "mtext", "mspace", "mrow", "mfrac", "msqrt", "mroot", "mstyle"),
-    *("msub", "msup", "msubsup", "munder", "mover", "munderover", "mmultiscripts", "mprescripts"),
-    *("mtable", "mtr", "mtd", "mpadded", "mphantom"),
-}
-_MATH_ATTRIBUTES = {
-    *("display", "displaystyle", "scriptlevel", "mathvariant", "accent", "accentunder", "form"),
-    *("stretchy", "symmetric", "largeop", "movablelimits", "lspace", "rspace", "minsize"),
-    *("maxsize", "linethickness", "width", "height", "depth"),
-}
-# No style, class or id: with them an output could pass itself off as a part of the page.
-_CLEANER = nh3.Cleaner(
-    tags=(nh3.ALLOWED_TAGS | _MATH_TAGS) - {"map", "area", "nav", "header", "footer"},
-    attributes=nh3.ALLOWED_ATTRIBUTES | dict.fromkeys(_MATH_TAGS, _MATH_ATTRIBUTES),
-    url_schemes={"http", "https", "mailto", "data"},
-    attribute_filter=lambda tag, name, value: (
-        None if name in ("src", "href") and (tag == "img") != value.startswith("data:") else value
-    ),
-)
 _TO_MATHML = LatexToMathML(allow_unreliable_rendering=True, fancy_error=False)
 _FORMATTER = HtmlFormatter(nowrap=True)
-_BUILT_IN = [name for name in vars(builtins) if name[0].islower()]
-# Pygments would take a third of a page's time over the student's Python. The groups are named as
-# its classes: comment, string, keyword, built-in, definition and number. It reads escaped text.
-_PYTHON = re.compile(
-    rf"""(?P<c>\#.*)
-    | (?P<s>(?P<triple>"{{3}}|'{{3}}) (?s:\\.|.)*? (?:(?P=triple)|\Z)
-        | (?P<quote>["']) (?:\\(?s:.)|.)*? (?:(?P=quote)|(?m:$)))
-    | (?P<k>{"|".join(keyword.kwlist)})\b
-    | (?<!\.)(?P<nb>{"|".join(_BUILT_IN)})\b
-    | (?:(?<=\bdef\ )|(?<=\bclass\ ))(?P<nf>\w+)
-    | (?P<m>\d[\w.]*)
-    | \w+""",
-    re.VERBOSE,
-)
+_PLAIN = {Name, Operator, Punctuation, Whitespace}  # They get no colour, so they need no tag.
+_lexer = functools.lru_cache(16)(get_lexer_by_name)
 
 
 def prose(
@@ -97,27 +64,22 @@ def _with_places(text: str, keep_html: bool) -> tuple[str, list[Picture]]:
         [mistune.import_plugin(name) for name in ("strikethrough", "table", "url")],
     )
     html = str(markdown(text))
-    return _CLEANER.clean(html) if keep_html else html, renderer.pictures
+    return clean_for_page(html) if keep_html else html, renderer.pictures
 
 
 @functools.lru_cache(256)
 def cleaned(html: str) -> Markup:
-    return Markup(_CLEANER.clean(html))
+    return Markup(clean_for_page(html))
 
 
 @functools.lru_cache(1024)
 def highlighted(source: str, language: str) -> Markup:
-    if language == "python" and len(source) <= LONGEST_TEXT:
-        return Markup(_PYTHON.sub(_coloured, escape_html(source.strip("\r\n"), quote=False)))
     try:
-        lexer = get_lexer_by_name(language if len(source) <= LONGEST_TEXT else "text")
+        lexer = _lexer(language if len(source) <= LONGEST_TEXT else "text")
     except ClassNotFound:
         return escape(source)
-    return Markup(pygments.highlight(source, lexer, _FORMATTER).rstrip("\n"))
-
-
-def _coloured(token: re.Match[str]) -> str:
-    return f'<span class="{token.lastgroup}">{token[0]}</span>' if token.lastgroup else token[0]
+    tokens = ((Text if kind in _PLAIN else kind, text) for kind, text in lexer.get_tokens(source))
+    return Markup(pygments.format(tokens, _FORMATTER).rstrip("\n"))
 
 
 def _formula(latex: str, typed: str, *, block: bool) -> str:

@@ -5,7 +5,7 @@ beside it from its own origin, where a script would act with the grader's login.
 """
 
 from holdout.notebook.sanitise.files import is_inert
-from holdout.notebook.sanitise.markup import clean_html
+from holdout.notebook.sanitise.markup import clean_for_page, clean_html
 from holdout.notebook.sanitise.notebook import sanitise
 
-__all__ = ["clean_html", "is_inert", "sanitise"]
+__all__ = ["clean_for_page", "clean_html", "is_inert", "sanitise"]

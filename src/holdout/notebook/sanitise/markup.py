@@ -1,12 +1,13 @@
-"""The allowlists for HTML, SVG and TeX."""
+"""The allowlists for HTML, SVG and TeX, in Formgrader and in Holdout's own pages."""
 
 import base64
 import re
 from html import escape
+from typing import Any
 
 import nh3
 
-HTML_TAGS = nh3.ALLOWED_TAGS - {"area", "map", "nav"} | {"font", "tfoot"}
+HTML_TAGS = nh3.ALLOWED_TAGS - {"area", "map", "nav", "header", "footer"} | {"font", "tfoot"}
 _DATA_IMAGE = r"data:image/(png|jpeg|gif|webp|svg\+xml);base64,[\w+/=%\s]*"
 # Formgrader strips a leading "files/" after us, so a path must be harmless without it too.
 _OWN_FILE = r"(\./)?(\w[\w .-]*/)*\w([\w .-]|%20)*"
@@ -23,6 +24,11 @@ _FORMATTING = re.compile(
 )
 MAX_REPEATED = 10**8  # Characters.
 
+_MATH_TAGS = """math mi mn mo mtext mspace mrow mfrac msqrt mroot mstyle msub msup msubsup munder
+    mover munderover mmultiscripts mprescripts mtable mtr mtd mpadded mphantom"""
+_MATH_LAYOUT = """display displaystyle scriptlevel mathvariant accent accentunder form stretchy
+    symmetric largeop movablelimits lspace rspace minsize maxsize linethickness width height
+    depth"""
 _SVG_TAGS = """svg g defs use symbol path rect circle ellipse line polyline polygon text tspan image
     clipPath marker pattern linearGradient radialGradient stop"""
 _SVG_PAINT = """fill fill-opacity fill-rule opacity color stop-color stop-opacity stroke
@@ -34,9 +40,22 @@ _SVG_SHAPE = """id href style d x y x1 y1 x2 y2 dx dy cx cy r rx ry width height
     markerHeight refX refY orient"""
 
 
-def _html_attribute(tag: str, name: str, value: str) -> str | None:
-    pattern = {"href": _LINK, "src": _IMAGE, "class": _CLASS}.get(name)
-    return value if pattern is None or pattern.fullmatch(value) else None
+def _html_cleaner(image: re.Pattern[str], more: dict[str, set[str]], **options: Any) -> nh3.Cleaner:
+    """`more` are further tags and their attributes."""
+
+    def allowed(tag: str, name: str, value: str) -> str | None:
+        pattern = {"href": _LINK, "src": image, "class": _CLASS}.get(name)
+        return value if pattern is None or pattern.fullmatch(value) else None
+
+    attributes = {"a": {"href"}, "img": {"src", "alt", "width", "height"}, "ol": {"start"}}
+    return nh3.Cleaner(
+        tags=HTML_TAGS | (more.keys() - {"*"}),
+        clean_content_tags={"script", "style", "title"},
+        attributes=attributes | dict.fromkeys(("td", "th"), {"colspan", "rowspan"}) | more,
+        attribute_filter=allowed,
+        url_schemes={"http", "https", "mailto", "data"},
+        **options,
+    )
 
 
 def _svg_attribute(tag: str, name: str, value: str) -> str | None:
@@ -45,23 +64,15 @@ def _svg_attribute(tag: str, name: str, value: str) -> str | None:
     return None if re.search(r"(?i)url\((?!#)|[\\<]", value) else value
 
 
-_HTML = nh3.Cleaner(
-    tags=HTML_TAGS,
-    clean_content_tags={"script", "style", "title"},
-    attributes={
-        "*": {"class", "style", "title", "align"},
-        "a": {"href"},
-        "font": {"color"},
-        "img": {"src", "alt", "width", "height"},
-        "ol": {"start"},
-        "table": {"border"},
-        "td": {"colspan", "rowspan"},
-        "th": {"colspan", "rowspan"},
-    },
-    attribute_filter=_html_attribute,
-    url_schemes={"http", "https", "mailto", "data"},
+_IN_FORMGRADER = _html_cleaner(
+    _IMAGE,
+    {"*": {"class", "style", "title", "align"}, "font": {"color"}, "table": {"border"}},
     filter_style_properties={"text-align", "color", "background-color", "font-weight"},
     link_rel=None,
+)
+# No style or class: with them an output could pass itself off as a part of the page.
+_IN_A_PAGE = _html_cleaner(
+    re.compile("data:.*", re.DOTALL), dict.fromkeys(_MATH_TAGS.split(), set(_MATH_LAYOUT.split()))
 )
 _SVG = nh3.Cleaner(
     tags=set(_SVG_TAGS.split()),
@@ -76,10 +87,12 @@ _SVG = nh3.Cleaner(
 
 def clean_html(html: str) -> str:
     """Text, tables, links and embedded pictures. Nothing runs or loads from afar."""
-    html = _INLINE_SVG.sub(_as_picture, html)
-    if not _may_balloon(html) and len(cleaned := _HTML.clean(html)) < 10 * len(html) + 100:
-        return defuse_tex(cleaned)
-    return defuse_tex(f"<pre>{escape(html)}</pre>")
+    return defuse_tex(_cleaned(_IN_FORMGRADER, _INLINE_SVG.sub(_as_picture, html)))
+
+
+def clean_for_page(html: str) -> str:
+    """The same with formulas, for a page that stands alone and loads no file at all."""
+    return _cleaned(_IN_A_PAGE, html)
 
 
 def clean_svg(svg: str) -> str:
@@ -94,6 +107,12 @@ def clean_svg(svg: str) -> str:
 def defuse_tex(text: str) -> str:
     """Turn the MathJax commands that make links, styles or ids into plain words."""
     return _TEX_REACHING_OUT.sub(r"\\ ", text)
+
+
+def _cleaned(cleaner: nh3.Cleaner, html: str) -> str:
+    if not _may_balloon(html) and len(cleaned := cleaner.clean(html)) < 10 * len(html) + 100:
+        return cleaned
+    return f"<pre>{escape(html)}</pre>"
 
 
 def _may_balloon(html: str) -> bool:
