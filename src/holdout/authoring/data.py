@@ -2,10 +2,11 @@
 
 import zipfile
 from collections.abc import Iterable
-from dataclasses import dataclass
 from pathlib import Path
+from typing import Annotated
 
 import pooch
+from msgspec import Meta, Struct
 
 from holdout.course import Course, labs_with_marks, read_toml, update_release
 from holdout.errors import HoldoutError
@@ -13,26 +14,15 @@ from holdout.files import replace_file
 
 MANIFEST = Path("staff", "data.toml")
 NOTE = "ORIGINAL.md"  # Stands in a lab's data folder while that holds the originals.
-_ENTRY = {
-    "type": "object",
-    "properties": {
-        "file": {"type": "string", "pattern": r"^\w[\w .-]*$"},
-        "url": {"type": "string", "pattern": "^https?://"},
-        "sha256": {"type": "string", "pattern": "^[0-9a-fA-F]{64}$"},
-        "member": {"type": "string"},
-    },
-    "required": ["file", "url", "sha256"],
-    "additionalProperties": False,
-}
 
 Files = dict[str, bytes | None]  # By name in the data folder. None: there is no such file.
 
 
-@dataclass(frozen=True)
-class Original:
-    file: str
-    url: str
-    sha256: str  # Of the download.
+class Original(Struct, frozen=True, forbid_unknown_fields=True):
+    lab: str
+    file: Annotated[str, Meta(pattern=r"^\w[\w .-]*$")]
+    url: Annotated[str, Meta(pattern="^https?://")]
+    sha256: Annotated[str, Meta(pattern="^[0-9a-fA-F]{64}$")]  # Of the download.
     member: str | None = None  # The file's name inside the download, if that is a zip.
 
 
@@ -40,9 +30,9 @@ def read_manifest(course: Course) -> dict[str, list[Original]]:
     path = course.root / MANIFEST
     if not path.exists():
         raise HoldoutError(f"This course lists no data to download: there is no {MANIFEST}.")
-    tables = read_toml(path, {"additionalProperties": {"type": "array", "items": _ENTRY}})
+    found = read_toml(path, Original, "lab")
     try:
-        return {course.require_lab(lab): [Original(**e) for e in tables[lab]] for lab in tables}
+        return {course.require_lab(e.lab): [o for o in found if o.lab == e.lab] for e in found}
     except HoldoutError as error:
         raise HoldoutError(f"In {MANIFEST}: {error}") from error
 
@@ -50,28 +40,30 @@ def read_manifest(course: Course) -> dict[str, list[Original]]:
 def use_originals(course: Course, lab: str, originals: list[Original]) -> bool:
     """Whether anything changed."""
     files: Files = {each.file: _download(course, each) for each in originals}
-    current = _read(_data(course, lab), files)
-    if current == files:
-        return False
-    _refuse_if_submitted(course, lab)
-    if not (_data(course, lab) / NOTE).exists():
-        _write(_kept(course, lab), current)
-    rows = "".join(f"- `{each.file}`: <{each.url}>\n" for each in originals)
-    files[NOTE] = f"This folder holds the original data, not the bundled.\n\n{rows}".encode()
-    _switch(course, lab, files)
+    with course.changing(lab):
+        current = _read(_data(course, lab), files)
+        if current == files:
+            return False
+        _refuse_if_submitted(course, lab)
+        if not (_data(course, lab) / NOTE).exists():
+            _write(_kept(course, lab), current)
+        rows = "".join(f"- `{each.file}`: <{each.url}>\n" for each in originals)
+        files[NOTE] = f"This folder holds the original data, not the bundled.\n\n{rows}".encode()
+        _switch(course, lab, files)
     return True
 
 
 def use_bundled(course: Course, lab: str, originals: list[Original]) -> bool:
-    if not (_data(course, lab) / NOTE).exists():
-        return False
-    _refuse_if_submitted(course, lab)
-    if not _kept(course, lab).exists():
-        raise HoldoutError(
-            "The data was switched in another copy of the course, so the bundled files were not "
-            "kept here. Restore them from git."
-        )
-    _switch(course, lab, _read(_kept(course, lab), [NOTE, *(each.file for each in originals)]))
+    with course.changing(lab):
+        if not (_data(course, lab) / NOTE).exists():
+            return False
+        _refuse_if_submitted(course, lab)
+        if not _kept(course, lab).exists():
+            raise HoldoutError(
+                "The data was switched in another copy of the course, so the bundled files were "
+                "not kept here. Restore them from git."
+            )
+        _switch(course, lab, _read(_kept(course, lab), [NOTE, *(each.file for each in originals)]))
     return True
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import msgspec
 from nbformat import NotebookNode
 
 MIME = "application/vnd.holdout.parts+json"
@@ -28,7 +29,7 @@ class ReportedPart:
 @dataclass(frozen=True)
 class PartsReport:
     parts: list[ReportedPart]
-    self_check: Complaint | None
+    self_check: Complaint | None = None
 
     @property
     def worth(self) -> float:
@@ -46,28 +47,7 @@ class PartsReport:
 def read_parts(test: NotebookNode) -> PartsReport | None:
     """None unless the cell's last report is well formed. Without the judge, it may be anything."""
     reports = [out.data[MIME] for out in test.get("outputs", []) if MIME in out.get("data", {})]
-    match reports:
-        case [*_, {"parts": list(parts), **rest}]:
-            try:
-                return PartsReport(list(map(_part, parts)), _complaint(rest.get("self_check")))
-            except ValueError:
-                return None
-    return None
-
-
-def _part(reported: object) -> ReportedPart:
-    match reported:
-        case {"title": str(title), "points": int() | float() as points, "failure": failure}:
-            return ReportedPart(title, points, _complaint(failure))
-    raise ValueError("not a part")
-
-
-def _complaint(reported: object) -> Complaint | None:
-    match reported:
-        case None:
-            return None
-        case {"message": str(said), "error": str(error), "line_number": int(n), "line": str(line)}:
-            return Complaint(said, True, error, n, line)
-        case {"message": str(said), **rest}:
-            return Complaint(said, rest.get("tried") is not False)
-    raise ValueError("not a failure")
+    try:
+        return msgspec.convert(reports[-1], PartsReport) if reports else None
+    except msgspec.ValidationError:
+        return None

@@ -1,48 +1,34 @@
 """A lab's answer bank: right and wrong answers that its tests must tell apart."""
 
 import tomllib
-from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Annotated, TypeVar
 
-from jsonschema import Draft202012Validator
-from jsonschema.exceptions import best_match
+import msgspec
 
 from holdout.course.folders import Course
 from holdout.errors import HoldoutError
 
-_TEXT = {"type": "string", "minLength": 1}
-_ENTRY = {
-    "type": "object",
-    "properties": {
-        "name": _TEXT,
-        "code": {"type": "string"},
-        "hint": _TEXT,
-        "hidden": {"type": "boolean"},
-        "typical": {"type": "boolean"},
-        "slow": {"type": "boolean"},
-        "earns": {"type": "number", "minimum": 0},
-        "points": {"type": "number"},
-        "given": {"type": "object", "additionalProperties": {"type": "string"}},
-    },
-    "required": ["name", "code"],
-    "dependentRequired": {"hidden": ["hint"], "typical": ["hint"], "earns": ["hint"]},
-    "additionalProperties": False,
-}
-_BANK = {"additionalProperties": {"type": "array", "items": _ENTRY}}
+_Text = Annotated[str, msgspec.Meta(min_length=1)]
+_Points = Annotated[float, msgspec.Meta(ge=0)]
+Entry = TypeVar("Entry")
 
 
-@dataclass(frozen=True)
-class BankAnswer:
+class BankAnswer(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     cell: str  # The grade_id of the answer cell.
-    name: str
+    name: _Text
     code: str
-    hint: str | None = None  # Part of the message that a wrong answer must get.
+    hint: _Text | None = None  # Part of the message that a wrong answer must get.
     hidden: bool = False  # Only the hidden tests can catch it.
     typical: bool = False  # A student of the demo class hands it in.
     slow: bool = False  # Only a thorough check tries it.
-    earns: float | None = None  # What a wrong answer gets in its own exercise.
+    earns: _Points | None = None  # What a wrong answer gets in its own exercise.
     points: float | None = None  # What the notebook earns with it.
-    given: dict[str, str] = field(default_factory=dict)  # Other code for earlier answer cells.
+    given: dict[str, str] = {}  # Other code for earlier answer cells.
+
+    def __post_init__(self) -> None:
+        if self.right and (self.hidden or self.typical or self.earns is not None):
+            raise ValueError("`hidden`, `typical` and `earns` need a `hint`")
 
     @property
     def right(self) -> bool:
@@ -58,16 +44,24 @@ class BankAnswer:
 
 def read_bank(course: Course, lab: str) -> list[BankAnswer]:
     path = course.root / "staff" / "bank" / f"{lab}.toml"
-    tables = read_toml(path, _BANK) if path.exists() else {}
-    return [BankAnswer(cell, **entry) for cell, entries in tables.items() for entry in entries]
+    return read_toml(path, BankAnswer, "cell") if path.exists() else []
 
 
-def read_toml(path: Path, schema: dict) -> dict:
+def read_toml(path: Path, kind: type[Entry], heading: str) -> list[Entry]:
+    """The entries of all its `[[tables]]`. Each gets its table's name as the field `heading`."""
     try:
         tables = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except ValueError as error:
         raise HoldoutError(f"{path} is not TOML in UTF-8: {error}") from error
-    if mistake := best_match(Draft202012Validator(schema).iter_errors(tables)):
-        place = (f"entry {part + 1}" if isinstance(part, int) else part for part in mistake.path)
-        raise HoldoutError(f"{path}, {', '.join(place)}: {mistake.message}")
-    return tables
+    found = []
+    for name, entries in tables.items():
+        place = f"{name}, which must be written [[{name}]]"
+        try:
+            for number, entry in enumerate(msgspec.convert(entries, list[dict]), 1):
+                place = f"{name}, entry {number}"
+                found.append(msgspec.convert(entry | {heading: name}, kind))
+        except msgspec.ValidationError as error:
+            problem, _, field = str(error).partition(" - at `$.")
+            place += field and f", {field.rstrip('`')}"
+            raise HoldoutError(f"{path}, {place}: {problem.replace(' | null', '')}") from error
+    return found
