@@ -66,7 +66,7 @@ def test_a_round(url, tmp_path):
     assert exported_scores(course) == {"late": "9", "rewrites": "9.5"}
     ta.undo(edit)
     assert sorted(each["marker"] for each in ta.progress()["markers"]) == ["Formgrader", "first"]
-    ta.desk.close()
+    ta.service.close()
     assert exported_scores(course) == {"late": "9", "rewrites": "10"}
 
     with course.gradebook() as gradebook:
@@ -79,7 +79,7 @@ def test_a_round(url, tmp_path):
     assert (
         ta.states["rewrites"]["items"] and ta.sheet("rewrites")["history"][0]["marker"] == "first"
     )
-    ta.desk.close()
+    ta.service.close()
 
     config = course.root / "nbgrader_config.py"
     ours = config.read_text()

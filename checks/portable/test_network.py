@@ -23,7 +23,8 @@ WRITER = """
 import sys
 from nbgrader.api import Gradebook
 from sqlalchemy import Engine, event, text
-from holdout.course import Course, network
+from holdout.course import Course
+from holdout.course.gradebook import locks
 
 url = Course.load().directory.db_url
 
@@ -107,8 +108,8 @@ def test_a_writer_is_waited_for_until_it_is_killed_and_then_undone(on_nfs, monke
 def test_the_turn_of_a_writer_that_died_on_another_machine_runs_out(course, monkeypatch):
     (course.root / locks.TURNS).mkdir()
     monkeypatch.setattr(locks, "_LEASE_SECONDS", 1)
-    elsewhere = "import socket; socket.gethostname = lambda: 'other'; network._LEASE_SECONDS = 1\n"
-    with writer(course, f"{elsewhere}vars(network._this_thread).clear()\n{HALF_WAY}"):
+    elsewhere = "import socket; socket.gethostname = lambda: 'other'; locks._LEASE_SECONDS = 1\n"
+    with writer(course, f"{elsewhere}vars(locks._this_thread).clear()\n{HALF_WAY}"):
         assert "other" in (course.root / locks.TURNS / "gradebook.db").read_text()
     assert sound_students(course) == 0
 
