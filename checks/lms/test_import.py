@@ -13,8 +13,8 @@ from seeded import seeded
 
 from holdout.course.standing import read_standings
 from holdout.course.submissions.receipts import read_receipt
-from holdout.lms.archive import stays_inside
 from holdout.lms.people import usable_id
+from holdout.lms.unpacking import stays_inside
 
 UUID = "0a1b2c3d-0a1b-0a1b-0a1b-0a1b2c3d4e5f"
 LIST = "login,name\nall-right,Allé Right\na_late,Student Late\n"
@@ -216,6 +216,23 @@ def test_a_students_own_zip_is_unpacked(course):
     files = {"a_1_9_my.zip": inner, "b_2_8_my.zip": unsafe}
     assert "Handed in no notebook (1): 2" in run_import(course, files)
     assert [path.name for path in course.folder("submitted", LAB, "1").iterdir()] == ["lab.ipynb"]
+
+
+def test_names_in_utf8_are_read_also_where_a_zip_does_not_say_so(course):
+    inner = zip_bytes({"lab.ipynb": "x", "cafXX.py": ""}).replace(b"XX", "é".encode())
+    path = make_zip(course.root.parent / "in.zip", {"a_1_9_my.zip": inner, "b_2_8_YY.ipynb": ""})
+    path.write_bytes(path.read_bytes().replace(b"_YY", "_é".encode()))
+    holdout(course, "import", LAB, path)
+    found = {student: sorted(files) for student, files in handed_in(course).items()}
+    assert found == {"1": ["café.py", "lab.ipynb"], "2": ["é.ipynb"]}
+
+
+@pytest.mark.parametrize("odd", ["../up.py", "lab.ipynb/in.py", "a\nb.py", "unbounded.py"])
+def test_a_students_zip_stays_packed_unless_all_of_it_is_safe(course, odd):
+    member = zipfile.ZipInfo(odd)
+    member.compress_type = zipfile.ZIP_BZIP2 if "unbounded" in odd else zipfile.ZIP_STORED
+    run_import(course, {"a_1_9_my.zip": zip_bytes({"lab.ipynb": "", "b.ipynb": "", member: ""})})
+    assert [path.name for path in course.folder("submitted", LAB, "1").iterdir()] == ["my.zip"]
 
 
 @pytest.mark.parametrize("rosters", [(CANVAS_SHEET, None), (None, CANVAS_SHEET), (LIST, None)])

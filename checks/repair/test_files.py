@@ -14,9 +14,10 @@ from hypothesis import strategies as st
 from repaired import FULL, LAB, earned
 from seeded import seeded
 
-from holdout.course.submissions import reading
+from holdout import archives
 from holdout.course.submissions.reading import read_submission
 from holdout.errors import Unreadable
+from holdout.files import digest
 from holdout.repair import rebuild
 
 SOLVED, UNTOUCHED = saved(LAB.handed_in(courses.ANSWERS)), saved(LAB.handed_in({}))
@@ -172,6 +173,14 @@ def test_a_zip_with_a_notebook_reads_as_a_folder(tmp_path):
     assert sorted(rebuilt.files) == ["a/b.py", "data.zip"]
 
 
+def test_the_names_in_a_zip_stay_as_stored_fingerprints_have_them(tmp_path):
+    names = ["./w//lab.ipynb", "/top", "w\\b", "e\u0301", "XX", "../out", "w/c.pyc", "w/.git/d"]
+    unflagged = zip_bytes(dict.fromkeys(names, b"x")).replace(b"XX", "é".encode())
+    files = handed_in(tmp_path, {"a.zip": unflagged})
+    assert list(files) == [f"a.zip/{n}" for n in ("e\u0301", "top", "w/b", "w/lab.ipynb", "├⌐")]
+    assert digest(files) == "32a2a348f025eae8d784ee3e"
+
+
 @pytest.mark.parametrize(
     ("files", "cause"),
     [
@@ -183,7 +192,7 @@ def test_a_zip_with_a_notebook_reads_as_a_folder(tmp_path):
     ids=["size", "unzipped size", "count", "depth"],
 )
 def test_limits(tmp_path, monkeypatch, files, cause):
-    monkeypatch.setattr(reading, "MAX_FILES", 30)
+    monkeypatch.setattr(archives, "MAX_FILES", 30)
     with pytest.raises(Unreadable, match=cause):
         handed_in(tmp_path, files)
 

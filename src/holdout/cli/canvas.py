@@ -6,13 +6,13 @@ from holdout.cli import grading, import_summary, summary
 from holdout.cli.printing import show_lines
 from holdout.course import Course, finish_installs, keep_out_of_git
 from holdout.errors import HoldoutError
-from holdout.lms.archive import ImportLimits
 from holdout.lms.canvas.assignment import Assignment, Refused
 from holdout.lms.canvas.fetching import Fetcher
 from holdout.lms.canvas.memory import Memory
 from holdout.lms.canvas.posting import Poster, Posting
 from holdout.lms.importing import carry_out, take_in
 from holdout.lms.plan import ImportPlan
+from holdout.lms.unpacking import ImportLimits
 from holdout.pages.templates import counted
 
 

@@ -11,7 +11,6 @@ from holdout.course import Course, finish_installs, keep_out_of_git
 from holdout.errors import HoldoutError
 from holdout.files import replace_file
 from holdout.lms import exporting
-from holdout.lms.archive import ImportLimits, read_entries
 from holdout.lms.arranging import Told, told_by
 from holdout.lms.column import Column, find_column
 from holdout.lms.dates import LmsTimes
@@ -20,6 +19,7 @@ from holdout.lms.importing import carry_out, take_in
 from holdout.lms.people import People
 from holdout.lms.plan import ImportPlan
 from holdout.lms.roster import Roster, read_roster
+from holdout.lms.unpacking import ImportLimits, read_entries
 from holdout.pages.templates import counted
 
 _HOW_TO_UPLOAD = {

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from itertools import islice
 
+from holdout.archives import open_student_zip
 from holdout.course import Course
 from holdout.errors import HoldoutError, Unreadable
-from holdout.lms.archive import zip_holds_notebook
 from holdout.lms.attempts import Attempt
 from holdout.notebook.files import is_notebook, may_be_notebook
 from holdout.notebook.reading import read_notebook
@@ -27,7 +27,7 @@ class Belonging:
     def is_work(self, files: Mapping[str, bytes]) -> bool:
         """A damaged notebook is, so that its student hears of it. Another lab's is not."""
         for name, data in files.items():
-            if data.startswith(b"PK") and zip_holds_notebook(data):
+            if open_student_zip(name, data).files:
                 return True
             if may_be_notebook(name, data):
                 try:

@@ -9,8 +9,9 @@ from dataclasses import replace
 from datetime import datetime
 from statistics import median
 
+from holdout.archives import ListedFile
 from holdout.errors import HoldoutError
-from holdout.lms.archive import ListedFile, stays_inside
+from holdout.lms.unpacking import stays_inside
 from holdout.lms.uploads import Download, Sender, Upload
 from holdout.notebook.files import is_notebook
 

@@ -7,7 +7,6 @@ from dataclasses import replace
 from holdout.course import EXCHANGE_FILES, Course, read_enrolments
 from holdout.errors import HoldoutError
 from holdout.files import as_compared
-from holdout.lms.archive import ImportLimits, stays_inside, unzip
 from holdout.lms.arranging import Told, is_outdated, merged
 from holdout.lms.attempts import Attempt, sort_into_attempts
 from holdout.lms.dates import LmsTimes
@@ -15,6 +14,7 @@ from holdout.lms.delivery import Delivery, DeliveryPlanner
 from holdout.lms.formats import PLAIN
 from holdout.lms.people import People, Unmatched
 from holdout.lms.roster import Person
+from holdout.lms.unpacking import ImportLimits, stays_inside, unzip
 from holdout.lms.uploads import Download, Sender, Upload
 from holdout.notebook.files import is_notebook
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from holdout.lms.archive import ListedFile
+from holdout.archives import ListedFile
 
 
 @dataclass(frozen=True)

@@ -1,31 +1,19 @@
 """What a student handed in, and when. It is read within limits, and nothing in it is trusted."""
 
-import functools
-import io
 import os
-import re
 import stat
-import zipfile
-import zlib
 from dataclasses import dataclass, field
 from datetime import datetime
-from fnmatch import translate
 from pathlib import Path, PurePosixPath
 
+from holdout import archives
 from holdout.course.folders import Course
 from holdout.course.submissions.times import parse_time
 from holdout.errors import Unreadable
 from holdout.files import digest
 
 EXCHANGE_FILES = ("timestamp.txt", "submission_secret.txt")  # nbgrader believes these.
-MAX_FILES = 5000
-MAX_DEPTH = 20
-MAX_NAME_BYTES = 255
-SYSTEM_FILES = [
-    *(".ipynb_checkpoints", ".virtual_documents", "__pycache__", ".*_cache", ".~*"),
-    *(".git", ".idea", ".vscode", ".venv", "venv", "node_modules"),
-    *("__MACOSX", "._*", ".DS_Store", ".Trash*", "Thumbs.db", "desktop.ini", "*:Zone.Identifier"),
-]
+SYSTEM_FILES = archives.SYSTEM_FILES
 
 
 @dataclass(frozen=True)
@@ -67,7 +55,7 @@ def read_submission(folder: Path, limit_mb: int, ignore: list[str]) -> dict[str,
     """Each file's relative name and content. A zip that holds a notebook reads as a folder."""
     if folder.is_symlink():
         raise Unreadable("its folder is a symbolic link, and links are not followed.")
-    reader = _Reader(limit_mb, _any_of(*SYSTEM_FILES, *ignore))
+    reader = _Reader(limit_mb, ignore)
     try:
         reader.read_folder(folder, PurePosixPath())
     except OSError as error:
@@ -76,15 +64,10 @@ def read_submission(folder: Path, limit_mb: int, ignore: list[str]) -> dict[str,
     return dict(sorted(reader.files.items()))
 
 
-@functools.cache
-def _any_of(*patterns: str) -> re.Pattern[str]:
-    return re.compile("|".join(map(translate, patterns)))
-
-
 @dataclass
 class _Reader:
     limit_mb: int
-    ignored: re.Pattern[str]
+    ignored: list[str]
     files: dict[str, bytes] = field(default_factory=dict)
     count: int = 0
     size: int = 0
@@ -92,10 +75,10 @@ class _Reader:
     def admit(self, name: PurePosixPath, size: int) -> None:
         self.count += 1
         self.size += size
-        if self.count > MAX_FILES:
-            raise Unreadable(f"it holds more than {MAX_FILES:,} files and folders.")
-        if len(name.parts) > MAX_DEPTH:
-            raise Unreadable(f"its folders are nested more than {MAX_DEPTH} deep.")
+        if self.count > archives.MAX_FILES:
+            raise Unreadable(f"it holds more than {archives.MAX_FILES:,} files and folders.")
+        if len(name.parts) > archives.MAX_DEPTH:
+            raise Unreadable(f"its folders are nested more than {archives.MAX_DEPTH} deep.")
         if self.size > self.limit_mb * 2**20:
             raise Unreadable(
                 f"it is larger than the limit of {self.limit_mb} MB (Holdout.submission_mb), "
@@ -105,7 +88,7 @@ class _Reader:
     def read_folder(self, folder: Path, prefix: PurePosixPath) -> None:
         with os.scandir(folder) as entries:
             for entry in entries:
-                if self.ignored.match(entry.name):
+                if archives.is_clutter(entry.name, *self.ignored):
                     continue
                 name, status = prefix / entry.name, entry.stat(follow_symlinks=False)
                 regular = stat.S_ISREG(status.st_mode)
@@ -119,45 +102,15 @@ class _Reader:
 
     def unzipped(self, name: PurePosixPath, data: bytes) -> dict[str, bytes]:
         """Nothing, unless `data` is a sound zip with a notebook in it."""
-        if not name.name.lower().endswith((".zip", ".ipynb")) or not data.startswith(b"PK"):
-            return {}
+        members, files = archives.open_student_zip(name.name, data, *self.ignored).files, {}
+        self.size -= len(data) if members else 0
         try:
-            with zipfile.ZipFile(io.BytesIO(data)) as archive:
-                members = self.members(archive)
-                if not any(".ipynb" in path.name.lower() for path in members):
-                    return {}
-                self.size -= len(data)
-                files = {}
-                for path, member in members.items():
-                    self.admit(name / path, member.file_size)
-                    with archive.open(member) as file:
-                        files[str(name / path)] = file.read(member.file_size)
-                return files
-        except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError):
+            for path, member in members.items():
+                self.admit(name / path, member.size)
+                files[str(name / path)] = member.read()
+        except archives.Damaged:
             return {}
-
-    def members(self, archive: zipfile.ZipFile) -> dict[PurePosixPath, zipfile.ZipInfo]:
-        members = {}
-        for member in archive.infolist():
-            name = member.filename.replace("\\", "/")
-            path = PurePosixPath(name.lstrip("/"))
-            if (
-                path.name
-                and not name.endswith("/")
-                and not stat.S_ISLNK(member.external_attr >> 16)
-                # zipfile cannot bound what the other methods expand to.
-                and member.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
-                and all(map(self.is_wanted, path.parts))
-            ):
-                members[path] = member
-            if len(members) > MAX_FILES:
-                break
-        folders = {folder for path in members for folder in path.parents[-MAX_DEPTH:]}
-        return {path: member for path, member in members.items() if path not in folders}
-
-    def is_wanted(self, part: str) -> bool:
-        fits = len(part.encode()) <= MAX_NAME_BYTES
-        return fits and part != ".." and not self.ignored.match(part)
+        return files
 
 
 def _open_no_link(path: str, flags: int) -> int:

@@ -7,11 +7,12 @@ from datetime import datetime
 from functools import partial
 from typing import IO
 
+from holdout.archives import ListedFile
 from holdout.files import replace_file
-from holdout.lms.archive import ImportLimits, ListedFile
 from holdout.lms.canvas.assignment import Assignment, Refused, asking
 from holdout.lms.canvas.connection import Json
 from holdout.lms.canvas.memory import Memory
+from holdout.lms.unpacking import ImportLimits
 from holdout.lms.uploads import Download, Sender, Upload
 from holdout.notebook.files import is_notebook
 
