@@ -70,7 +70,9 @@ def test_chance_is_the_same_with_reuse_on_and_off(tmp_path):
     with contextlib.closing(task.server()) as server:
         for each, notebook in zip((task, with_recording(task, server)), notebooks, strict=True):
             run_lab(each, {LAB: notebook}, server)
-    assert {printed(each.cells[0]) for each in notebooks} == {f"{random.Random(0).random()}\n"}
+    assert {printed(each.cells[0]) for each in notebooks} == {
+        f"{random.Random(Plan.seed).random()}\n"
+    }
 
 
 @pytest.mark.parametrize("reuse", [True, False])

@@ -4,7 +4,7 @@ import os
 import subprocess
 
 import pytest
-from courses import printed
+from courses import answered, autograde, cell, make_course, marks, printed, solution, submit
 
 from holdout.grading.scoring.points import score
 from holdout.notebook.record import notes, read_verdict
@@ -145,6 +145,88 @@ def test_multiprocessing_works(run_cells):
         "    print(pool.map(abs, [-1, -2]))"
     )
     assert printed(ran) == "[1, 2]\n"
+
+
+def test_processes_share_a_value_and_an_array(run_cells):
+    (ran,) = run_cells(
+        "import multiprocessing as mp\n"
+        "value, array = mp.Value('i', 1), mp.Array('d', 2)\n"
+        "def work():\n    value.value += 1\n    array[1] = 0.5\n"
+        "(child := mp.Process(target=work)).start()\n"
+        "child.join()\n"
+        "print(value.value, array[:])"
+    )
+    assert printed(ran) == "2 [0.0, 0.5]\n"
+
+
+OPTIONS = """
+import decimal, numpy as np
+def options():
+    return decimal.getcontext().prec, np.geterr()['divide'], np.get_printoptions()['precision']
+def around(function):
+    return function()
+"""
+SET_OPTIONS = "decimal.getcontext().prec = 50; np.seterr(all='raise'); np.set_printoptions(2)"
+
+
+@pytest.mark.parametrize("judge", [True, False])
+def test_options_last_from_cell_to_cell_and_into_a_tests_calls(run_cells, judge):
+    cells = run_cells(
+        OPTIONS,
+        SET_OPTIONS,
+        "print(options())",
+        "#test\nassert options() == around(lambda: options()) == (50, 'raise', 2)",
+        "#test\nimport decimal, numpy as np\n"
+        "with decimal.localcontext(prec=5), np.errstate(all='ignore'), np.printoptions(3):\n"
+        "    assert options() == (5, 'ignore', 3)\n"
+        "assert options() == (50, 'raise', 2)",
+        judge=judge,
+    )
+    assert printed(cells[2]) == "(50, 'raise', 2)\n"
+    assert [score(each) for each in cells[3:]] == [2, 2]
+
+
+def test_the_judge_has_the_options_that_the_lab_sets_and_not_the_students(tmp_path):
+    right = "getcontext().prec = 50\nroot = Decimal(2).sqrt()"
+    test = "from decimal import Decimal\nassert root == Decimal(2).sqrt()"
+    cells = [
+        cell("given", "from decimal import Decimal, getcontext"),
+        cell("root", solution(right), solution=True),
+        cell("test", test, points=1),
+    ]
+    course = make_course(tmp_path, cells)
+    for student, answer in {"right": right, "blunt": right.replace("50", "1")}.items():
+        submit(course, student, answered(course, {"root": answer}))
+    autograde(course)
+    assert [marks(course, each)["test"] for each in ("right", "blunt")] == [1, 0]
+
+
+def test_no_usual_seed_gives_our_numbers(run_cells):
+    (ran,) = run_cells(
+        "import random, numpy as np\n"
+        "ours, seeds = {random.random(), np.random.rand()}, [*range(3000), 12345, 123456]\n"
+        "print(ours & {random.Random(n).random() for n in seeds},\n"
+        "      ours & {np.random.RandomState(n).rand() for n in seeds})"
+    )
+    assert printed(ran) == "set() set()\n"
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [
+        "random.Random().random()",
+        "random.seed() or random.random()",
+        "np.random.seed() or np.random.rand()",
+        "np.random.default_rng().random()",
+        "mp.Pool(1).apply(eval, ['__import__(\"random\").random()'])",
+        "mp.Pool(1).apply(np.random.default_rng).random()",
+    ],
+)
+def test_a_fresh_generator_gives_fresh_numbers_and_the_same_at_a_regrade(run_cells, draw):
+    source = f"import multiprocessing as mp, random, numpy as np\nprint({draw}, {draw})"
+    first, second = (printed(run_cells(source)[0]).split() for _ in range(2))
+    assert first == second
+    assert len(set(map(float, first))) == 2
 
 
 def test_no_state_passes_between_students_and_randomness_repeats(run_cells):

@@ -29,6 +29,7 @@ class Script:
     skip_tag: str = "skip-execution"
     ignored_stderr: str = ""
     fetched: frozenset[str] = frozenset()  # Names that the tests' helpers may look up.
+    settings: dict[str, tuple[str, ...]] = field(default_factory=dict)  # Before each test.
 
 
 def execute(
@@ -77,8 +78,10 @@ def steps_of(notebook: NotebookNode, script: Script) -> list[Step]:
             continue
         name, given = grade_id(cell), cell.source in script.given
         if is_test(cell) and judged:
-            imports = script.imports.get(name, "")
-            steps.append(Step(index, cell.source, True, imports, True, frozenset(rebound)))
+            imports, settings = script.imports.get(name, ""), script.settings.get(name, ())
+            steps.append(
+                Step(index, cell.source, True, imports, True, frozenset(rebound), settings)
+            )
             rebound = set()
             continue
         if judged and name in script.defines:

@@ -24,6 +24,7 @@ from holdout.errors import HoldoutError
 from holdout.grading.execute import Script
 from holdout.grading.scoring.points import Shown
 from holdout.notebook.cells import grade_id, is_code_answer
+from holdout.notebook.imports import settings_before_tests
 from holdout.notebook.reading import read_notebook
 from holdout.repair.code import read_code
 from holdout.runner.protocol.limits import Limits
@@ -125,6 +126,7 @@ def _script(lab: Lab, name: str, solution: NotebookNode | None) -> Script:
         {grade_id(cell): frozenset(read_code(cell.source).defines) for cell in answers},
         lab.settings["skip_tag"],
         lab.settings["ignored_stderr"],
+        settings=settings_before_tests(solution or lab.masters[name]),
     )
 
 

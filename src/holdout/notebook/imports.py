@@ -2,6 +2,7 @@
 
 import ast
 import contextlib
+import re
 import threading
 from collections.abc import Iterator
 
@@ -10,6 +11,11 @@ from nbformat import NotebookNode
 from holdout.notebook.cells import grade_id, is_test
 
 _PARSING = threading.RLock()  # Python 3.11's parser shares its count of depth between threads.
+_SETS_AN_OPTION = re.compile(
+    r"(\w+\.)?(getcontext\(\)\.\w+ =|options\.[\w.]+ ="
+    r"|(setcontext|seterr|set_printoptions|set_option|set_config)\()"
+)
+_HAVE_OPTIONS = re.compile(r"(import|from) (decimal|numpy|pandas|sklearn)\b")
 
 
 def imported_modules(source: str) -> list[str]:
@@ -27,6 +33,25 @@ def imports_of_tests(notebook: NotebookNode) -> dict[str, str]:
     """What later cells may count on from each test, by its id: imports, functions and constants."""
     tests = filter(is_test, notebook.cells)
     return {grade_id(cell): "\n".join(map(ast.unparse, _lasting(cell.source))) for cell in tests}
+
+
+def settings_before_tests(solution: NotebookNode) -> dict[str, tuple[str, ...]]:
+    """By each test's id, the lines since the last test that set an option, with their imports."""
+    found: dict[str, tuple[str, ...]] = {}
+    imports: dict[str, str] = {}
+    settings: list[str] = []
+    for cell in solution.cells:
+        if is_test(cell):
+            found[grade_id(cell)], settings = tuple(settings), []
+        elif cell.cell_type == "code":
+            for statement in parse_cell(cell.source).body:
+                line = ast.unparse(statement)
+                if isinstance(statement, ast.Import | ast.ImportFrom) and _HAVE_OPTIONS.match(line):
+                    imports |= {each.asname or each.name: line for each in statement.names}
+                elif _SETS_AN_OPTION.match(line):
+                    needed = (imports.get(word, "") for word in ["*", *re.findall(r"\w+", line)])
+                    settings.append("\n".join([*filter(None, needed), line]))
+    return found
 
 
 def _lasting(source: str) -> Iterator[ast.stmt]:

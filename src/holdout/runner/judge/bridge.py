@@ -1,12 +1,13 @@
 """Makes Python's own tools for testing reach from the judge into the student's process."""
 
 import builtins
+import contextlib
 import doctest
 import functools
 import inspect
 import random
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from types import ModuleType
 from typing import Any
 from unittest import mock
@@ -16,6 +17,7 @@ import numpy as np
 from holdout.runner.judge.names import Namespace
 from holdout.runner.judge.remote import is_reference
 from holdout.runner.judge.student import Student
+from holdout.runner.protocol import options
 
 _CONSOLE = ("input", "print")
 _FORWARDED = (("sys", "stdout"), ("sys", "stderr"))  # Their output comes to the judge's streams.
@@ -27,7 +29,8 @@ class Bridge:
         self._student: Student
         self._console = {name: vars(builtins)[name] for name in _CONSOLE}
         self._active: list[tuple[Any, Any]] = []  # Each of mock's patches, and its new value.
-        self._sent: dict[tuple[str, str], Any] = {}
+        self._patched = False
+        self._options = options.current()  # Those that no test has set.
         self._seeded: set[ModuleType] = set()
         _wrap(mock._patch, "__enter__", self._enter_patch)
         _wrap(mock._patch, "__exit__", self._exit_patch)
@@ -38,8 +41,14 @@ class Bridge:
         _wrap(doctest, "run_docstring_examples", self._run_examples)
         _wrap(doctest.DocTestFinder, "find", _find_own_examples)
 
-    def begin_test(self, student: Student) -> None:
+    def begin_test(self, student: Student, settings: Iterable[str]) -> None:
+        """`settings` are lines by which the lab has set options, as the test expects."""
         self._student, student.before_call = student, self._before_call
+        before = options.current()
+        for code in settings:
+            with contextlib.suppress(Exception):  # It uses a variable of the notebook's.
+                exec(code, {})
+        self._options |= options.changed_since(before)
 
     def _before_call(self) -> None:
         ask = self._student.ask
@@ -52,9 +61,10 @@ class Bridge:
                 random in seeded and random.getstate(),
                 np.random in seeded and np.random.get_state(),
             )
-        if (patches := self._patches()) or self._sent:
-            ask("patch", patches)
-            self._sent = patches
+        patches, changed = self._patches(), options.changed_since(self._options)
+        if patches or changed or self._patched:
+            ask("patch", patches, changed)
+            self._patched = bool(patches or changed)
 
     def _patches(self) -> dict[tuple[str, str], Any]:
         found = {}

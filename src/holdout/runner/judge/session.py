@@ -26,10 +26,10 @@ from holdout.runner.judge.remote import StudentError
 from holdout.runner.judge.student import Stopped, Student
 from holdout.runner.judge.testcell import Tests, is_tests_code
 from holdout.runner.kernel.authorship import Authorship
-from holdout.runner.kernel.seeds import seed_everything
 from holdout.runner.kernel.shell import NotebookShell
 from holdout.runner.protocol.channel import Channel
 from holdout.runner.protocol.plan import Outcome, Plan, Report, Step
+from holdout.runner.protocol.seeds import seed_everything
 
 _SEARCHED = 4000  # Characters at the end of each output, where a failure would be told.
 

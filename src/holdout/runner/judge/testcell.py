@@ -41,7 +41,7 @@ class Tests:
         names, file = self._names, f"{TEST_FILE} {outcome.count}>"
         linecache.cache[file] = (0, None, step.source.splitlines(keepends=True), file)
         names.begin_test(student, step)
-        self._bridge.begin_test(student)
+        self._bridge.begin_test(student, step.settings)
         student.files.begin_test()
         student.files.fetch(student.folder)
         try:

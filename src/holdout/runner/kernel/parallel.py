@@ -7,7 +7,7 @@ import mmap
 import multiprocessing
 import os
 import socket
-from multiprocessing import connection, context, managers
+from multiprocessing import connection, context, heap, managers
 from typing import Any
 
 _pages: list[mmap.mmap] = []
@@ -15,6 +15,7 @@ _doors: dict[str, tuple[socket.socket, socket.socket]] = {}  # By the address of
 
 
 def keep_multiprocessing_inside(folder: str, processes: int) -> None:
+    vars(heap)["Arena"]._dir_candidates = []  # `Value` and `Array` then use the scratch folder.
     _use_unnamed_semaphores()
     # Only a fork inherits those, and the doors.
     contexts = vars(context)["_concrete_contexts"]

@@ -5,6 +5,8 @@ Students' code can change anything here, so the judge believes none of it.
 
 import builtins
 import contextlib
+import contextvars
+import functools
 import getpass
 import io
 import os
@@ -30,10 +32,10 @@ from holdout.runner.kernel import commands
 from holdout.runner.kernel.authorship import Authorship
 from holdout.runner.kernel.parallel import keep_multiprocessing_inside
 from holdout.runner.kernel.replies import Replies
-from holdout.runner.kernel.seeds import seed_everything
 from holdout.runner.kernel.shell import NotebookShell, new_event_loop, refuse_input
 from holdout.runner.protocol import wire
 from holdout.runner.protocol.channel import Channel
+from holdout.runner.protocol.seeds import seed_everything
 
 READY = b"."
 _LONGEST_MESSAGE = 1000
@@ -96,6 +98,7 @@ class _Kernel:
         self._channel, self._setup, self._pid = channel, setup, os.getpid()
         self._speaking = threading.RLock()
         self._loop = new_event_loop()
+        self._context = contextvars.copy_context()  # `decimal` and NumPy keep options in it.
         self._shell: NotebookShell = NotebookShell.instance()
         self._replies = Replies(self._shell, self._send, setup.seed)
         self._is_test: dict[int, bool | None] = {}  # By cell, as Authorship wants it.
@@ -116,10 +119,12 @@ class _Kernel:
             signal.signal(signal.SIGINT, signal.default_int_handler)
             self._answer(request)
 
-    def _answer(self, request: bytes) -> None:
+    def _answer(self, request: bytes, nested: bool = False) -> None:
         try:
             method, *arguments = self._read(request)
-            do = self._run if method == "run" else getattr(self._replies, method)
+            do: Any = self._run if method == "run" else getattr(self._replies, method)
+            if method != "run" and not nested:
+                do = functools.partial(self._context.run, do)
             reply = self._pack("value", do(*arguments))
         except BaseException as error:
             reply = self._pack("error", self._describe(error))
@@ -134,7 +139,8 @@ class _Kernel:
         self._replies.begin_step(index)
         self._is_test[index] = is_test
         self._authorship.begin_cell(bool(is_test))
-        task = self._loop.create_task(self._shell.run_in_loop(source, index, count))
+        running = self._shell.run_in_loop(source, index, count)
+        task = self._loop.create_task(running, context=self._context)
         try:
             self._loop.run_until_complete(task).raise_error()
         finally:
@@ -152,7 +158,7 @@ class _Kernel:
             with self._speaking:
                 self._send("call", number, args, kwargs)
                 while request := self._channel.receive():  # It may call the student's in turn.
-                    self._answer(request)
+                    self._answer(request, nested=True)
                 value, error = self._read(self._channel.receive())
             if error:
                 raise error

@@ -17,10 +17,10 @@ import numpy as np
 
 from holdout.files import write_files
 from holdout.runner.cache import state
-from holdout.runner.kernel.seeds import seed_entropy
 from holdout.runner.kernel.shell import NotebookShell
-from holdout.runner.protocol import changes
+from holdout.runner.protocol import changes, options
 from holdout.runner.protocol.checksums import globals_of
+from holdout.runner.protocol.seeds import seed_entropy
 
 # These work between two of the student's objects, and never against a value of the test's.
 OPERATORS = (
@@ -60,6 +60,7 @@ class Replies:
         self._unused = itertools.count(os.getpid() << 32)  # Not those of an earlier process.
         self._sent: dict[str, tuple[Any, object]] = {}
         self._patches: dict[tuple[str, str], Any] = {}
+        self._options: options.Options = {}
         self._changed_arguments = 0
 
     def refer(self, value: Any) -> tuple[Any, ...]:
@@ -75,7 +76,7 @@ class Replies:
         self._sent.clear()
 
     def begin_step(self, index: int) -> None:
-        """Even `RandomState(0)` draws on entropy, so that must not depend on which cells ran."""
+        """A cell's unseeded generators do not depend on which cells ran before it."""
         seed_entropy(f"{self._seed} {index}")
 
     def begin_test(self, imports: str, index: int) -> None:
@@ -152,9 +153,9 @@ class Replies:
         if numpy:
             np.random.set_state(numpy)
 
-    def patch(self, patches: dict[tuple[str, str], Any]) -> None:
+    def patch(self, patches: dict[tuple[str, str], Any], changed: options.Options) -> None:
         """Until the next call of this, each (module, name) has that value while a test calls."""
-        self._patches = patches
+        self._patches, self._options = patches, changed
 
     def apply(self, protocol: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         copies = {
@@ -164,7 +165,7 @@ class Replies:
             if (before := changes.fingerprint(value)) is not None
         }
         try:
-            with self._no_plots(), self._patched():
+            with self._no_plots(), self._patched(), options.applied(self._options):
                 result = PROTOCOLS[protocol](*args, **kwargs)
         finally:
             for place, (value, before) in copies.items():

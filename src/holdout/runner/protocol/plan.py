@@ -16,6 +16,7 @@ class Step:
     imports: str = ""  # Of a judged cell's visible part, which later cells may count on.
     is_test: bool | None = False  # None for a cell that is neither a test nor the student's.
     rebound: frozenset[str] = frozenset()  # What the cells since the last test should define.
+    settings: tuple[str, ...] = ()  # The lines by which those cells should set libraries' options.
     uses: frozenset[str] | None = None  # Of an illustration that no later code needs.
     sets: frozenset[str] = frozenset()  # Of the same.
     examines: frozenset[str] = frozenset()  # Of a test, the answers that illustrations use.
@@ -40,7 +41,7 @@ class Plan:
     limits: Limits
     confine: bool = True
     secrets: tuple[str, ...] = ()
-    seed: int = 0
+    seed: int = 3_058_416_793  # No author would pick it, so a missing seed is not made good.
     records: bool = False  # It is the solution's run, whose calls and illustrations are wanted.
     reused: tuple[str, ...] = ()  # The functions and classes that the lab lists.
     recorded_calls: str = ""  # The folder that holds the solution's.
