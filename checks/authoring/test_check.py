@@ -126,7 +126,7 @@ def test_a_mistyped_marker_is_named_with_its_cell(tmp_path):
     replace_in(tmp_path / "source/lab/lab.ipynb", "BEGIN HIDDEN TESTS", "Begin hidden test")
     faults = check_lab(course, LAB).faults
     assert [fault.where for fault in faults] == ["double-test", "total-test"]
-    assert "lab.ipynb holds `### Begin hidden test`" in faults[0].problem
+    assert "`END HIDDEN TESTS` has no `BEGIN HIDDEN TESTS`" in faults[0].problem
 
 
 SECRET = "middle = sorted(numbers, key=float, reverse=False)[len(numbers) // 2] + 0 * len(numbers)"
@@ -135,7 +135,6 @@ SECRET = "middle = sorted(numbers, key=float, reverse=False)[len(numbers) // 2] 
 @pytest.mark.parametrize(
     ("extra", "where", "problem"),
     [
-        (cell("x", "assert 1\n### END HIDDEN TESTS", points=1), "x", "has no `BEGIN HIDDEN"),
         (cell("x", "**Mark scheme.** 1 for effort.", markdown=True), "x", "Mark scheme"),
         (cell("x", SECRET.replace(" = ", "=")), "middle", "read its solution in x"),
         (None, "data/notes.txt", "holds a solution"),

@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 import shutil
 import subprocess
 import sys
@@ -18,13 +19,14 @@ from courses import (
     autograde,
     convert,
     graded_path,
+    hidden,
     make_course,
     marks,
     submit,
 )
 from nbclient import NotebookClient
 from nbgrader.converters import GenerateFeedback
-from rounds import holdout
+from rounds import holdout, source_cells
 
 from holdout.course import Course
 from holdout.course.labs.lab import read_lab
@@ -40,7 +42,7 @@ def handout(course, *words, lab=LAB, status=0):
 
 
 def single_file(course, path, answers=ANSWERS, lab=LAB):
-    handout(course, "--single-file", "-o", path, lab=lab)
+    handout(course, "--single-file", "--no-check", "-o", path, lab=lab)
     notebook = nbformat.read(path, 4)
     nbformat.validate(notebook)
     for each in notebook.cells:
@@ -181,7 +183,9 @@ def test_only_an_untouched_handout_is_written_over(course, tmp_path):
     nbformat.write(single_file(course, path), path)
     for taken in (path, course.folder("source", LAB) / "lab.ipynb"):
         before = taken.read_bytes()
-        assert "Choose another file" in handout(course, "--single-file", "-o", taken, status=1)
+        assert "Choose another file" in handout(
+            course, "--single-file", "--no-check", "-o", taken, status=1
+        )
         assert taken.read_bytes() == before
 
 
@@ -190,7 +194,34 @@ def test_what_cannot_be_one_file_is_refused(tmp_path):
     source = course.folder("source", LAB)
     assert "must end in .zip" in handout(course, "-o", "lab.ipynb", status=2)
     (source / "noise.bin").write_bytes(random.Random(0).randbytes(2**19))
-    assert "over half of the 1 MB" in handout(course, "--single-file", status=1)
+    assert "over half of the 1 MB" in handout(course, "--single-file", "--no-check", status=1)
     shutil.copy(source / "lab.ipynb", source / "second.ipynb")
-    assert "has 2 notebooks" in handout(course, "--single-file", status=1)
+    assert "has 2 notebooks" in handout(course, "--single-file", "--no-check", status=1)
     assert not (tmp_path / "lab.ipynb").exists()
+
+
+@pytest.mark.parametrize(
+    ("command", "checks", "test", "said"),
+    [
+        ("handout", "", "assert total == 43, 'Not 43.'", "total-test: the solution loses.*Not 43"),
+        ("gradescope", "", "assert total == 43", "total-test: the solution loses"),
+        ("handout", None, "pass", "`import tests` would fail"),
+        ("handout", "def broken(:", "pass", "setup: it fails.*SyntaxError"),
+        ("handout", "import helper", "pass", "imports helper.py, which is not in its release"),
+        ("handout", "points = int", "t.check_total()\n" + hidden("t.points()"), "check_total"),
+    ],
+)
+def test_a_lab_that_would_fail_its_students_is_not_handed_out(
+    tmp_path, command, checks, test, said
+):
+    course = make_course(tmp_path)
+    if checks is not None:
+        (tmp_path / "tests.py").write_text(checks)
+    (course.folder("source", LAB) / "helper.py").write_text("")
+    holdout(course, "release")
+    (course.folder("release", LAB) / "helper.py").unlink()
+    with source_cells(course) as cells:
+        cells["setup"].source += "\nimport tests as t"
+        cells["total-test"].source = test
+    assert re.search(said, holdout(course, command, LAB, status=1))
+    assert not list(tmp_path.glob("*.zip"))

@@ -9,7 +9,7 @@ from courses import HOLDOUT_ON, LAB, STOCK, cell, convert, make_course, marks, s
 from disk import replace_in, snapshot
 from nbformat.v4 import new_notebook
 from nbgrader.api import Gradebook
-from nbgrader.converters import GenerateAssignment
+from nbgrader.converters import GenerateAssignment, NbGraderException
 from processes import run
 from rounds import configure, holdout, mark, source_cells
 
@@ -205,3 +205,23 @@ def test_a_plain_cell_may_keep_its_old_id(graded):
         cells["why-task"].metadata.nbgrader.locked = False
     holdout(graded, "grade", LAB)
     assert marks(graded, "all-right")["total-test"] == 3
+
+
+def test_a_broken_lab_does_not_stop_the_others(course):
+    for name in ("a-broken", "z-broken"):
+        course.folder("source", name).mkdir()
+        (course.folder("source", name) / "lab.ipynb").write_text("half written")
+    shutil.rmtree(course.root / "release")
+    said = holdout(course, "release", status=1)
+    assert "a-broken: not released\nlab: released\nz-broken: not released" in said
+    shutil.rmtree(course.root / "release")
+    with pytest.raises(NbGraderException, match="(?s)a-broken.*z-broken"):
+        convert(GenerateAssignment, course, "*")
+    assert os.listdir(course.root / "release") == [LAB]
+
+
+def test_asking_whether_a_lab_is_released_writes_nothing(course):
+    (course.folder("source", LAB) / "lab.pdf").write_bytes(b"")
+    before = snapshot(course.root)
+    assert is_released(course, LAB)
+    assert snapshot(course.root) == before

@@ -1,17 +1,31 @@
 """Releasing, by either command, lets no solution or hidden test out in any file."""
 
 import base64
+import re
 
 import nbformat
 import pytest
-from courses import ANSWERS, LAB, answered, autograde, convert, hidden, marks, solution, submit
+from courses import (
+    ANSWERS,
+    LAB,
+    answered,
+    autograde,
+    cell,
+    convert,
+    hidden,
+    marks,
+    solution,
+    submit,
+)
 from disk import zip_bytes
 from nbconvert import HTMLExporter, PythonExporter
+from nbformat.v4 import new_code_cell, new_notebook
 from nbgrader.converters import GenerateAssignment, NbGraderException
 from rounds import configure, holdout, source_cells
 
 from holdout.course.labs.lab import read_lab
 from holdout.files import write_files
+from holdout.notebook.regions import Regions
 
 LONG = "total = sum(sorted(number for number in numbers if number is not None), start=0)"
 PICTURE = base64.b64encode(b"the model answer's drawing").decode()
@@ -96,6 +110,74 @@ def test_a_mistyped_marker_stops_the_release(course):
         )
     with pytest.raises(NbGraderException, match="total-test: .*Check the markers"):
         by_nbgrader(course)
+
+
+@pytest.mark.parametrize(
+    ("name", "begin", "end"),
+    [
+        ("total-test", "### START HIDDEN TESTS", "### END HIDDEN TESTS"),
+        ("total-test", "### BEGIN HIDEN TESTS", "### END HIDDEN TESTS"),
+        ("total-test", "", "### END HIDDEN TESTS"),
+        ("total-test", "### BEGIN HIDDEN TESTS", ""),
+        ("total-test", "### START HIDEN TESTS", "### STOP HIDEN TESTS"),
+        ("total-test", hidden("pass"), "### END HIDDEN TESTS"),
+        ("total", f"{solution('pass')}\n### BEGN SOLUTION", "### END SOLUTION"),
+        ("total", "### BEGIN SOLUTION\n### BEGIN SOLUTION", "### END SOLUTION"),
+        ("total", solution("### BEGIN HIDDEN TESTS"), "### END HIDDEN TESTS"),
+        ("why-task", "=== MARK SCHEME ===", "=== END MARK SCHEME ==="),
+    ],
+)
+def test_a_marker_without_its_partner_stops_the_release(course, name, begin, end):
+    with source_cells(course) as cells:
+        cells[name].source = f"{begin}\nsecret = 42\n{end}"
+    before = released(course)
+    assert re.search(f"  {name}: .*Check the markers", holdout(course, "release", status=1))
+    assert released(course) == before
+
+
+def test_files_that_are_named_as_the_solutions_stay_behind_and_instructions_go_out(course):
+    source = course.folder("source", LAB)
+    with source_cells(course) as cells:
+        cells["intro"].source += " Read last_weeks_solutions.ipynb first."
+        cells["total-test"].source = hidden("assert total == int(open('answers.json').read())")
+    solved = nbformat.read(source / "lab.ipynb", 4)
+    for each in solved.cells:
+        each.source = Regions().solved(each.source)
+    with_metadata = nbformat.writes(solved).encode()
+    for each in solved.cells:
+        each.metadata = {}
+    other = nbformat.writes(new_notebook(cells=[new_code_cell("total = 6 * 7")])).encode()
+    secret = {
+        "lab_solutions.ipynb": with_metadata,
+        "lab-final.ipynb": nbformat.writes(solved).encode(),
+        "Solutions.ipynb": other,
+        "lab_sol.ipynb": other,
+        "answers.json": b"42",
+        "half.py": b"### START SOLUTION\ntotal = 42\n### END SOLUTION",
+    }
+    names = ["lab (1).pdf", "lab_instructor.pdf", "lab_problems_solved.pdf", "solutions/q1.py"]
+    secret |= dict.fromkeys([*names, "LabSolutions.docx", "answer_key.txt"], b"")
+    names = ["lab_instructions.pdf", "lab-slides.pdf", "resolution.pdf", "data/survey_answers.csv"]
+    given = dict.fromkeys([*names, "key_ideas.md", "answer_sheet.pdf"], b"")
+    given |= dict.fromkeys(["last_weeks_solutions.ipynb", "lecture.ipynb"], other)
+    write_files(source, given | secret)
+
+    said = holdout(course, "release")
+    assert released(course).keys() == {*given, "data/numbers.txt", "lab.ipynb"}
+    assert all(f"{name} is not released" in said for name in secret)
+    assert holdout(course, "release") == "lab: up to date\n"
+    submit(course, "all-right", answered(course))
+    autograde(course)
+    assert marks(course, "all-right")["total-test"] == 3
+    by_holdout(configure(course, "c.Holdout.public_files = {'lab': ['Solutions.ipynb']}"))
+    assert "Solutions.ipynb" in released(course)
+
+
+def test_a_graded_notebook_may_have_solutions_in_its_name(course):
+    asked = [cell("roots", "The roots are 1 and 2.", markdown=True, solution=True, points=1)]
+    nbformat.write(new_notebook(cells=asked), course.folder("source", LAB) / "lab_solutions.ipynb")
+    by_holdout(course)
+    assert b"YOUR ANSWER HERE" in released(course)["lab_solutions.ipynb"]
 
 
 @pytest.mark.parametrize("release", [by_holdout, by_nbgrader])

@@ -34,7 +34,7 @@ def gradescope(course, *words, status=0):
 
 
 def archive_of(course, *words):
-    gradescope(course, *words)
+    gradescope(course, "--no-check", *words)
     return course.root / "autograder.zip"
 
 

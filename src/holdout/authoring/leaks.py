@@ -25,9 +25,6 @@ def leaks(draft: TrialRelease) -> Iterator[Fault]:
     for notebook in draft.masters:
         for index, cell in enumerate(draft.source(notebook).cells):
             where = label(cell, index)
-            for region in regions:
-                if cell.source.count(region.end) > cell.source.count(region.begin):
-                    yield Fault(where, f"`{region.end}` has no `{region.begin}`.", notebook)
             for kind, block in secret_blocks(cell, regions):
                 if len(secret := squeezed(block)) >= SHORTEST_SECRET:
                     for place in (place for place, text in released if secret in text):

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from holdout.cli.opening import FILE, chosen_labs, open_course, open_lab
+from holdout.errors import HoldoutError
 
 if TYPE_CHECKING:
     from holdout.course import Course
@@ -15,13 +16,26 @@ _VISIBILITY = {
     "after-due-date": "after_due_date",
     "at-once": "visible",
 }
+_check_option = click.option(
+    "--no-check", is_flag=True, help="Do not run the solution to see that it earns its points."
+)
 
 
 def release_labs(course: "Course", lab: str | None) -> None:
-    from holdout.course import update_release
+    """A lab that cannot be released does not stop the others."""
+    from holdout.course import update_release, users_mistake
 
+    failures = []
     for name in chosen_labs(course, lab):
-        if not (update := update_release(course, name)):
+        try:
+            update = update_release(course, name)
+        except Exception as error:
+            if not (cause := users_mistake(error)):
+                raise
+            click.echo(f"{name}: not released")
+            failures.append(cause)
+            continue
+        if not update:
             click.echo(f"{name}: up to date")
             continue
         click.echo(f"{name}: released")
@@ -30,6 +44,8 @@ def release_labs(course: "Course", lab: str | None) -> None:
         if update.backup:
             click.echo(f"  The gradebook was backed up to {update.backup}.")
             click.echo(f"  Work on this lab is already graded: run `holdout grade {name}`.")
+    if failures:
+        raise HoldoutError("\n".join(failures))
 
 
 @click.command()
@@ -43,8 +59,10 @@ def release(lab: str | None) -> None:
 @click.argument("lab")
 @click.option("--single-file", is_flag=True, help="One notebook that needs nothing beside it.")
 @click.option("-o", "--output", type=FILE, help="By default LAB.zip, or LAB.ipynb.")
-def handout(lab: str, single_file: bool, output: Path | None) -> None:
+@_check_option
+def handout(lab: str, single_file: bool, output: Path | None, no_check: bool) -> None:
     """Write the zip of LAB to give to students, or one notebook for Colab."""
+    from holdout.authoring.readiness import require_ready
     from holdout.course import write_single_file, write_zip
 
     ending = ".ipynb" if single_file else ".zip"
@@ -52,9 +70,12 @@ def handout(lab: str, single_file: bool, output: Path | None) -> None:
         kind = "With" if single_file else "Without"
         raise click.UsageError(f"{kind} --single-file, the file's name must end in {ending}.")
     course, lab = open_lab(lab)
-    release_labs(course, lab)
     output = output or Path(lab + ending)
-    (write_single_file if single_file else write_zip)(course, lab, output)
+    with course.changing(lab):
+        release_labs(course, lab)
+        if not no_check:
+            require_ready(course, lab)
+        (write_single_file if single_file else write_zip)(course, lab, output)
     click.echo(f"Give students {output}.")
 
 
@@ -72,15 +93,23 @@ def handout(lab: str, single_file: bool, output: Path | None) -> None:
 @click.option(
     "--minutes", type=click.IntRange(1, 40), default=10, help="The timeout that is set there."
 )
-def gradescope(lab: str, output: Path | None, show_marks: str, memory: int, minutes: int) -> None:
+@_check_option
+def gradescope(
+    lab: str, output: Path | None, show_marks: str, memory: int, minutes: int, no_check: bool
+) -> None:
     """Write the autograder zip of LAB, to upload to Gradescope."""
+    from holdout.authoring.readiness import require_ready
     from holdout.lms.gradescope.archive import write_archive
     from holdout.lms.gradescope.autograder import Allowance, make_autograder
 
     course, lab = open_lab(lab)
-    release_labs(course, lab)
-    autograder = make_autograder(course, lab, _VISIBILITY[show_marks], Allowance(memory, minutes))
-    write_archive(course, autograder, output := output or Path(f"{lab}-autograder.zip"))
+    with course.changing(lab):
+        release_labs(course, lab)
+        allowance = Allowance(memory, minutes)
+        autograder = make_autograder(course, lab, _VISIBILITY[show_marks], allowance)
+        if not no_check:
+            require_ready(course, lab)
+        write_archive(course, autograder, output := output or Path(f"{lab}-autograder.zip"))
     automatic, by_hand = autograder.points
     limits = autograder.marks.plan.limits
     click.echo(f"Upload {output} to Gradescope. It holds the solutions: keep it from students.")

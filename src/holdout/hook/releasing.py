@@ -2,7 +2,8 @@
 
 from nbgrader.converters import GenerateAssignment
 
-from holdout.course import Course, release
+from holdout.course import Course, release, users_mistake
+from holdout.errors import HoldoutError
 
 
 def generate_assignment(converter: GenerateAssignment) -> None:
@@ -12,6 +13,7 @@ def generate_assignment(converter: GenerateAssignment) -> None:
         converter.init_notebooks()  # It fails with nbgrader's own "Did you mean".
     finally:
         converter.coursedir.student_id = student
+    failures = []
     for lab, _ in course.find("source", converter.coursedir.assignment_id, "."):
         folder = course.folder("release", lab)
         wanted = [folder / path.name for path in course.folder("source", lab).glob(pattern)]
@@ -19,7 +21,15 @@ def generate_assignment(converter: GenerateAssignment) -> None:
         if there and not converter.force:
             converter.log.info("Skipping existing assignment: %s", folder)
         elif wanted:
-            update = release(converter, lab)
+            try:
+                update = release(converter, lab)
+            except Exception as error:
+                if not (cause := users_mistake(error)):
+                    raise
+                failures.append(cause)
+                continue
             for line in update.notices:
                 converter.log.warning("%s", line)
             converter.log.info("Released %s to %s", lab, folder)
+    if failures:
+        raise HoldoutError("\n".join(failures))

@@ -1,6 +1,5 @@
 """Takes out of a trial release all that students must not get, or refuses it."""
 
-import re
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -8,6 +7,7 @@ import nbformat
 from nbformat import NotebookNode
 
 from holdout.course.folders import Course
+from holdout.course.labs.markers import marker_lines
 from holdout.course.labs.secrets import Secrets
 from holdout.course.labs.selfchecks import SELF_CHECKS
 from holdout.errors import HoldoutError
@@ -15,24 +15,20 @@ from holdout.files import write_files
 from holdout.notebook.cells import is_question, label
 from holdout.notebook.reading import read_notebook
 
-# As they are mistyped, since nbgrader then takes them for comments and releases the rest.
-_MARKER = re.compile(
-    r"^\W*(begin|end)[\W_]*(solution|hidden[\W_]*test|mark(ing)?[\W_]*scheme)s?\W*$",
-    re.IGNORECASE | re.MULTILINE,
-)
 _CHECKOUT_SECONDS = 5  # Files that git wrote together differ in age by less.
 
 
 class Leak(HoldoutError):
     """The release would show students a secret, and cannot do without the file."""
 
-    def __init__(self, lab: str, faults: dict[str, str]) -> None:
+    def __init__(self, lab: str, faults: dict[str, str], listable: bool = True) -> None:
         self.faults = faults  # By cell or file.
         lines = "".join(f"  {place}: {fault}\n" for place, fault in faults.items())
-        super().__init__(
-            f"{lab} was not released:\n{lines}If students are meant to read a file as it is, "
+        way_on = (
+            "If students are meant to read a file as it is, "
             f"list it: c.Holdout.public_files = {{{lab!r}: ['FILE']}}"
         )
+        super().__init__(f"{lab} was not released:\n{lines}{way_on * listable}".rstrip())
 
 
 def screen(course: Course, lab: str, folder: Path) -> dict[str, str]:
@@ -103,8 +99,7 @@ def _faults_in(
     graded = any(is_question(cell) for cell in notebook.cells)
     faults = {}
     for index, cell in enumerate(notebook.cells):
-        markers = [found[0].strip() for found in _MARKER.finditer(cell.source)]
-        if marker := next((each for each in markers if each not in stubs), None):
+        if marker := next((each for each in marker_lines(cell.source) if each not in stubs), None):
             faults[label(cell, index)] = (
                 f"The release of {name} holds `{marker}`. Check the markers."
             )

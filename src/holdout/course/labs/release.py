@@ -24,6 +24,7 @@ from holdout.course.labs.trial_release import (
 from holdout.course.upkeep.backups import back_up
 from holdout.errors import HoldoutError
 from holdout.files import digest, replace_file, replacing
+from holdout.version import own_version
 
 
 @dataclass(frozen=True)
@@ -35,16 +36,21 @@ class Update:
 
 def update_release(course: Course, lab: str, *, unasked: bool = False) -> Update | None:
     """Release the lab again if its source has changed. `unasked`: on the way to grading."""
-    copy_self_checks(course, lab)
-    if is_released(course, lab):
-        return None
-    return _release(course.converter(GenerateAssignment, lab), lab, unasked)
+    with course.changing(lab):
+        copy_self_checks(course, lab)
+        if _is_stamped(course, lab):
+            return None
+        with trial_release(course, lab) as trial:
+            if _stamp_if_released(trial):
+                return None
+        return _release(course.converter(GenerateAssignment, lab), lab, unasked)
 
 
 def release(converter: GenerateAssignment, lab: str) -> Update:
     """With the converter's own settings, whether anything has changed or not."""
-    note_options(Course.of(converter), lab)
-    return _release(converter, lab, unasked=False)
+    with Course.of(converter).changing(lab):
+        note_options(Course.of(converter), lab)
+        return _release(converter, lab, unasked=False)
 
 
 def _release(converter: GenerateAssignment, lab: str, unasked: bool) -> Update:
@@ -72,6 +78,10 @@ def _release(converter: GenerateAssignment, lab: str, unasked: bool) -> Update:
     if pattern == "*" and not converter.no_database:
         replace_file(_stamp_file(course, lab), _stamp(course, lab).encode())
     notices = [f"{name} is not released: it {why}." for name, why in trial.withheld.items()]
+    if any(why.startswith(("seems", "may", "is named")) for why in trial.withheld.values()):
+        notices.append(
+            f"To release such a file, list it: c.Holdout.public_files = {{{lab!r}: ['FILE']}}"
+        )
     return Update(cells.describe_changes(old, kept | trial.cells) if old else {}, backup, notices)
 
 
@@ -92,11 +102,12 @@ def catch_up_with_release(course: Course, lab: str) -> str | None:
         return None
     changed = f"The source of {lab} has changed since its release. Run `holdout grade {lab}`."
     with contextlib.ExitStack() as stack:
+        stack.enter_context(course.changing(lab))
         try:
             trial = stack.enter_context(trial_release(course, lab))
         except HoldoutError as error:
             return f"{error}\nThese marks are withheld until it can be released."
-        if _is_as_released(trial):
+        if _stamp_if_released(trial):
             return None
         if course.files(trial.folder) != course.files(course.folder("release", lab)):
             return changed
@@ -126,7 +137,12 @@ def _is_as_released(trial: TrialRelease) -> bool:
     course, lab = trial.course, trial.name
     copied = course.files(course.folder("source", lab)).items() >= self_checks(course, lab).items()
     same_files = course.files(trial.folder) == course.files(course.folder("release", lab))
-    if same := copied and same_files and trial.cells == cells.stored_cells(course, lab):
+    return copied and same_files and trial.cells == cells.stored_cells(course, lab)
+
+
+def _stamp_if_released(trial: TrialRelease) -> bool:
+    course, lab = trial.course, trial.name
+    if same := _is_as_released(trial):
         if trial.withheld:
             note_files(course, lab)
         replace_file(_stamp_file(course, lab), _stamp(course, lab).encode())
@@ -173,6 +189,7 @@ def _stamp(course: Course, lab: str) -> str:
     extras = [CONFIG_FILE, "autotests.yml", frame.get("header", ""), frame.get("footer", "")]
     stored = cells.stored_cells(course, lab).items()
     parts = [
+        own_version(),  # A later one may leave out more.
         *(digest(course.files(course.folder(step, lab))) for step in ("source", "release")),
         digest(
             {name: path.read_bytes() for name in extras if (path := course.root / name).is_file()}

@@ -8,7 +8,7 @@ import re
 import zipfile
 import zlib
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from pathlib import PurePosixPath
 
@@ -16,7 +16,10 @@ from nbformat import NotebookNode
 from nbgrader.utils import is_solution
 
 from holdout.course.folders import Course
+from holdout.course.labs import file_names
+from holdout.course.labs.markers import marker_lines
 from holdout.errors import HoldoutError
+from holdout.notebook.cells import Cells, grade_id, is_code_answer, is_question
 from holdout.notebook.mentions import asked_for
 from holdout.notebook.reading import read_notebook
 from holdout.notebook.regions import Region, Regions
@@ -25,7 +28,6 @@ from holdout.notebook.regions import Region, Regions
 SHORTEST_SECRET = 45
 _SEARCHED = 5 * 2**20  # Bytes of each file in which a solution is looked for by its words.
 _NOT_ALPHANUMERIC = bytes(code for code in range(128) if not chr(code).isalnum())
-_ANSWERS = r"solution|answer|mark.?scheme|rubric"
 _PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp")
 
 
@@ -50,10 +52,15 @@ class Secrets:
         self._files = course.files(source, "*.ipynb") if files is None else files
         self._regions = regions = Regions.of(course.config)
         self._public_files = course.settings.public_files.get(lab, [])
+        self._own_files = course.config.Autograde.get("exclude_overwriting", {}).get(lab, [])
         self._notebooks: dict[str, NotebookNode] = {}
         for path in source.glob("[!.]*.ipynb"):
             with contextlib.suppress(HoldoutError):  # Releasing will report it.
                 self._notebooks[path.stem] = read_notebook(path)
+        # The notebooks that are no part of the lab, since they hold its answers with no markers.
+        self.solved_notebooks = set(filter(self._is_solved_copy, self._notebooks))
+        for name in self.solved_notebooks:
+            del self._notebooks[name]
         self._texts: dict[tuple[str, bool], str] = defaultdict(str)  # By kind, and whether code.
         self._secrets: dict[bytes, str] = {}
         for notebook in self._notebooks.values():
@@ -87,17 +94,21 @@ class Secrets:
         found = {}
         for name in sorted(self._files.keys() - set(self._public_files)):
             path = PurePosixPath(name)
+            answers = file_names.is_named_as_answers(name, self._notebooks)
             if reason := self.found_in(name, self._files[name]):
                 found[name] = reason
-            elif name in needed:
+            elif name in needed or name in self._own_files:
                 continue
             elif name in tested:
-                found |= {name: "is used by hidden tests alone"} if path.suffix == ".py" else {}
+                if path.suffix == ".py" or answers:
+                    found[name] = "is used by hidden tests alone"
             elif name in pictured and path.suffix.lower() in _PICTURES:
                 found[name] = "belongs to a model answer"
-            elif path.suffix.lower() == ".pdf" and _is_named_after(path, self._notebooks, _ANSWERS):
+            elif answers and file_names.is_for_reading(name):
+                found[name] = "is named as the solutions"
+            elif file_names.may_be_a_print(name, self._notebooks):
                 found[name] = "may be a print of the solutions"
-            elif ".py" in path.name and _is_named_after(path, private):
+            elif ".py" in path.name and file_names.addition(name, private) is not None:
                 found[name] = "is a copy of a module for the hidden tests"
         return found
 
@@ -111,7 +122,8 @@ class Secrets:
             if b'"nbgrader"' in content and b'"cell_type"' in content:
                 return "is a copy of a notebook"
             for region in self._regions:
-                if region.begin.encode() in content and region.end.encode() in content:
+                found = sum(marker.encode() in content for marker in (region.begin, region.end))
+                if found == 2 or (found and any(marker_lines(content.decode(errors="replace")))):
                     return f"holds a {region.kind}"
             if kind := self.quoted_in(content[:_SEARCHED]):
                 return f"holds a {kind}"
@@ -122,6 +134,30 @@ class Secrets:
         words = squeezed(text)
         return next((kind for secret, kind in self._secrets.items() if secret in words), None)
 
+    def _is_solved_copy(self, name: str) -> bool:
+        cells, file = self._notebooks[name].cells, f"{name}.ipynb"
+        marked = any(region.begin in cell.source for cell in cells for region in self._regions)
+        others = self._notebooks.keys() - {name}
+        return not (marked or file in self._public_files) and any(
+            self._solves(file, cells, other) for other in others
+        )
+
+    def _solves(self, file: str, cells: Cells, notebook: str) -> bool:
+        """Whether a notebook with no markers holds the answers to another."""
+        theirs = self._notebooks[notebook].cells
+        texts = {squeezed(cell.source) for cell in cells} - {b""}
+        answers = {squeezed(self._regions.solved(c.source)) for c in theirs if is_code_answer(c)}
+        same = texts & {*answers, *(squeezed(cell.source) for cell in theirs)}
+        copied = 2 * len(same) > len(texts)
+        named = file_names.is_named_as_answers(file, [notebook])
+        if questions := _questions(cells):  # It may be a part of the lab, so all must agree.
+            twin = copied or file_names.addition(file, [notebook]) is not None
+            original = not file_names.is_named_as_answers(notebook, [])
+            return named and twin and original and questions <= _questions(theirs)
+        everywhere = (cell for each in self._notebooks.values() for cell in each.cells)
+        linked = any(file in self._given_text(cell) for cell in everywhere)
+        return (named and not linked) or (copied and bool(texts & answers))
+
     def _used_by(self, region: Region) -> set[str]:
         return asked_for(self._files, self._texts[region.kind, True])
 
@@ -131,9 +167,8 @@ class Secrets:
         return self._regions.solution.split(self._regions.released(cell.source))[0]
 
 
-def _is_named_after(path: PurePosixPath, stems: Iterable[str], words: str = "(?!)") -> bool:
-    starts = "|".join([*map(re.escape, stems), "(?!)"])
-    return bool(re.search(rf"^[.#]?({starts})(?![^\W_])|{words}", path.name, re.IGNORECASE))
+def _questions(cells: Cells) -> set[str]:
+    return set(map(grade_id, filter(is_question, cells)))
 
 
 def _contents(name: str, data: bytes) -> Iterator[bytes]:

@@ -25,11 +25,15 @@ from traitlets.config import Config
 from holdout.course.folders import CONFIG_FILE, Course
 from holdout.course.gradebook.stored_cells import Rows, wanted_cells
 from holdout.course.labs.lab import Lab, assemble_lab
-from holdout.course.labs.leaks import screen
+from holdout.course.labs.leaks import Leak, screen
+from holdout.course.labs.markers import unpaired_marker
+from holdout.course.labs.secrets import Secrets
 from holdout.course.labs.selfchecks import self_checks
 from holdout.errors import HoldoutError
 from holdout.files import replace_file
+from holdout.notebook.cells import label
 from holdout.notebook.reading import read_notebook
+from holdout.notebook.regions import Regions
 
 _silent = logging.Logger("draft", logging.CRITICAL)  # nbgrader logs mistakes as tracebacks.
 
@@ -61,10 +65,12 @@ class TrialRelease:
 def trial_release(course: Course, lab: str, notebooks: str = "*") -> Iterator[TrialRelease]:
     with TemporaryDirectory() as scratch:
         folder = Path(scratch, lab)
-        masters = _convert(course, lab, notebooks, folder)
+        solved = Secrets(course, lab, {}).solved_notebooks
+        masters = _convert(course, lab, notebooks, solved, folder)
         for name, data in self_checks(course, lab).items():
             replace_file(folder / name, data)
-        yield TrialRelease(course, lab, folder, masters, screen(course, lab, folder))
+        withheld = {f"{name}.ipynb": "seems to be a solved copy" for name in sorted(solved)}
+        yield TrialRelease(course, lab, folder, masters, withheld | screen(course, lab, folder))
 
 
 def note_options(course: Course, lab: str) -> None:
@@ -88,9 +94,19 @@ def _options_key(lab: str) -> str:
     return f"files:{lab}:options"
 
 
-def _convert(course: Course, lab: str, notebooks: str, folder: Path) -> dict[str, NotebookNode]:
+def _convert(
+    course: Course, lab: str, notebooks: str, left_out: set[str], folder: Path
+) -> dict[str, NotebookNode]:
     masters: dict[str, NotebookNode] = {}
     mistakes: list[str] = []
+    unpaired: dict[str, str] = {}
+
+    def check_markers(notebook: NotebookNode, resources: dict) -> tuple[NotebookNode, dict]:
+        name = resources["nbgrader"]["notebook"]
+        for index, cell in enumerate(notebook.cells):
+            if fault := unpaired_marker(cell.source, Regions.of(config)):
+                unpaired[label(cell, index)] = f"In {name}.ipynb, {fault}. Check the markers."
+        return notebook, resources
 
     def keep_master(notebook: NotebookNode, resources: dict) -> tuple[NotebookNode, dict]:
         masters[resources["nbgrader"]["notebook"]] = copy.deepcopy(notebook)
@@ -110,6 +126,8 @@ def _convert(course: Course, lab: str, notebooks: str, folder: Path) -> dict[str
         run_pre_convert_hook = run_post_convert_hook = set_permissions = skip
 
         def convert_single_notebook(self, path: str) -> None:
+            if Path(path).stem in left_out:
+                return
             try:
                 super().convert_single_notebook(path)
             except Exception as error:
@@ -121,14 +139,20 @@ def _convert(course: Course, lab: str, notebooks: str, folder: Path) -> dict[str
         config=config, root=str(course.root), assignment_id=lab, notebook_id=notebooks
     )
     aside = Aside(coursedir=directory, config=config, log=_silent, force=True, no_database=True)
-    aside.preprocessors = [
-        keep_master if step in (SaveCells, "nbgrader.preprocessors.SaveCells") else step
-        for step in aside.preprocessors
-    ]
+    steps = []
+    for step in aside.preprocessors:
+        if step in (ClearSolutions, "nbgrader.preprocessors.ClearSolutions"):
+            steps.append(check_markers)
+        steps.append(
+            keep_master if step in (SaveCells, "nbgrader.preprocessors.SaveCells") else step
+        )
+    aside.preprocessors = steps
     try:
         aside.start()
     except NbGraderException as error:
         mistakes.append(f"{lab} cannot be released: {error}")
+    if unpaired:
+        raise Leak(lab, unpaired, listable=False)
     if mistakes:
         raise HoldoutError("\n".join(mistakes))
     return masters
