@@ -1,4 +1,4 @@
-"""One Canvas assignment on the loopback interface, written from Canvas's API documentation.
+"""One Canvas assignment on the loopback interface, written from Canvas's documentation and source.
 
 Files live on a second server, as they do in a real Canvas, and that one must never see the token.
 """
@@ -10,6 +10,7 @@ import json
 import re
 import threading
 from dataclasses import dataclass
+from datetime import datetime
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qs, urlencode, urlsplit
 
@@ -41,8 +42,12 @@ class Canvas:
             "grade_group_students_individually": False,
         }
         self.late_percent = None  # Of the points, once for each late submission.
+        self.scheme = {}  # For the name of each letter grade, its share of the points.
+        self.upload_status = 303
+        self.bucket = 0  # Canvas throttles from 600 on. It holds 800, and drains by 10 a second.
+        self.test_student, self.inactive = None, set()
         self.submissions, self.groups, self.files, self.faults = {}, {}, {}, []
-        self.requests, self.storage_requests = [], []
+        self.requests, self.storage_requests, self._group_comments = [], [], set()
         self.closing, self._ids = threading.Event(), itertools.count(9001)
 
     @contextlib.contextmanager
@@ -69,6 +74,7 @@ class Canvas:
             "assignment_id": 8,
             "user_id": user,
             "user": {"id": user, "login_id": login, "sortable_name": f"{login}, Student"},
+            "late_policy_status": None,
             "group": {"id": None, "name": None},
             "cached_due_date": self.assignment["due_at"],
             "grade_matches_current_submission": True,
@@ -90,29 +96,47 @@ class Canvas:
         for each in map(self.student, members):
             attempt = {"attempt": (each["attempt"] or 0) + 1, "submitted_at": at}
             each["submission_history"].append(attempt | {"attachments": [file]})
-            each.update(each["submission_history"][-1], group=group)
+            each.update(each["submission_history"][-1], group=group, late_policy_status=None)
             each["grade_matches_current_submission"] = each["entered_score"] is None
         return f"{login}student_{self.student(login)['user_id']}_{file['id']}_{name}"
 
     def grade(self, login, score):
-        alone = self.assignment["grade_group_students_individually"]
-        for member in [login] if alone else self._group_of(login)[1]:
+        for member in self._graded_with(login):
             if member == login or not self.student(member)["excused"]:
                 self.student(member).update(entered_score=score, grader_id=TEACHER, excused=False)
                 self.student(member)["grade_matches_current_submission"] = True
+                self.student(member)["group"] = self._group_of(member)[0]
 
-    def comment(self, login, text, author=TEACHER, files=()):
-        comment = {"id": next(self._ids), "author_id": author, "comment": text}
-        self.student(login)["submission_comments"].append(comment | {"attachments": list(files)})
+    def comment(self, login, text, author=TEACHER, files=(), to_group=False):
+        group, members = self._group_of(login)
+        for each in map(self.student, members if to_group else [login]):
+            comment = {"id": next(self._ids), "author_id": author, "comment": text}
+            each["submission_comments"].append(comment | {"attachments": list(files)})
+            each["group"] = group
+            if to_group and group["id"]:
+                self._group_comments.add(comment["id"])
+
+    def set_lateness(self, login, status, seconds=None):
+        for member in self._graded_with(login):
+            self.student(member).update(late_policy_status=status, seconds_late_override=seconds)
 
     def scores(self):
         return {login: self._shown(each, [])["score"] for login, each in self.submissions.items()}
 
     def pages(self, login):
-        """The name and text of each file in their comments."""
+        """The name and text of each file in the comments that SpeedGrader shows."""
         comments = self.student(login)["submission_comments"]
+        if self._grades_groups_as_one():
+            comments = [each for each in comments if each["id"] in self._group_comments]
         files = (self.files[file] for each in comments for file in each["attachments"])
         return [(name, content.decode()) for name, content in files]
+
+    def _grades_groups_as_one(self):
+        alone = self.assignment["grade_group_students_individually"]
+        return self.assignment["group_category_id"] and not alone
+
+    def _graded_with(self, login):
+        return self._group_of(login)[1] if self._grades_groups_as_one() else [login]
 
     def _group_of(self, login):
         for number, (name, members) in self.groups.items():
@@ -129,7 +153,15 @@ class Canvas:
         optional = {"user", "group", "submission_comments", "submission_history"} - {*include}
         shown = {key: value for key, value in submission.items() if key not in optional}
         time, due, score = (shown[k] for k in ("submitted_at", "cached_due_date", "entered_score"))
-        late = bool(time and due and time > due and shown.get("late_policy_status") != "none")
+        seconds, status = _seconds_late(time, due), shown["late_policy_status"]
+        late = status == "late" if status else seconds > 0
+        override = shown.pop("seconds_late_override", None)
+        shown["seconds_late"] = (override or 0) if status == "late" else seconds
+        if "submission_history" in shown:
+            shown["submission_history"] = [
+                each | {"late": _seconds_late(each["submitted_at"], due) > 0}
+                for each in shown["submission_history"]
+            ]
         deducted = None
         if late and self.late_percent and score is not None:
             deducted = self.assignment["points_possible"] * self.late_percent / 100
@@ -147,12 +179,16 @@ class Canvas:
         if headers["Authorization"] != f"Bearer {TOKEN}":
             errors = {"errors": [{"message": f"Invalid: {headers['Authorization']}"}]}
             return 401, errors, {"WWW-Authenticate": 'Bearer realm="canvas-lms"'}
+        if self.bucket + 50 >= 600:  # Each request reserves 50.
+            return 403, b"403 Forbidden (Rate Limit Exceeded)\n", {}
         include = query.get("include[]", [])
         if path == ASSIGNMENT:
             return 200, self.assignment, {}
         if path == f"{ASSIGNMENT}/submissions":
-            found = [self._shown(each, include) for each in self.submissions.values()]
-            return self._paged(path, query, found)
+            active = (each for who, each in self.submissions.items() if who not in self.inactive)
+            return self._paged(path, query, [self._shown(each, include) for each in active])
+        if path == "/api/v1/courses/5/enrollments":
+            return self._paged(path, query, list(self._enrolments(query)))
         if match := re.fullmatch(rf"{ASSIGNMENT}/submissions/(\d+)(/comments/files)?", path):
             login, form = list(self.submissions)[int(match[1]) - 101], parse_qs(body.decode())
             if match[2]:
@@ -161,10 +197,8 @@ class Canvas:
                     "upload_params": {"key": form["name"][0]},
                 }
                 return 200, ticket, {}
-            if method == "PUT":
-                self.grade(login, float(form["submission[posted_grade]"][0]))
-                files = map(int, form["comment[file_ids][]"])
-                self.comment(login, form["comment[text_comment]"][0], files=files)
+            if method == "PUT" and not self._update(login, form):
+                return 400, {"errors": {"attempt": [{"message": "is too large"}]}}, {}
             return 200, self._shown(self.student(login), include), {}
         if path == "/api/v1/courses/5/late_policy" and self.late_percent is not None:
             policy = {"late_submission_deduction": self.late_percent}
@@ -177,19 +211,54 @@ class Canvas:
             members = self.groups[int(match[1])][1]
             return self._paged(path, query, [self.student(each)["user"] for each in members])
         if match := re.fullmatch(r"/files/(\d+)/download", path):
-            return 302, b"", {"Location": f"{self.storage}/stored/{match[1]}?signature=signed"}
-        if match := re.fullmatch(r"/api/v1/files/(\d+)/create_success", path):
+            return 302, b"", {"Location": f"{self.storage}/files/{match[1]}?sf_verifier=signed"}
+        if match := re.fullmatch(r"/api/v1/files/(\d+)(/create_success)?", path):
             return 200, {"id": int(match[1]), "url": f"{self.origin}/files/{match[1]}"}, {}
         return 404, {"errors": [{"message": "The specified resource does not exist."}]}, {}
 
+    def _enrolments(self, query):
+        for login, each in self.submissions.items():
+            kind = "StudentViewEnrollment" if login == self.test_student else "StudentEnrollment"
+            state = "inactive" if login in self.inactive else "active"
+            if kind in query.get("type[]", [kind]) and state in query.get("state[]", [state]):
+                user = {"user_id": each["user_id"], "user": each["user"]}
+                yield user | {"type": kind, "enrollment_state": state}
+
+    def _update(self, login, form):
+        """Whether the comment was taken. The grade is saved before that is known."""
+        field = {name: values[0] for name, values in form.items()}.get
+        grade = field("submission[posted_grade]")
+        if grade in self.scheme and field("prefer_points_over_scheme") != "true":
+            grade = self.scheme[grade] * self.assignment["points_possible"]
+        self.grade(login, float(grade))
+        if status := field("submission[late_policy_status]"):
+            self.set_lateness(login, status, int(field("submission[seconds_late_override]", 0)))
+        to_group = field("comment[group_comment]") == "true"
+        members = map(self.student, self._group_of(login)[1] if to_group else [login])
+        if any(int(field("comment[attempt]", 0)) > (each["attempt"] or 1) for each in members):
+            return False
+        files = list(map(int, form["comment[file_ids][]"]))
+        self.comment(login, field("comment[text_comment]"), files=files, to_group=to_group)
+        return True
+
     def _store(self, method, path, query, headers, body):
         self.storage_requests.append((method, path, headers["Authorization"]))
+        if path.startswith("/files/"):  # Canvas's domain for files, which redirects once more.
+            return 302, b"", {"Location": f"/stored/{path.rpartition('/')[2]}?signature=signed"}
         if method == "GET":
             return 200, self.files[int(path.rpartition("/")[2])][1], {}
         head = f"Content-Type: {headers['Content-Type']}\r\n\r\n".encode()
         key, file = email.message_from_bytes(head + body, policy=email.policy.HTTP).iter_parts()
         stored = self._file(key.get_content(), file.get_payload(decode=True))
+        if self.upload_status == 201:
+            return 201, b"", {"Location": f"{self.origin}/api/v1/files/{stored['id']}"}
         return 303, b"", {"Location": f"{self.origin}/api/v1/files/{stored['id']}/create_success"}
+
+
+def _seconds_late(time, due):
+    if not (time and due):
+        return 0
+    return max(0, int((datetime.fromisoformat(time) - datetime.fromisoformat(due)).total_seconds()))
 
 
 class _Handler(BaseHTTPRequestHandler):

@@ -3,6 +3,7 @@
 import logging
 import shutil
 from datetime import datetime
+from types import SimpleNamespace
 
 import pytest
 from canvas_server import TOKEN, Canvas, Fault
@@ -269,3 +270,108 @@ def test_addresses_as_a_browser_shows_them(end):
     assert Address.parse(url) == Address("https://canvas.example.edu", 5, 8)
     with pytest.raises(HoldoutError):
         Address.parse(url.replace("https", "http"))
+
+
+def test_only_the_assignment_says_that_work_is_in_groups(course, canvas):
+    canvas.hand_in("a", work(course))
+    canvas.hand_in("b", work(course, **WRONG_TOTAL), at="2027-03-03T13:00:00Z")
+    for student in "ab":
+        canvas.student(student)["group"] = {"id": 77, "name": "Study circle"}
+    fetch(course, canvas)
+    grade_and_mark(course)
+    post(course)
+    assert canvas.scores() == {"a": 14, "b": 8}
+
+
+def whose_work_counts(course):
+    """For each student, the text of the notebook that is graded, or None if that is in doubt."""
+    files = handed_in(course)
+    return {
+        student: None if each.doubt else files[each.author]["lab.ipynb"]
+        for student, each in read_standings(course, LAB).items()
+    }
+
+
+@pytest.mark.parametrize(
+    ("red", "commented", "counts"),
+    [
+        ("am", "m", {"a": "red", "m": "blue", "c": "blue"}),
+        ("am", "amc", {"a": "red", "m": "blue", "c": "blue"}),
+        ("m", "m", {"m": "blue", "c": "blue"}),
+    ],
+)
+def test_a_student_who_moves_brings_no_work_along(course, canvas, red, commented, counts):
+    canvas.set_groups(Red=[*red], Blue=["c"])
+    canvas.hand_in("c", "blue")
+    canvas.hand_in("m", "red", at="2027-03-03T13:00:00Z")
+    canvas.set_groups(Red=[*red[:-1]], Blue=["c", "m"])
+    for students in (commented, counts):  # Later on, everybody has a comment.
+        for student in students:
+            canvas.comment(student, "Noted.")
+        fetch(course, canvas)
+        assert whose_work_counts(course) == counts
+
+
+def test_one_comment_goes_to_members_with_different_attempts(course, canvas):
+    canvas.set_groups(Red=["a"])
+    for _ in range(2):
+        canvas.hand_in("a", work(course))
+    canvas.set_groups(Red=["a", "joined"])
+    fetch(course, canvas)
+    grade_and_mark(course)
+    assert "Posted 2 of 2" in post(course) and "nothing to post" in post(course)
+    assert len(canvas.pages("a")) == 1 and canvas.pages("a") == canvas.pages("joined")
+
+
+def test_the_teacher_sets_the_lateness(course, canvas):
+    hours = {"hour": 1, "day": 24, "longer": 100, "unset": 0}
+    for student in hours:
+        canvas.hand_in(student, work(course), at="2027-03-07T11:59:00Z")
+        canvas.set_lateness(student, "late", hours[student] * 3600 or None)
+    canvas.hand_in("on-time", work(course), at="2027-03-03T15:00:00Z")
+    fetch(course, canvas)
+    grade_and_mark(course)
+    post(course)
+    assert canvas.scores() == {"hour": 12.6, "day": 12.6, "longer": 7, "unset": 14, "on-time": 14}
+    assert read_standings(course, LAB)["hour"].lateness == "1 h 0 min late"
+
+
+def test_one_students_date_is_not_that_of_a_class_without_one(course, canvas):
+    canvas.assignment["due_at"] = None
+    canvas.hand_in("a", work(course))
+    canvas.set_lateness("a", "late", 60)
+    canvas.hand_in("b", work(course), at=LATE)
+    fetch(course, canvas)
+    grade_and_mark(course)
+    assert not read_standings(course, LAB)["b"].late
+
+
+def test_the_test_student_is_left_out_and_an_inactive_one_is_named(course, canvas):
+    for student in ("a", "paused"):
+        canvas.hand_in(student, student)
+    canvas.student("test")
+    canvas.test_student, canvas.inactive = "test", {"paused"}
+    said = fetch(course, canvas)
+    assert "No work" not in said and "so not fetched (1): paused\n" in said
+    assert list(handed_in(course)) == ["a"]
+    canvas.faults = [Fault("/enrollments", 401, times=2)]  # A token may be limited.
+    assert "1 unchanged" in fetch(course, canvas)
+
+
+@pytest.mark.parametrize("upload_status", [303, 201])
+def test_points_are_not_read_as_the_name_of_a_grade(ready, canvas, upload_status):
+    canvas.assignment |= {"grading_type": "letter_grade", "points_possible": 4}
+    canvas.scheme, canvas.upload_status = {"4.00": 0.95}, upload_status
+    post(ready)
+    assert canvas.scores() == {"a": 4, "b": 4} and len(canvas.pages("a")) == 1
+
+
+def test_the_waits_outlast_the_longest_throttling(course, canvas, monkeypatch):
+    def drain(seconds):
+        canvas.bucket -= 10 * seconds
+
+    configure(course, "del c.Canvas['wait_seconds']")
+    monkeypatch.setattr("holdout.lms.canvas.connection.time", SimpleNamespace(sleep=drain))
+    canvas.hand_in("a", "a")
+    canvas.bucket = 800
+    assert "1 new" in fetch(course, canvas)

@@ -1,9 +1,11 @@
 """The steps of `holdout import --canvas` and `holdout export --canvas`."""
 
+import contextlib
+
 import click
 
 from holdout.cli import grading, import_summary, summary
-from holdout.cli.printing import show_lines
+from holdout.cli.printing import show_lines, show_names
 from holdout.course import Course, finish_installs, keep_out_of_git
 from holdout.errors import HoldoutError
 from holdout.lms.canvas.assignment import Assignment, Refused
@@ -23,10 +25,13 @@ def import_from(course: Course, lab: str, url: str, dry_run: bool) -> ImportPlan
     try:
         download, told = fetcher.fetch(), assignment.told()
     finally:
-        keep_out_of_git(course)
+        if not dry_run:
+            keep_out_of_git(course)
     click.echo(f"Downloaded {counted(fetcher.downloaded, 'file')} of {assignment.name!r}.")
-    with course.lock():
-        finish_installs(course, lab)
+    show_names("Inactive in Canvas, so not fetched", assignment.inactive_students())
+    with contextlib.nullcontext() if dry_run else course.lock():
+        if not dry_run:
+            finish_installs(course, lab)
         plan = ImportPlan(course, lab, download, assignment.people, told, limits)
         if not dry_run:
             carry_out(course, lab, plan)

@@ -10,6 +10,7 @@ from holdout.course import (
     Receipt,
     imports_folder,
     read_receipt,
+    read_receipts,
     read_work,
     time_handed_in,
 )
@@ -48,6 +49,7 @@ class DeliveryPlanner:
         self._course, self._lab, self._lms = course, lab, lms
         self.belonging = Belonging(course, lab)
         self._clock, self._enrolments = clock, enrolments
+        self._groups_with_work = {each.group for each in read_receipts(course, lab).values()}
         self._now = datetime.now(UTC).isoformat()
 
     def plan(self, student: str, sender: str, group: str, attempts: list[Attempt]) -> Delivery:
@@ -88,7 +90,11 @@ class DeliveryPlanner:
         return self.belonging.is_work(attempt.read())
 
     def _with_what_was_known(self, old: Receipt, new: Receipt) -> Receipt:
-        group = old.group if old.group in self._enrolments.groups else new.group or old.group
+        """Work stays that of its group, which may have been given a new name."""
+        renamed = (
+            old.group not in self._enrolments.groups and new.group not in self._groups_with_work
+        )
+        group = new.group if new.group and (renamed or not old.group) else old.group
         return replace(new, group=group, accepted=old.accepted, imported=old.imported)
 
     def _gives_way(

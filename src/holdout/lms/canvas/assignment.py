@@ -1,9 +1,8 @@
 """One assignment in Canvas: its students, their submissions and what is arranged for each."""
 
 import contextlib
-from collections import Counter
 from collections.abc import Iterator
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -14,12 +13,11 @@ from canvasapi.exceptions import CanvasException, Forbidden, ResourceDoesNotExis
 from holdout.course import NEVER, Course, end_of_minute, to_utc
 from holdout.errors import HoldoutError
 from holdout.lms.arranging import LIVE, Told
-from holdout.lms.canvas.connection import Address, Canvas, Connection, Json
+from holdout.lms.canvas.connection import UNAVAILABLE, Address, Canvas, Connection, Json
+from holdout.lms.canvas.groups import CanvasGroups
 from holdout.lms.people import People
 from holdout.lms.roster import Person, Roster, split_name
 from holdout.lms.sheet import Sheet
-
-_DENIED = (Forbidden, Unauthorized)
 
 
 class Refused(HoldoutError):
@@ -33,7 +31,7 @@ def asking(what: str) -> Iterator[None]:
         yield
     except ResourceDoesNotExist:
         raise Refused(f"Canvas does not have {what}") from None
-    except _DENIED:
+    except (Forbidden, Unauthorized):
         raise Refused(f"Canvas does not give this token access to {what}") from None
     except (CanvasException, requests.RequestException, ValueError, KeyError) as error:
         raise Refused(f"Canvas's answer about {what} is unusable: {type(error).__name__}") from None
@@ -53,7 +51,11 @@ class Assignment:
                 )
             wanted = ["user", "group", "submission_comments"]
             found = self.canvas.get_all(f"{address.path}/submissions", include=wanted)
+            for each in self._enrolled(type=["StudentViewEnrollment"]):  # The Test Student.
+                found = [other for other in found if other["user_id"] != each["user_id"]]
             submissions = {str(each["user_id"]): each for each in found}
+            category = self.remote.get("group_category_id")
+            self.groups = CanvasGroups(self.canvas, category, found)
         if not submissions:
             raise HoldoutError(f"{self.name!r} is assigned to nobody. Is it published?")
         listed = [_person(row, each) for row, each in enumerate(submissions.values())]
@@ -68,65 +70,41 @@ class Assignment:
         with asking(f"the submission of user {submission['user_id']}"):
             return self.canvas.request("GET", self.path_of(submission), include=[include])
 
+    def inactive_students(self) -> list[str]:
+        """Canvas lists no submissions for them."""
+        found = self._enrolled(type=["StudentEnrollment"], state=["inactive", "completed"])
+        listed = {each["user_id"] for each in self.submissions.values()}
+        people = (_person(0, each) for each in found if each["user_id"] not in listed)
+        return sorted({person.login or person.name or person.lms_id for person in people})
+
+    def _enrolled(self, **filters: list[str]) -> list[Json]:
+        with asking("the course's students"), contextlib.suppress(*UNAVAILABLE):
+            return self.canvas.get_all(f"courses/{self.address.course}/enrollments", **filters)
+        return []
+
     def told(self) -> Told:
         due = _due(self.remote.get("due_at"))
+        own_dues = {student: _own_due(each, due) for student, each in self.submissions.items()}
+        undated = NEVER if any(own_dues.values()) else None  # Or another's date would be theirs.
         facts: dict[str, dict[str, Any]] = {}
         for student, each in self.submissions.items():
-            late = self._has_late_policy and each.get("late")
-            own_due = _own_due(each, due)
             facts[student] = {
                 "excused": bool(each.get("excused")),
-                "due": due or own_due,
-                "own_due": own_due,
-                "lms_deducts": bool(late or each.get("points_deducted")),
+                "due": due or own_dues[student] or undated,
+                "own_due": own_dues[student],
+                "lms_deducts": self.deducts_from(each),
             }
-            if self._is_for_groups:
-                now = self.current_groups.get(each["user_id"])
+            if self.remote.get("group_category_id"):
                 # Whoever is in no group any more stays with the one that they handed in with.
-                group = now or self.handed_in_for(each)
+                user, groups = each["user_id"], self.groups
+                group = groups.present.get(user) or groups.handed_in_for.get(user, "")
                 if group or not each.get("submitted_at"):
                     facts[student]["group"] = group
         return Told(facts, LIVE)
 
-    def handed_in_for(self, submission: Json) -> str:
-        return self._group_names.get((submission.get("group") or {}).get("id", 0), "")
-
-    @cached_property
-    def current_groups(self) -> dict[int, str]:
-        """By user. A submission tells only the group that there was when it was made."""
-        if self._groups is None:
-            return {each["user_id"]: self.handed_in_for(each) for each in self.submissions.values()}
-        with asking("the assignment's groups"):
-            return {
-                user["id"]: self._group_names[group]
-                for group in self._groups
-                for user in self.canvas.get_all(f"groups/{group}/users")
-            }
-
-    @property
-    def _is_for_groups(self) -> bool:
-        return bool(self.remote.get("group_category_id") or self._group_names)
-
-    @cached_property
-    def _groups(self) -> dict[int, str] | None:
-        """Their names. None if the token may not list them."""
-        if category := self.remote.get("group_category_id"):
-            hidden = contextlib.suppress(ResourceDoesNotExist, *_DENIED)
-            with asking("the assignment's groups"), hidden:
-                found = self.canvas.get_all(f"group_categories/{category}/groups")
-                return {group["id"]: group["name"] for group in found}
-        return None
-
-    @cached_property
-    def _group_names(self) -> dict[int, str]:
-        named = (each.get("group") or {} for each in self.submissions.values())
-        names = {group["id"]: group.get("name") or "" for group in named if group.get("id")}
-        names |= self._groups or {}
-        counts = Counter(names.values())
-        return {
-            number: name if name and counts[name] == 1 else f"{name} ({number})".strip()
-            for number, name in names.items()
-        }
+    def deducts_from(self, submission: Json) -> bool:
+        late = submission.get("late") and self._has_late_policy
+        return bool(late or submission.get("points_deducted"))
 
     @cached_property
     def _has_late_policy(self) -> bool:
@@ -157,10 +135,14 @@ def _own_due(submission: Json, due: datetime | None) -> datetime | None:
     theirs = due
     if "cached_due_date" in submission:
         theirs = _due(submission["cached_due_date"]) or (due and NEVER)
-    # A teacher can set a late submission's status back to "None".
-    forgiven = submission.get("late_policy_status") in ("none", "extended")
-    if forgiven and (handed_in := _due(submission.get("submitted_at"))):
-        theirs = max(theirs or handed_in, handed_in)
+    # A teacher can set the status to "None" or "Extended", or to "Late" by a time of their choice.
+    status = submission.get("late_policy_status")
+    if status in ("none", "extended", "late") and submission.get("submitted_at"):
+        handed_in = to_utc(datetime.fromisoformat(submission["submitted_at"]))
+        if status == "late" and submission.get("seconds_late"):
+            theirs = handed_in - timedelta(seconds=submission["seconds_late"])
+        else:
+            theirs = max(theirs or handed_in, handed_in)
     return None if theirs == due else theirs
 
 

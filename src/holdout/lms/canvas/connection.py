@@ -8,8 +8,6 @@ import os
 import re
 import time
 from dataclasses import dataclass
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -17,7 +15,6 @@ import requests
 from canvasapi.exceptions import Forbidden, ResourceDoesNotExist, Unauthorized
 from canvasapi.paginated_list import PaginatedList
 from canvasapi.requester import Requester
-from canvasapi.upload import Uploader
 from canvasapi.util import combine_kwargs
 from requests.adapters import HTTPAdapter
 from traitlets import Float, Int
@@ -32,6 +29,7 @@ _STAND_IN = "stand-in"
 _LONGEST_WAIT = 60
 _THROTTLED = "is throttling requests"  # So it has not carried out this one.
 _REFUSALS = {401: Unauthorized, 403: Forbidden, 404: ResourceDoesNotExist}
+UNAVAILABLE = tuple(_REFUSALS.values())  # Canvas has no such thing, or not for this token.
 _ADDRESS = re.compile(
     r"(?P<origin>https://[\w.-]+(?::\d{1,5})?|http://(?:localhost|127\.0\.0\.1)(?::\d{1,5})?)"
     r"(?:/api/v1)?/courses/(?P<course>\d+)/"
@@ -41,7 +39,8 @@ _ADDRESS = re.compile(
 
 class Canvas(Configurable):
     timeout_seconds = Float(60, min=0.01, help="How long Canvas may be silent.").tag(config=True)
-    tries = Int(5, min=1, help="How often a request is tried.").tag(config=True)
+    # The waits then add up to 31 seconds, and Canvas's throttling ends within 25.
+    tries = Int(6, min=1, help="How often a request is tried.").tag(config=True)
     wait_seconds = Float(1, min=0, help="The first wait, which then doubles.").tag(config=True)
 
     def wait(self, failures: int, asked: str = "") -> None:
@@ -103,16 +102,23 @@ class Connection:
 
     def download(self, url: str) -> bytes:
         """Past `canvasapi`, which would pretty-print the whole file for its debug log."""
-        response = self._requester._session.get(url)
-        if refusal := _REFUSALS.get(response.status_code):
-            raise refusal(response.reason)
-        response.raise_for_status()
-        return response.content
+        return _accepted(self._requester._session.get(url)).content
 
-    def upload(self, path: str, name: str, content: bytes) -> Json:
-        with TemporaryDirectory() as folder:
-            (file := Path(folder, name)).write_bytes(content)  # It goes by the file's own name.
-            return Uploader(self._requester, path, file).start()[1]
+    def upload(self, path: str, name: str, content: bytes) -> int:
+        """Returns the file's id. `canvasapi` would not look at the `Location` of a 201."""
+        ticket = self.request("POST", path, name=name, size=len(content))
+        session, files = self._requester._session, {"file": (name, content)}
+        done = _accepted(session.post(ticket["upload_url"], ticket["upload_params"], files=files))
+        if place := done.headers.get("Location"):
+            done = _accepted(session.get(place))
+        return done.json()["id"]
+
+
+def _accepted(response: requests.Response) -> requests.Response:
+    if refusal := _REFUSALS.get(response.status_code):
+        raise refusal(response.reason)
+    response.raise_for_status()
+    return response
 
 
 class _Adapter(HTTPAdapter):

@@ -77,7 +77,7 @@ class Fetcher:
             serial=file["id"],
             time=datetime.fromisoformat(time),
             late=bool(submission.get("late")) and time == submission["submitted_at"],
-            group=self._assignment.handed_in_for(submission),
+            group=self._assignment.groups.handed_in_for.get(submission["user_id"], ""),
         )
 
     def _download(self, upload: Upload, url: str) -> None:

@@ -13,7 +13,7 @@ from datetime import datetime
 from holdout.course import Course, Standing, read_receipt, time_handed_in, to_utc, two_decimals
 from holdout.errors import HoldoutError
 from holdout.files import digest
-from holdout.lms.canvas.assignment import Assignment, Refused, asking
+from holdout.lms.canvas.assignment import Assignment, asking
 from holdout.lms.canvas.connection import Json, Unanswered
 from holdout.lms.canvas.memory import Memory
 from holdout.lms.exporting import pages_of, share_of
@@ -62,8 +62,9 @@ class Poster:
         groups: dict[str, list[str]] = defaultdict(list)
         self._linked: dict[str, list[str]] = {}
         alone = remote.get("grade_group_students_individually")
+        self._grades_groups = bool(remote.get("group_category_id") and not alone)
         for student, each in self._submissions.items():
-            group = not alone and assignment.current_groups.get(each["user_id"])
+            group = not alone and assignment.groups.present.get(each["user_id"])
             self._linked[student] = groups[group] if group else []
             self._linked[student].append(student)
         self._overwritten = {
@@ -167,9 +168,10 @@ class Poster:
         return two_decimals(share_of(self._standings[student]) * self.out_of)
 
     def _pages(self, student: str) -> dict[str, bytes]:
-        return {
-            name: page.read_bytes() for name, page in pages_of(self._course, self._lab, student)
-        }
+        """A group that is graded as one gets one comment, and so one member's pages."""
+        members = (self._standings.get(member) for member in self._linked[student])
+        first = next((each.student for each in members if each and each.final), student)
+        return {name: page.read_bytes() for name, page in pages_of(self._course, self._lab, first)}
 
     def _send(self, step: Posting) -> None:
         """One request carries both the mark and the comment."""
@@ -177,15 +179,21 @@ class Poster:
         canvas, path = self._assignment.canvas, self._assignment.path_of(submission)
         with asking("their submission"):
             files = [canvas.upload(f"{path}/comments/files", *page) for page in pages.items()]
-            if not all("id" in file for file in files):
-                raise Refused("Canvas did not take their feedback page")
             comment = {
                 "text_comment": _COMMENT.format(mark=step.mark, pages=digest(pages)),
-                "file_ids": [file["id"] for file in files],
+                "file_ids": files,
+                "group_comment": self._grades_groups,  # Canvas shows such a group no other kind.
             }
-            if attempt := submission.get("attempt"):
-                comment["attempt"] = attempt
-            canvas.request("PUT", path, submission={"posted_grade": step.mark}, comment=comment)
+            if submission.get(
+                "attempt"
+            ):  # Canvas refuses an attempt that a member has not reached.
+                members = (self._submissions[each] for each in self._linked[step.student])
+                comment["attempt"] = min(each.get("attempt") or 1 for each in members)
+            grade = {"posted_grade": step.mark}
+            # Or a letter scheme would take 4.00 for the name of a grade.
+            canvas.request(
+                "PUT", path, submission=grade, comment=comment, prefer_points_over_scheme=True
+            )
 
 
 def _mark_in(submission: Json) -> str | None:
