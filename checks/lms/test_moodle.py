@@ -84,6 +84,21 @@ def test_the_pieces_of_a_status(text, status):
     assert read_status(text) == status
 
 
+@pytest.mark.parametrize(
+    "piece",
+    [
+        "Prazo prolongado até sexta-feira, 5 de março de 2027 às 17:00",
+        "Prazo prolongado até 5 mar. 2027, 17:00",
+        "Extension granted until Friday, March 5, 2027, 5:00 PM",
+        "Prórroga concedida hasta viernes, 5 de marzo de 2027, 5:00 p. m.",
+        "Luzapena ostirala, 2027 martxoa 5, 17:00 arte",
+        "延長日 2027年 03月 5日(金曜日) 17:00 まで",
+    ],
+)
+def test_an_extensions_date_is_found_among_words(piece):
+    assert read_time(read_status(f"Enviado - {piece}").extension) == datetime(2027, 3, 5, 17)
+
+
 def test_extensions_and_overrides_bring_no_penalty(course):
     course, usual = configure(course, *DEADLINE), "Wednesday, 3 March 2027, 5:00 PM"
     students = {
@@ -164,7 +179,7 @@ PORTUGUESE = """Identificador|Nome completo|Número|Endereço de email|Estado|No
 A nota pode ser alterada|Última modificação (envio)|Texto online|Última modificação (nota)
 Participante 11|Spät Dran|701|late@example.edu|Enviado para avaliação - 2 horas atrasado||10,00|\
 Sim|quarta-feira, 3 mar. 2027, 19:00||-
-Participante 12|Mehr Zeit|702|more@example.edu|Enviado para avaliação - Prorrogação até: \
+Participante 12|Mehr Zeit|702|more@example.edu|Enviado para avaliação - Prazo prolongado até \
 sexta-feira, 5 mar. 2027, 17:00||10,00|Sim|quinta-feira, 4 mar. 2027, 19:00||-
 Participante 13|Nur Entwurf|703|draft@example.edu|Rascunho (não enviado)||10,00|Sim|\
 segunda-feira, 1 mar. 2027, 09:00||-"""

@@ -1,19 +1,21 @@
 """The steps of `holdout import` and `holdout export` by files."""
 
 import contextlib
+from dataclasses import replace
 from pathlib import Path
 
 import click
 
 from holdout.cli import grading, import_summary, summary
 from holdout.cli.printing import show_names, show_steps
-from holdout.course import Course, finish_installs, keep_out_of_git
+from holdout.course import Course, Standing, finish_installs, keep_out_of_git
 from holdout.errors import HoldoutError
 from holdout.files import replace_file
 from holdout.lms import exporting
 from holdout.lms.arranging import Told, told_by
-from holdout.lms.column import Column, find_column
+from holdout.lms.column import find_column
 from holdout.lms.dates import LmsTimes
+from holdout.lms.excusals import read_excusals
 from holdout.lms.formats import read_download
 from holdout.lms.importing import carry_out, take_in
 from holdout.lms.people import People
@@ -34,6 +36,14 @@ _HOW_TO_UPLOAD = {
         "{marks}. Moodle skips a grade that has changed there since the worksheet was downloaded.",
         'Only then choose "Upload multiple feedback files in a zip" and upload {pages}, since that '
         "counts as such a change.",
+    ),
+    "Blackboard": (
+        'In the Full Grade Center, choose "Work Offline" and "Upload", and upload {marks}.',
+        "Hand back the pages in {pages}.",
+    ),
+    "Brightspace": (
+        'Under Grades, choose "Enter Grades" and "Import", and upload {marks}.',
+        "Hand back the pages in {pages}.",
     ),
 }
 
@@ -59,7 +69,9 @@ def import_from(
         if not sources:
             people.require_this_labs_worksheet()
         if roster:
-            told = told_by(roster, people, _excusals(roster, lab, column), LmsTimes(course, lab))
+            told = told_by(roster, people, None, LmsTimes(course, lab))
+            for row, excused in _excusals(course, roster, lab, column).items():
+                told.facts.setdefault(people.rows[row], {})["excused"] = excused
         limits = ImportLimits(config=course.config)
         download = read_download(read_entries(sources, limits, stack), pattern, people.lms_ids)
         plan = ImportPlan(course, lab, download, people, told, limits)
@@ -71,16 +83,11 @@ def import_from(
     return plan
 
 
-def _excusals(roster: Roster, lab: str, wanted: str | None) -> Column | None:
-    """The lab's column in Canvas's gradebook. An import can do without it."""
-    if roster.kind == "Canvas":
-        try:
-            return find_column(roster, lab, wanted, None)
-        except HoldoutError:
-            if wanted:
-                raise
-            click.echo(f"No one column is named {lab!r}. Pass --column to learn who is excused.")
-    return None
+def _excusals(course: Course, roster: Roster, lab: str, column: str | None) -> dict[int, bool]:
+    excusals = read_excusals(roster, lab, column, course.labs())
+    if excusals.warning:
+        click.echo(excusals.warning)
+    return excusals.rows
 
 
 def export_to(
@@ -107,8 +114,11 @@ def export_to(
         import_summary.show_arranged(*take_in(course, lab, people, told))
 
     standings = grading.standings_to_export(course, lab)
+    if roster:  # It may excuse students whom the import did not.
+        for row, excused in _excusals(course, roster, lab, column).items():
+            if excused and (who := people.rows[row]) not in people.excluded:
+                standings[who] = replace(standings.get(who, Standing(who)), excused=True)
     if target:
-        standings = exporting.with_excusals(target, people, standings)
         export = exporting.fill_column(target, people, standings)
     else:
         export = exporting.plain_table(people, standings)
@@ -130,9 +140,7 @@ def export_to(
         show_steps(f"To upload them to {roster.kind}:", steps)
     else:
         click.echo(f"Enter the marks in your LMS, and then hand back the pages in {feedback}.")
-        click.echo(
-            "With Canvas's gradebook or Moodle's worksheet as --roster, both can be uploaded."
-        )
+        click.echo("With your LMS's gradebook or worksheet as --roster, you get a file to upload.")
 
 
 def _check_paths(course: Course, roster: Path | None, output: Path, feedback: Path) -> None:

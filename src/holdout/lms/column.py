@@ -4,15 +4,17 @@ import re
 from dataclasses import dataclass
 
 from holdout.errors import HoldoutError
-from holdout.lms.roster import CANVAS_ID, Roster
+from holdout.lms.roster import CANVAS_ID, MARK_HEADINGS, Roster
 from holdout.lms.sheet import squash
 from holdout.lms.worksheet import is_no
 
 _NUMBER = re.compile(r"(\d+|\d{1,3}(?:[,. ']\d{3})+)(?:([.,])(\d\d?))?")
 _IDENTITY = {
-    *("student", "lastname", "firstname", "id", "sisuserid", "sisloginid", "integrationid"),
-    *("rootaccount", "section"),
+    "Canvas": "student lastname firstname id sisuserid sisloginid integrationid rootaccount",
+    "Blackboard": "lastname firstname username studentid",
+    "Brightspace": "orgdefinedid username endoflineindicator",
 }
+EXCUSED = {"ex", "excused", "exempt"}
 
 
 @dataclass(frozen=True)
@@ -27,15 +29,19 @@ class Column:
 
     @property
     def with_identity(self) -> list[int] | None:
-        """The columns to give back to Canvas, where any other would undo newer marks."""
-        if self.roster.kind != "Canvas":
+        """The columns to give back to the LMS, where any other would undo newer marks."""
+        if not (identity := _IDENTITY.get(self.roster.kind, "").split()):
             return None
         headings = [squash(heading) for heading in self.roster.sheet.headings]
-        last = headings.index("section") if "section" in headings else -1
-        return [i for i, h in enumerate(headings) if i <= last or h in _IDENTITY or i == self.index]
+        last = (
+            headings.index("section")
+            if "section" in headings and self.roster.kind == "Canvas"
+            else -1
+        )
+        return [i for i, h in enumerate(headings) if i <= last or h in identity or i == self.index]
 
     def is_excused(self, row: int) -> bool:
-        return self.roster.sheet.text(row, self.index).upper() == "EX"
+        return squash(self.roster.sheet.text(row, self.index)) in EXCUSED
 
     def closed(self, row: int) -> str | None:
         """Why the LMS takes no mark in this row."""
@@ -69,6 +75,9 @@ class Column:
 
     def _maximum_text(self, row: int) -> str:
         sheet = self.roster.sheet
+        if form := MARK_HEADINGS.get(self.roster.kind):
+            match = form.fullmatch(self.heading)
+            return (match and match["maximum"]) or ""
         if self.roster.points_row is not None:
             return sheet.text(self.roster.points_row, self.index)
         return sheet.text(row, sheet.column("maximumgrade"))
@@ -80,18 +89,19 @@ def find_column(roster: Roster, lab: str, wanted: str | None, out_of: float | No
     if roster.kind == "Moodle" and not wanted and (grade := sheet.column("grade")) is not None:
         return Column(roster, grade, out_of)
     choices = {index: heading for index, heading in enumerate(sheet.headings) if heading}
-    if roster.points_row is not None:
+    if form := MARK_HEADINGS.get(roster.kind):
+        choices = {index: heading for index, heading in choices.items() if form.fullmatch(heading)}
+    elif roster.points_row is not None:
         points = {index: sheet.text(roster.points_row, index) for index in choices}
         choices = {
             index: heading
             for index, heading in choices.items()
             if points[index][:1].isdigit() or CANVAS_ID.search(heading)
         }
-    names = {squash(wanted)} if wanted else {squash(lab), squash(f"lab {lab}")}
     found = [index for index, heading in choices.items() if heading == wanted] or [
         index
         for index, heading in choices.items()
-        if names & {squash(part) for part in [heading, *CANVAS_ID.split(heading)] if part}
+        if (squash(wanted) in _names(heading) if wanted else is_named(heading, lab))
     ]
     if len(found) == 1:
         return Column(roster, found[0], out_of)
@@ -99,3 +109,16 @@ def find_column(roster: Roster, lab: str, wanted: str | None, out_of: float | No
         f"{sheet.path} has {'several columns' if found else 'no column'} named {wanted or lab!r}. "
         "Choose one with --column:\n" + "\n".join(f"  {choices[i]}" for i in found or choices)
     )
+
+
+def is_named(heading: str, lab: str) -> bool:
+    return not _names(heading).isdisjoint([squash(lab), squash(f"lab {lab}")])
+
+
+def _names(heading: str) -> set[str]:
+    """The whole heading, and the title and the id in it."""
+    parts = [heading, *CANVAS_ID.split(heading)]
+    for form in MARK_HEADINGS.values():
+        if match := form.fullmatch(heading):
+            parts += [match["name"], match.groupdict().get("id", "")]
+    return {squash(part) for part in parts if part}

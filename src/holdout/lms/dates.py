@@ -30,6 +30,22 @@ def read_time(text: str, day_first: bool | None = None) -> datetime:
     return time
 
 
+def time_in(phrase: str) -> str:
+    """The date and time in a phrase such as "until DATE" or "DATE arte", or else all of it."""
+    phrase = re.sub(r"^\D*?[:：]", "", phrase)
+    words = phrase.split()
+    figures = [index for index, word in enumerate(words) if re.search(r"\d", word)]
+    for end in range(len(words), figures[-1], -1) if figures and len(phrase) <= _LONGEST else ():
+        for start in (max(figures[0] - 1, 0), figures[0]):  # A weekday or a month may come first.
+            time = _parse(text := " ".join(words[start:end]), None)
+            # A short word that is not understood may mean "PM".
+            if time and (
+                time.hour > 12 or all(len(word) > 3 and word.isalpha() for word in words[end:])
+            ):
+                return text
+    return " ".join(words)
+
+
 def puts_day_first(texts: Iterable[str]) -> bool | None:
     """What dates such as 25/03/2027 tell of the others in their sheet."""
     pairs = [(int(m[1]), int(m[3])) for text in texts if (m := _IN_FIGURES.search(text))]
@@ -41,7 +57,7 @@ def puts_day_first(texts: Iterable[str]) -> bool | None:
 def _parse(text: str, order: str | None) -> datetime | None:
     if len(text) > _LONGEST or not TIME_OF_DAY.search(text):
         return None
-    found = _parser(order).get_date_data(text)
+    found = _parser(order).get_date_data(re.sub(r"(?i)\b([ap])\.\s?m\.", r"\1m", text))
     return found.date_obj if found.period == "time" else None
 
 

@@ -33,8 +33,8 @@ _BLACKBOARD = re.compile(
     r"(?:\.txt|_(?P<file>.+))"
 )
 _BRIGHTSPACE = re.compile(
-    _FOLDERS + r"(?P<prefix>(?P<id>\d+)-\d+ - (?P<name>[^/]+?) - (?P<time>[^/]*?\d{4}[^/]*?))"
-    r"(?: - |/)(?P<file>.+)"
+    _FOLDERS + r"(?P<prefix>(?P<id>\d+)-\d+ ?- (?P<who>[^/]+?)(?: ?- |_)"
+    r"(?P<time>(?:(?!- )[^/_])*?(?<![A-Za-z\d])\d{4}(?!\d| ?- )[^/]+?))(?: ?- |/)(?P<file>.+)"
 )
 
 
@@ -135,7 +135,11 @@ def _brightspace(entry: ListedFile) -> Upload | None:
         return None
     # A file's name has no colon: "105 PM" is five past one.
     dated = re.sub(r"(?i)(?<=\d)[_.]?(\d\d)(\s[AP]M)?$", r":\1\2", match["time"])
-    sender = Sender(match["name"], lms_id=match["id"])
+    # Some sites put the university's id, or the login, before the name.
+    *ids, name = re.split(" ?- ", match["who"], maxsplit=1)
+    if ids and " " in ids[0]:
+        ids, name = [], match["who"]
+    sender = Sender(name, lms_id=match["id"], logins=tuple(ids))
     return Upload(entry, sender, match["file"], match["prefix"] + " - ", dated=dated)
 
 

@@ -29,7 +29,19 @@ _HEADINGS = {
     "handed_in": ("lastmodifiedsubmission",),
 }
 CANVAS_ID = re.compile(r"\s*\((\d+)\)$")  # It ends the heading of an assignment's column.
-RosterKind = Literal["Canvas", "Moodle", "list"]
+RosterKind = Literal["Canvas", "Moodle", "Blackboard", "Brightspace", "list"]
+# These gradebooks put a column's maximum in its heading, if the column takes points.
+MARK_HEADINGS: dict[RosterKind, re.Pattern[str]] = {
+    "Blackboard": re.compile(
+        r"(?P<name>.+?) ?(?:\[(?:[^][:]*: ?(?P<maximum>[\d.,]+)(?: Score)?|[^][]*)\] ?)?"
+        r"\|(?P<id>\d+)",
+        re.IGNORECASE,
+    ),
+    "Brightspace": re.compile(
+        r"(?P<name>.+) Points Grade(?: ?<(?:Numeric MaxPoints: ?(?P<maximum>[\d.,]+))?.*>)?",
+        re.IGNORECASE,
+    ),
+}
 _NO_GROUP = ("", "na", "nan", "none", "nogroup")
 _KNOWN = {"section", "grade", *(heading for each in _HEADINGS.values() for heading in each)}
 
@@ -104,6 +116,8 @@ def read_roster(path: Path) -> Roster:
         columns["lms_id"], columns["number"] = sheet.column("id"), sheet.column("sisuserid")
     elif columns["participant"] is not None and columns["number"] is None:
         columns["number"] = columns["participant"]
+    if kind == "list":
+        kind = _other_gradebook(sheet) or kind
     if kind != "Moodle":
         columns["participant"] = None
 
@@ -116,6 +130,7 @@ def read_roster(path: Path) -> Roster:
             if row != points_row and any(squash(fields[field]) for field in ids):
                 people.append(_person(row, kind, fields, columns["group"] is not None))
     people = [each for each in people if each.participant or kind != "Moodle"]
+    people = [each for each in people if kind != "Canvas" or not _is_test_student(each)]
     if not people:
         raise HoldoutError(f"{path} lists no students.")
     if kind == "Moodle":  # For someone in no group, or in two, a remark stands in that column.
@@ -134,7 +149,7 @@ def _person(row: int, kind: RosterKind, fields: dict[str, str], has_groups: bool
         fields[field] = re.sub(r"^(\d+)\.0+$", r"\1", text)
     fields["participant"] = re.sub(r"\D", "", fields["participant"])
     fields["email"] = fields["email"].lower()
-    if kind == "list":
+    if kind not in ("Canvas", "Moodle"):
         fields["login"] = fields["login"] or fields["number"]
     group = unicodedata.normalize("NFKC", fields.pop("group"))
     if squash(group) in _NO_GROUP or (kind == "Moodle" and worksheet.is_default_group(group)):
@@ -156,6 +171,18 @@ def _has_canvas_headings(sheet: Sheet) -> bool:
     headings = [squash(heading) for heading in sheet.headings]
     assignment = any(map(CANVAS_ID.search, sheet.headings))
     return "sisloginid" in headings or ("section" in headings and assignment)
+
+
+def _is_test_student(person: Person) -> bool:
+    """Canvas's stand-in for a teacher's "Student View" has a hash for its login."""
+    return person.name == "Test Student" and bool(re.fullmatch(r"[0-9a-f]{40}", person.login))
+
+
+def _other_gradebook(sheet: Sheet) -> RosterKind | None:
+    for kind, form in MARK_HEADINGS.items():
+        if any(map(form.fullmatch, sheet.headings)):
+            return kind
+    return None
 
 
 def _lines(sheet: Sheet) -> list[str]:

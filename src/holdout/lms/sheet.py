@@ -32,7 +32,7 @@ class Sheet:
 
     @property
     def headings(self) -> list[str]:
-        return [] if self.header is None else [text.strip() for text in self.rows[self.header]]
+        return [] if self.header is None else [" ".join(t.split()) for t in self.rows[self.header]]
 
     @property
     def body(self) -> range:
@@ -67,7 +67,9 @@ class Sheet:
 
         A row whose value is None is left out. Rows that need no change keep their very bytes.
         """
-        out = io.StringIO()
+        out, first = io.StringIO(), self.saved_as[self.header or 0] if self.saved_as else ""
+        # Blackboard quotes every cell, and asks for the same in an upload.
+        quoted = bool(self.headings) and first.count('"') == 2 * len(self.headings)
         for index, row in enumerate(self.rows):
             saved = self.saved_as[index] if self.saved_as else "\r\n"
             if (value := values.get(index)) is not None:
@@ -80,7 +82,11 @@ class Sheet:
             if only is not None:
                 row = [row[each] for each in only if each < len(row)]
             line = io.StringIO()
-            csv.writer(line, delimiter=self.separator).writerow(row)
+            csv.writer(
+                line,
+                delimiter=self.separator,
+                quoting=csv.QUOTE_ALL if quoted else csv.QUOTE_MINIMAL,
+            ).writerow(row)
             out.write(line.getvalue().removesuffix("\r\n") + saved[len(saved.rstrip("\r\n")) :])
         return self.byte_order_mark + out.getvalue().encode(self.encoding)
 

@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from holdout.lms.dates import TIME_OF_DAY
+from holdout.lms.dates import TIME_OF_DAY, time_in
 from holdout.lms.sheet import Sheet, squash
 
 
@@ -48,7 +48,7 @@ def read_status(text: str) -> SubmissionStatus:
         # "Draft (not submitted)" is the one state with brackets, in every language that we saw.
         draft=bool(re.search(r"[)）]$", state)) or squash(state) == "draft",
         late=any(re.search(r"\d", piece) for piece in rest[:dated]),
-        extension=re.sub(r"^\D*?[:：]", "", " - ".join(rest[dated:])).strip(),
+        extension=time_in(" - ".join(rest[dated:])),
     )
 
 
