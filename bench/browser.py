@@ -24,13 +24,13 @@ new Promise((done, fail) => {
         observer.disconnect();
         requestAnimationFrame(() => setTimeout(() => done(performance.now() - start)));
     }).observe(heading, {attributes: true, childList: true, subtree: true});
-    paper.dispatchEvent(new KeyboardEvent("keydown", {key: "1", bubbles: true}));
+    paper.dispatchEvent(new KeyboardEvent("keydown", {key: "Enter", bubbles: true}));
 })
 """
 
 
 def time_pages(course: Course, lab: str, answers: int) -> tuple[float, float]:
-    """Opening the class page, and the median from a mark's key to the next answer, painted."""
+    """Opening the class page, and the median from Enter to the next answer, painted."""
     words = [str(Path(sys.executable).with_name("holdout")), "review", lab, "--no-browser"]
     with (
         sync_playwright() as playwright,
@@ -50,4 +50,5 @@ def time_pages(course: Course, lab: str, answers: int) -> tuple[float, float]:
 
 def _mark_one(page: Page) -> float:
     page.wait_for_selector("#paper[aria-busy=false]")  # The last mark is saved.
+    page.keyboard.press("1")
     return page.evaluate(MARK_AND_SEE_THE_NEXT)

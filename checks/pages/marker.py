@@ -2,7 +2,9 @@
 
 import secrets
 
+from bs4 import BeautifulSoup
 from courses import LAB
+from pages.reading import words
 
 from holdout.course.marking.acts import Act
 from holdout.course.marking.claims import ClaimRequest
@@ -27,7 +29,11 @@ class Marker:
         return self.states
 
     def sheet(self, student):
-        return self.service.answer(self.asked, self.states[student]["id"], named=False)
+        return self.service.answer(self.asked, self.states[student]["id"])
+
+    def history(self, student):
+        page = BeautifulSoup(self.sheet(student)["html"], "html.parser")
+        return [words(each) for each in page.select(".history li > span:first-child")]
 
     def progress(self):
         questions = self.service.overview()["questions"]

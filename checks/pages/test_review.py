@@ -4,9 +4,11 @@ import asyncio
 import base64
 import contextlib
 import io
+import random
 import shutil
 import socket
 import sqlite3
+import time
 from urllib.parse import urlsplit
 
 import courses
@@ -20,7 +22,7 @@ from nbformat.v4 import new_markdown_cell
 from pages.gradebooks import add_copies, comments, manual_marks
 from pages.reading import feedback, fits, page_path, words
 from playwright.sync_api import expect
-from processes import serving
+from processes import serving, until
 from rounds import holdout, mark, source_cells
 
 from holdout.errors import HoldoutError
@@ -68,19 +70,27 @@ def press(tab, *keys):
     tab.wait_for_selector("#paper[aria-busy=false]")
 
 
-def sit_down(tab, url, name=None):
+def enter(tab, text=""):
+    """Type a mark, a comment or both, and save."""
+    press(tab)
+    tab.keyboard.type(f"{text}\n")
+    press(tab)
+
+
+def click(tab, selector):
+    tab.click(selector)
+    press(tab)
+
+
+def sit_down(tab, url):
     tab.goto(url)
     press(tab)
-    tab.check("#names")
-    if name:
-        tab.fill("#marker", name)
-        press(tab, "Enter")
-    press(tab)
+    click(tab, "#names")
     return tab
 
 
 def go_to(tab, student):
-    press(tab, "/")
+    press(tab, "Control+/")
     tab.fill("#student", student)
     press(tab, "Enter", "Escape")
     assert shown(tab) == student
@@ -90,8 +100,8 @@ def shown(tab):
     return tab.inner_text("#who").split(" · ")[0]
 
 
-def slow_down(tab):
-    link = {"offline": False, "latency": 300, "downloadThroughput": -1, "uploadThroughput": -1}
+def slow_down(tab, latency=300):
+    link = {"offline": False, "latency": latency, "downloadThroughput": -1, "uploadThroughput": -1}
     devtools = tab.context.new_cdp_session(tab)
     devtools.send("Network.enable")
     devtools.send("Network.emulateNetworkConditions", link)
@@ -131,7 +141,7 @@ def test_only_this_machines_page_with_the_token_is_served(url):
     assert [address.ip for address in listening if address.port == port] == ["127.0.0.1"]
 
 
-def test_ten_answers_take_ten_keys_behind_jupyters_proxy_and_show_in_formgrader(live, url, tab):
+def test_ten_answers_are_marked_behind_jupyters_proxy_and_show_in_formgrader(live, url, tab):
     with serving(live, *JUPYTER) as address:
         base, _, jupyters_token = address.partition("?")
         proxied = f"{base}proxy/{urlsplit(url).port}/"
@@ -144,12 +154,13 @@ def test_ten_answers_take_ten_keys_behind_jupyters_proxy_and_show_in_formgrader(
         assert not any(name in tab.content() for name in ("all-right", "copy-", "constant"))
         assert tab.url.startswith(f"{proxied}#") and fits(tab)
         tab.reload()
-        press(tab, "n")
+        press(tab)
+        click(tab, "#names")
         given = {}
         for number in range(10):
             given[shown(tab)] = number % 3
-            press(tab, str(number % 3))
-        assert "Everything is marked" in tab.inner_text("#status")
+            enter(tab, number % 3)
+        assert "Everything is marked" in tab.inner_text("#end")
         assert manual_marks(live) == given and len(given) == 10
 
         page = feedback(live, "copy-0")
@@ -164,15 +175,17 @@ def test_ten_answers_take_ten_keys_behind_jupyters_proxy_and_show_in_formgrader(
 
 
 def test_items_are_added_given_edited_found_and_corrected(live, url, tab):
-    press(sit_down(tab, url), "+")
+    click(sit_down(tab, url), "#add-item")
     tab.fill("#item-points", "-0.5")
     tab.fill("#item-comment", f"No $x^2$ in {MARKUP}")
     press(tab, "Control+Enter")
     assert tab.locator("#rubric msup").count() == 1 and MARKUP in tab.inner_text("#rubric")
     given = {}
-    for keys, points in [("q", 2), ("w Enter", 1.5), ("w q", 1.5), ("w Enter", 1.5)]:
+    for keys, points in [("1", 2), ("2", 1.5), ("21", 1.5), ("2", 1.5)]:
         given[shown(tab)] = points
-        press(tab, *keys.split())
+        press(tab, *(f"Alt+{key}" for key in keys))
+        assert tab.inner_text("#draft-mark") == str(points)
+        enter(tab)
     assert manual_marks(live) == given and len(given) == 4
 
     tab.click("#rubric .edit >> nth=1")
@@ -182,10 +195,10 @@ def test_items_are_added_given_edited_found_and_corrected(live, url, tab):
     assert manual_marks(live) == given
     press(tab, "Enter")
     assert sorted(manual_marks(live).values()) == [1, 1, 1, 2]
-    press(tab, "u")
+    press(tab, "Control+z")
     assert manual_marks(live) == given and "for 3 answers" in tab.inner_text("#status")
 
-    press(tab, "/")
+    press(tab, "Control+/")
     rows = tab.locator("#found button")
     for menu, index, count in [("marker", 1, 4), ("item", 1, 2), ("item", 2, 3), ("mark", 2, 3)]:
         tab.select_option(f"#by-{menu}", index=index)
@@ -194,140 +207,126 @@ def test_items_are_added_given_edited_found_and_corrected(live, url, tab):
     for _ in range(3):
         assert given[shown(tab)] == 1.5
         given[shown(tab)] = 0
-        press(tab, "0")
+        enter(tab, 0)
     assert manual_marks(live) == given and rows.count() == 3
-    assert "first marked: 1.5 → 0" in tab.inner_text("#events li >> nth=0")
-    press(tab, "Escape", "/")
+    assert "End of the list" in tab.inner_text("#end")
+    press(tab, "ArrowLeft")
+    assert "first marked: 1.5 → 0" in tab.inner_text(".history li >> nth=0")
+    press(tab, "Escape", "Control+/")
     tab.keyboard.type("UNSEEN truth")
     press(tab)
     assert rows.count() == 3
 
 
-def test_two_tas_get_different_answers_and_see_each_others_mean(live, url, tab):
-    tabs = {2: sit_down(tab, url), 0: sit_down(tab.context.new_page(), url, "hard")}
-    given = {}
-    for _ in range(5):
-        for points, each in tabs.items():
-            if shown(each) not in given:
-                given[shown(each)] = points
-                press(each, str(points))
-            assert "Not saved" not in each.inner_text("#controls")
-    assert manual_marks(live) == given and len(given) >= 8
-    tab.click("#show-team")
-    press(tab)
-    assert "2.00" in tab.inner_text("#team tbody") and "−2.00" in tab.inner_text("#team tfoot")
-
-
-def test_a_second_equal_mark_is_refused_so_its_undo_erases_nothing(live, url, tab):
-    other = sit_down(tab.context.new_page(), sit_down(tab, url).url, "second")
-    student = shown(tab)
-    assert shown(other) == student and "first is about to mark" in other.inner_text("#taken")
-    press(tab, "1")
-    other.fill("#comment", "Mine.")
-    press(other, "Escape", "1", "u")
-    assert "the mark 1 from first" in other.inner_text("#failures")
-    other.get_by_role("button", name="Show it").click()
-    press(other)
-    assert other.input_value("#comment") == "Mine."
-    press(other, "j")
+def test_a_mark_that_came_first_is_not_overwritten_and_the_draft_is_kept(live, url, tab):
+    student = shown(sit_down(tab, url))
+    mark(live, student, 1)
+    enter(tab, "2 Mine.")
+    assert "the mark 1 from Formgrader" in tab.inner_text("#unsaved")
+    press(tab, "Control+z")
+    click(tab, "text=Show it")
     assert manual_marks(live) == {student: 1} and not comments(live)
+    assert shown(tab) == student and tab.input_value("#comment") == "Mine."
+    enter(tab)
+    assert manual_marks(live) == {student: 2} and comments(live) == {student: "Mine."}
 
 
-def test_an_answer_that_was_marked_elsewhere_meanwhile_is_passed_over(live, url, tab):
-    press(sit_down(tab, url), "/")
-    tab.select_option("#by-state", "To mark")
-    press(tab)
-    first, second, third = tab.locator("#found span:first-child").all_inner_texts()[:3]
-    press(tab, "Escape")
+def test_an_answer_that_changed_is_replaced_only_at_the_tas_key(live, url, tab):
+    press(sit_down(tab, url), "ArrowRight")
+    second = shown(tab)
+    press(tab, "ArrowLeft")
+    first = shown(tab)
     mark(live, second, 2)
-    press(tab, "1")
-    assert shown(tab) == third and manual_marks(live) == {first: 1, second: 2}
+    enter(tab, 1)
+    assert shown(tab) == second and tab.is_visible("#outdated")
+    enter(tab, 0)
+    assert manual_marks(live) == {first: 1, second: 2} and "Marked: 2" in tab.inner_text("#state")
 
 
-def test_a_decimal_is_for_the_answer_on_the_screen(live, url, tab):
+MARKS = {"1.5": 1.5, "1,5": 1.5, ".5": 0.5, "0": 0, "1": 1, "2": 2, "0.25": 0.25}
+COMMENTS = ["correct", "fine, 2 of 3", "Just 1 slip", "a [b] / +c", "unclear", "quite wrong", ""]
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_what_is_typed_at_any_speed_lands_whole_on_the_answer_that_was_shown(live, url, tab, seed):
+    chance, marks, remarks = random.Random(seed), {}, {}
+    slow_down(sit_down(tab, url), 250 * seed)
+    tab.evaluate("""addEventListener("keydown", ({key}) => {
+        if (key === "Enter") window.atEnter = heading.hidden ? null : who.textContent;
+    }, true)""")
+    while len(marks) < 10:
+        typed, comment = chance.choice(list(MARKS)), chance.choice(COMMENTS)
+        orders = [f"{typed} {comment}", f"{typed}{comment}", f"{comment}\t{typed}"]
+        pauses = chance.choice([[0], [0, 0, 0, 0, 40, 350], [0, 10, 30]])
+        for key in chance.choice(orders) if comment else typed:
+            tab.keyboard.press("Tab") if key == "\t" else tab.keyboard.type(key)
+            time.sleep(chance.choice(pauses) / 1000)
+        tab.keyboard.press("Enter")
+        if who := tab.evaluate("atEnter"):  # Otherwise it was typed before an answer came.
+            student = who.split(" · ")[0]
+            assert student not in marks
+            marks[student], remarks[student] = MARKS[typed], comment
+    press(tab)
+    assert "End of the question" in tab.inner_text("#end")
+    enter(tab, "1 too many")
+    assert manual_marks(live) == marks and not manual_marks(live, "double-test")
+    assert comments(live) == {student: text for student, text in remarks.items() if text}
+
+
+def test_an_answer_that_arrives_in_the_middle_of_a_mark_gets_all_of_it(live, url, tab):
+    student, held = shown(sit_down(tab, url)), []
+    enter(tab, 2)
+    tab.route("**/answers/*", lambda route: held.append(route))
+    tab.keyboard.press("ArrowLeft")
+    tab.keyboard.type("0\n1")
+    assert "no answer was on the screen" in tab.inner_text("#problem")
+    until(lambda: tab.evaluate("true") and held)
+    tab.unroute("**/answers/*")  # Those that were held go on.
+    enter(tab, ".5")
+    assert manual_marks(live) == {student: 1.5}
+
+
+def test_nothing_but_enter_saves_and_a_double_click_marks_one_student(live, url, tab):
+    first = shown(sit_down(tab, url))
+    tab.keyboard.type("qwerty f u j 1")
+    tab.dblclick("#marks button >> nth=1")
+    press(tab, "ArrowRight")
+    assert shown(tab) != first and "your draft on answer" in tab.inner_text("#unsaved")
+    assert not manual_marks(live) and not comments(live)
+    press(tab, "ArrowLeft")
+    tab.dblclick("#save")
+    press(tab)
+    assert manual_marks(live) == {first: 1} and comments(live) == {first: "qwerty f u j 1"}
+    second = shown(tab)
+    for typed in ("7", "1/2", "1.5.5", ""):
+        enter(tab, typed)
+        assert shown(tab) == second and tab.is_visible("#problem")
+    press(tab, "Control+z", "Control+z")
+    assert shown(tab) == first and not manual_marks(live)
+    assert "from 1 back to no mark" in tab.inner_text("#status")
+
+
+def test_identical_answers_are_marked_together_and_the_end_says_what_is_left(live, url, tab):
     go_to(sit_down(tab, url), "constant")
     assert "2 other identical answers" in tab.inner_text("#group")
-    press(tab, "g")
-    tab.keyboard.type("0.5\n")
-    press(tab)
-    given = dict.fromkeys(["all-right", "constant", "earlier-cell"], 0.5)
-    assert manual_marks(live) == given and shown(tab) not in given
-
-    given[shown(tab)] = 1
-    press(tab, "1")
-    given[shown(tab)] = 0.5
-    tab.wait_for_timeout(400)
-    tab.keyboard.type(".5\n")
-    press(tab)
-    assert manual_marks(live) == given
-
-    given[shown(tab)] = 1  # With no pause, it is not clear whose the decimals are.
-    tab.evaluate(
-        """for (const key of "1.")
-            paper.dispatchEvent(new KeyboardEvent("keydown", {key, bubbles: true}))"""
-    )
-    tab.keyboard.type("5\n")
-    press(tab)
-    assert manual_marks(live) == given and "The 1 went to answer" in tab.inner_text("#problem")
+    press(tab, "Control+g")
+    enter(tab, "0.5")
+    assert manual_marks(live) == dict.fromkeys(["all-right", "constant", "earlier-cell"], 0.5)
+    passed = shown(tab)
+    enter(tab, "No mark yet.")
+    for _ in range(6):
+        enter(tab, 1)
+    assert "1 answer left" in tab.inner_text("#end")
+    enter(tab)
+    assert shown(tab) == passed and tab.input_value("#comment") == "No mark yet."
 
 
-def test_words_typed_without_c_become_a_comment_and_change_no_mark(live, url, tab):
-    given = {shown(sit_down(tab, url)): 1}
-    press(tab, "1")
-    student = shown(tab)
-    for text in ["unclear, 2 of 3", "full of errors", "Just fine", "quite fun", "more", "put 1"]:
-        tab.keyboard.type(text)
-        press(tab, "Escape")
-        assert (shown(tab), tab.input_value("#comment")) == (student, text)
-        tab.fill("#comment", "")
-        press(tab, "Escape")
-    assert manual_marks(live) == given and not comments(live) and len(tab.context.pages) == 1
-    press(tab, "u")
-    assert [shown(tab)] == list(given) and "from 1 back to no mark" in tab.inner_text("#status")
-
-
-@pytest.mark.parametrize(("text", "pause"), [("2 slips", 0), ("fine", 700)])
-def test_a_mark_from_what_may_be_a_comments_first_key_is_pointed_out(live, url, tab, text, pause):
-    student = shown(sit_down(tab, url))
-    tab.keyboard.type(text, delay=pause)
-    press(tab)
-    assert manual_marks(live) == {student: 2}
-    assert "just before this comment" in tab.inner_text("#problem")
-    tab.fill("#comment", "")
-    press(tab, "Escape", "u")
-    assert shown(tab) == student and not manual_marks(live) and not comments(live)
-
-
-def test_on_a_slow_connection_a_comment_stays_whole_and_is_saved(live, url, tab):
-    slow_down(sit_down(tab, url))
-    first, text = shown(tab), "A comment of some length, for 1 student."
-    tab.keyboard.type(f"1c{text}", delay=20)
-    second = shown(tab)
-    tab.keyboard.press("Escape")
-    tab.keyboard.press("j")
-    press(tab)
-    assert manual_marks(live) == {first: 1} and comments(live) == {second: text} and first != second
-
-    # Faster than answers can arrive: a key with no answer on the screen does nothing.
-    seen = tab.evaluate("""[...Array(8)].map(() => {
-        const name = heading.hidden ? null : who.textContent.split(" · ")[0];
-        paper.dispatchEvent(new KeyboardEvent("keydown", {key: "2", bubbles: true}));
-        return name;
-    })""")
-    press(tab)
-    assert None in seen
-    assert manual_marks(live) == {first: 1} | dict.fromkeys(filter(None, seen), 2)
-
-
-def test_a_refused_or_interrupted_save_is_shown_and_loses_nothing(live, url, tab):
+def test_a_save_whose_reply_is_lost_is_made_once(live, url, tab):
     go_to(sit_down(tab, url), "markup")
     tab.fill("#comment", MARKUP)
-    press(tab, "Escape", "7")
-    assert "must be a number from 0 to 2" in tab.inner_text("#problem")
     tab.route("**/marks", lambda route: (route.fetch(), route.abort()), times=1)
-    tab.keyboard.press("1")
-    expect(tab.locator("#problem")).to_contain_text("Not saved yet. The server does not answer.")
-    press(tab)
+    tab.keyboard.press("Tab")
+    enter(tab, 1)
     assert manual_marks(live) == {"markup": 1} and comments(live) == {"markup": MARKUP}
     assert "Not saved" not in tab.inner_text("#controls") and tab.title() == "Marking lab"
     stopped_at = shown(tab)
@@ -336,20 +335,19 @@ def test_a_refused_or_interrupted_save_is_shown_and_loses_nothing(live, url, tab
 
 
 def test_an_override_needs_a_reason_which_goes_with_it(live, url, tab):
-    press(sit_down(tab, url), "]")
+    press(sit_down(tab, url), "Alt+ArrowDown")
     go_to(tab, "raises")
-    press(tab, "1")
-    assert "Give a reason" in tab.inner_text("#problem")
-    tab.keyboard.type("Only a slip.")
-    press(tab, "Escape", "1")
+    enter(tab, 1)
+    assert "Type a reason" in tab.inner_text("#problem")
+    enter(tab, "Only a slip.")
     assert manual_marks(live, "double-test") == {"raises": 1}
     go_to(tab, "raises")
     tab.reload()
     with tab.expect_popup() as opened:
-        press(tab, "p")
+        tab.click("#feedback")
     assert "Only a slip." in opened.value.inner_text("#lost-double-test")
     assert "raises" not in opened.value.inner_text("header")
-    press(tab, "m", "Delete", "Enter")
+    press(tab, "Delete", "Enter")
     assert not manual_marks(live, "double-test") and not comments(live, "double")
 
 
@@ -375,29 +373,29 @@ def test_a_resubmission_and_a_repair_are_queued_and_confirmed_with_one_key(live,
             press(tab, "Enter")
         else:
             assert "Repair to confirm" in tab.inner_text(".repair")
-            press(tab, "Enter")
-            assert "Repair confirmed" in tab.inner_text(".repair")
-            press(tab, "2")
-    assert "Everything is marked" in tab.inner_text("#status")
+            enter(tab, 2)
+    assert "Everything is marked" in tab.inner_text("#end")
     assert words(feedback(live, "raises").select_one("#score")) == "6 of 7 points"
 
 
-def test_a_reweighted_question_and_its_long_scheme_show_at_once(live, url, tab):
-    tab.set_viewport_size({"width": 1280, "height": 800})
+def test_a_reweighted_question_and_its_six_items_fit_a_small_laptop(live, url, tab):
+    tab.set_viewport_size({"width": 1366, "height": 650})  # What the browser leaves of 768.
     student = shown(sit_down(tab, url))
     with source_cells(live) as cells:
-        text = f"{'A long model answer. ' * 80}\n\n**Mark scheme.** {'1 for a fair point. ' * 20}"
+        scheme = "1 for a fair point, made in a sentence that needs two lines of the rubric. " * 6
+        text = f"{'A long model answer. ' * 80}\n\n**Mark scheme.** {scheme} Be kind."
         cells["why"].source = courses.solution(text)
-        cells["why"].metadata.nbgrader.points = 4
+        cells["why"].metadata.nbgrader.points = 6
     holdout(live, "release", LAB)
-    press(tab, "f")
-    assert manual_marks(live) == {student: 4} and tab.inner_text("#marks").split()[-1] == "4"
+    enter(tab, 2)
+    assert not manual_marks(live) and "now marked out of 6" in tab.inner_text("#unsaved")
+    click(tab, "text=Show it")
+    enter(tab, 6)
+    assert manual_marks(live) == {student: 6}
     expect(tab.locator("#stale")).to_contain_text("the lab changed")
-    tab.reload()
-    press(tab)
-    for part in ("#scheme p", "#keys", "#comment", "#undo"):
+    for part in ("#guide details", "#scheme", "#rubric li >> nth=5", "#keys", "#comment", "#undo"):
         expect(tab.locator(part)).to_be_in_viewport(ratio=1)
-    assert {"F", "[", "]"} <= set(tab.locator("#keys kbd").all_inner_texts())
+    assert tab.inner_text("#scheme .prose") == "Be kind"
 
 
 def test_pasted_pictures_and_those_beside_the_notebook_are_shown(live, url, tab):

@@ -15,7 +15,7 @@ from pages.marker import Marker
 from pages.reading import feedback, words
 from rounds import configure, holdout, mark, source_cells
 
-from holdout.course.marking import claims
+from holdout.course.marking import claims, rubric
 from holdout.course.marking.acts import Conflict
 from holdout.course.marking.repairs import read_confirmed
 from holdout.course.standing import read_standings
@@ -83,7 +83,7 @@ def test_other_marks_are_refused(course):
 
 def test_students_read_an_items_comment_and_never_the_scheme(course):
     ta = Marker(course)
-    assert [(i["key"], i["points"], i["criterion"]) for i in ta.items] == [("q", 2, "New rows")]
+    assert [(i["key"], i["points"], i["criterion"]) for i in ta.items] == [("1", 2, "New rows")]
     ta.give("raises", items=[0])
     assert manual_marks(course) == {"raises": 2} and not comments(course)
     ta.edit(0, "1", r"**Nearly:** see $\frac1n$.")
@@ -117,7 +117,7 @@ def test_an_edit_reaches_everyone_and_can_be_undone(course):
     removal = ta.edit(1)
     assert manual_marks(course) == {"constant": 2, "markup": 1}
     ta.undo(removal)
-    assert manual_marks(course) == marks and ta.items[1]["key"] == "w"
+    assert manual_marks(course) == marks and ta.items[1]["key"] == "2"
     ta.edit(1, "0", "No example.")
     assert manual_marks(course)["raises"] == 2
 
@@ -148,8 +148,11 @@ def test_a_change_in_formgrader_wins_and_is_in_the_history(course):
     assert manual_marks(course) == {"raises": 0.5, "constant": 1, "all-right": 1}
     assert comments(course)["constant"] == "Good, but for the spelling."
     assert read_standings(course, LAB)["all-right"].score == 5 + 1 + 1
-    history = [(e["marker"], e["before"][0], e["after"][0]) for e in ta.sheet("raises")["history"]]
-    assert history == [("first", 0.5, 0.5), ("Formgrader", 2, 0.5), ("first", None, 2)]
+    assert ta.history("raises") == [
+        "first edited the rubric: “Good.” → “Fair.”",
+        "Formgrader changed it: 2 → 0.5",
+        "first marked: no mark → 2; no comment → “Good.”",
+    ]
     means = [(each["marker"], each["count"], each["mean"]) for each in ta.progress()["markers"]]
     assert sorted(means) == [("Formgrader", 1, 0.5), ("first", 2, 1)]
 
@@ -161,7 +164,7 @@ def test_an_undo_never_erases_an_equal_mark_of_another_ta(course):
         other.give("raises", "1")
     ta.states = dict(other.states)
     ta.give("raises", "1", act=act)  # Sent again, since its reply was lost.
-    assert len(ta.sheet("raises")["history"]) == 1
+    assert len(ta.history("raises")) == 1
     other.look()
     other.give("raises", "1")
     with pytest.raises(Conflict, match="from second"):
@@ -195,6 +198,20 @@ def test_claims_are_apart_until_they_are_given_up_or_run_out(course, monkeypatch
     other.service.release("second")
     monkeypatch.setattr(claims, "LEASE", timedelta(seconds=-1))
     assert len(ta.claim(5)["own"]) == len(other.claim(5)["own"]) == 5
+
+
+def test_the_claims_of_a_page_that_crashed_keep_nothing_from_their_ta(course):
+    ta = Marker(course)
+    before = ta.claim()["own"]
+    again = ta.service.claim(ta.asked, claims.ClaimRequest("reopened", ta.name, more=5))
+    assert set(again["own"][3:]) == set(before) and not again["taken"]
+
+
+def test_items_on_the_letters_of_version_0_2_move_to_digits(course, monkeypatch):
+    with monkeypatch.context() as old:
+        old.setattr(rubric, "KEYS", "qwertyasdzxv")
+        Marker(course).edit(None, "-1", "Vague.")
+    assert [item["key"] for item in Marker(course).items] == ["1", "2"]
 
 
 def test_each_test_below_one_answer_has_its_own_reason(course):
@@ -256,12 +273,13 @@ def test_the_rubric_follows_the_scheme_until_it_is_used_and_outlives_a_release(c
     courses.autograde(course, student="raises")
     with pytest.raises(Conflict, match="out of 4"):
         ta.give("constant", "2")
-    ta.give("constant", "full")
+    ta.look()
+    ta.give("constant", "4")
     later = Marker(course)
     assert [item["criterion"] for item in later.items] == ["One", "Two"]
     later.edit(1, "3", "Good.")
     assert manual_marks(course) == {"raises": 3, "constant": 4}
-    assert len(later.sheet("raises")["history"]) == 2
+    assert len(later.history("raises")) == 2
 
 
 def test_a_repair_waits_until_it_is_confirmed_and_again_for_new_work(course):
@@ -338,7 +356,7 @@ def test_any_marking_keeps_totals_right_and_can_be_undone_to_the_start(course, s
         elif kind < 0.45:
             act = ta.edit(chance.choice(places), chance.choice([points, points, None]), f"{number}")
         elif kind < 0.55:
-            act = ta.give(who, chance.choice(["", "1", "full"]), note=f"Note {number}.")
+            act = ta.give(who, chance.choice(["", "1", "2"]), note=f"Note {number}.")
         else:
             act = ta.give(who, items=chance.sample(places, chance.randint(1, len(places))))
         steps.append((act, before))

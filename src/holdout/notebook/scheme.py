@@ -1,6 +1,7 @@
 """Reads the criteria in a mark scheme: the sentences, clauses and list items that give points."""
 
 import re
+from collections.abc import Collection
 from typing import NamedTuple
 
 _WORDS = {"half a": 0.5, "half": 0.5, "½": 0.5, "one": 1, "two": 2, "three": 3, "four": 4}
@@ -32,10 +33,20 @@ class Criterion(NamedTuple):
 
 def criteria(scheme: str) -> list[Criterion]:
     """A sentence that gives no points is advice to the marker, and is left out."""
+    return list(filter(None, map(_criterion, _pieces(scheme))))
+
+
+def without_criteria(scheme: str, texts: Collection[str]) -> str:
+    """The rest of the scheme, in Markdown."""
+    pieces = _pieces(scheme)
+    rest = [each for each in pieces if not ((found := _criterion(each)) and found.text in texts)]
+    return scheme if rest == pieces else "\n".join(f"- {piece}" for piece in rest if piece)
+
+
+def _pieces(scheme: str) -> list[str]:
     blocks = re.split(r"\n\s*\n", _NEW_LINE.sub("\n\n", scheme.replace("**", "")))
     paragraphs = (" ".join(block.split()) for block in blocks)
-    pieces = (piece.rstrip(".;, ") for each in paragraphs for piece in _BREAK.split(each))
-    return list(filter(None, map(_criterion, pieces)))
+    return [piece.rstrip(".;, ") for each in paragraphs for piece in _BREAK.split(each)]
 
 
 def _criterion(piece: str) -> Criterion | None:

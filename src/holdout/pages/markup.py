@@ -26,6 +26,7 @@ LONGEST_TEXT = 20_000
 LONGEST_FORMULA = 1_500
 
 _IMG_TAG = re.compile(r"(<img\s[^<>]*>)", re.IGNORECASE)
+_ESCAPED_BREAK = re.compile(r"&lt;br ?/?&gt;", re.IGNORECASE)
 _ATTRIBUTE = re.compile(r"""\s(src|alt|width)\s*=\s*("[^"]*"|'[^']*'|[^\s>]+)""", re.IGNORECASE)
 _PLACE = '<img src="data:,{}">'  # Stands for the picture with that number.
 
@@ -38,7 +39,7 @@ _lexer = functools.lru_cache(16)(get_lexer_by_name)
 def prose(
     text: str, images: Images | None = None, *, keep_html: bool = False, folder: Path | None = None
 ) -> Markup:
-    """Markdown as Jupyter reads it. HTML in it is shown as text, unless `keep_html` or a picture.
+    """Markdown as Jupyter reads it. Without `keep_html`, tags but <img> and <br> show as text.
 
     A picture that is not among `images` is looked for in `folder`.
     """
@@ -91,6 +92,10 @@ def _formula(latex: str, typed: str, *, block: bool) -> str:
         return str(escape(typed))
 
 
+def _as_text(html: str) -> str:
+    return _ESCAPED_BREAK.sub("<br>", str(escape(html)))
+
+
 class _Renderer(mistune.HTMLRenderer):
     def __init__(self, keep_html: bool) -> None:
         super().__init__(escape=not keep_html)
@@ -106,7 +111,7 @@ class _Renderer(mistune.HTMLRenderer):
 
     def inline_html(self, html: str) -> str:
         parts = _IMG_TAG.split(html)
-        parts[::2] = parts[::2] if self.keep_html else [str(escape(part)) for part in parts[::2]]
+        parts[::2] = parts[::2] if self.keep_html else map(_as_text, parts[::2])
         parts[1::2] = map(self._tagged_picture, parts[1::2])
         return "".join(parts)
 

@@ -38,12 +38,11 @@ def read_seen(body: Json) -> dict[str, str]:
 def read_mark_request(body: Json) -> MarkRequest:
     if body["action"] not in get_args(Action):
         raise ValueError(body["action"])
-    plain = str(body.get("plain", ""))
     return MarkRequest(
         action=body["action"],
         out_of=float(body["outOf"]),
         note=_comment(body["note"]),
-        plain="full" if plain == "full" else parse_number(plain),
+        plain=parse_number(str(body.get("plain", ""))),
         items=tuple(map(_id, body.get("items", ()))),
         repairs=tuple(map(_id, body.get("repairs", ()))),
     )
@@ -67,7 +66,8 @@ def read_edit(body: Json, out_of: float) -> Edit:
 
 def read_claim(body: Json) -> ClaimRequest:
     keep, more = list(map(_id, body["keep"])), max(0, min(int(body["more"]), _MOST_AHEAD))
-    return ClaimRequest(read_page(body), _marker(body), keep, str(body["after"]), more)
+    skip = frozenset(map(_id, body["skip"]))
+    return ClaimRequest(read_page(body), _marker(body), keep, str(body["after"]), more, skip)
 
 
 def read_page(body: Json) -> str:

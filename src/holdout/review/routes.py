@@ -4,7 +4,7 @@ import asyncio
 import json
 from collections.abc import Callable
 from functools import cached_property
-from importlib.resources import files
+from pathlib import Path
 from typing import Any, TypeVar
 
 from holdout.course import Standing
@@ -14,7 +14,7 @@ from holdout.review.guard import GuardedHandler, Refusal
 from holdout.review.questions import ReviewQuestion
 from holdout.review.service import ReviewService
 
-_SCRIPTS = {path.name: path for path in files(__package__).joinpath("script").iterdir()}
+_SCRIPTS = {path.name: path for path in Path(__file__).with_name("script").glob("*.js")}
 Read = TypeVar("Read")
 
 
@@ -111,7 +111,7 @@ class _Undo(_OfQuestion):
 
 class _Answer(_OfQuestion):
     def get(self, cell: str, answer: str) -> None:
-        self.write(self.service.answer(self.question, answer, named=self.named))
+        self.write(self.service.answer(self.question, answer))
 
 
 class _Stale(_OfQuestion):

@@ -87,9 +87,11 @@ class ReviewService:
         if question.cell.is_test:  # Those that lost points come first.
             found["answers"].sort(key=lambda state: (state["automatic"] or 0) >= found["outOf"])
         needs_reason = question.cell.is_test and question.cell.comment_cell is not None
-        return {**found, "guide": views.guide(question), "needsReason": needs_reason}
+        with self._book.reading():
+            guide = views.guide(question, self._book.rubric(question.cell))
+        return {**found, "guide": guide, "needsReason": needs_reason}
 
-    def answer(self, question: ReviewQuestion, answer_id: str, *, named: bool) -> Json:
+    def answer(self, question: ReviewQuestion, answer_id: str) -> Json:
         # With the lock, grading cannot put a newer notebook beside an older version.
         with self.course.lock(), self._book.reading():
             [answer] = self._book.answers(question.cell, [answer_id])
@@ -103,10 +105,9 @@ class ReviewService:
             repairs = self._doubts.shown_with(question, work) if work else []
             doubted = answer.id in self._doubts.waiting()[question.cell.id]
             return {
-                "state": views.state(answer, doubted=doubted, named=named),
-                "html": views.answer(question, answer, work, repairs),
+                "state": views.state(answer, doubted=doubted, named=False),
+                "html": views.answer(question, answer, work, repairs) + views.history(events),
                 "repairs": [key for _, key in repairs if key],
-                "history": views.history(events),
                 "outOf": self._book.out_of(question.cell),
             }
 

@@ -1,10 +1,12 @@
 """The parts of the page, as HTML that is safe to insert or as data for its script."""
 
 from dataclasses import asdict
+from datetime import UTC
 
 from holdout.course.marking import Event, MarkedAnswer, Rubric, Version, split_comment
 from holdout.notebook.answers import BLANK
 from holdout.notebook.record import Repair
+from holdout.notebook.scheme import without_criteria
 from holdout.pages.feedback.work import MarkedWork
 from holdout.pages.markup import highlighted, prose
 from holdout.pages.templates import render
@@ -13,10 +15,14 @@ from holdout.review.questions import ReviewQuestion
 from holdout.review.requests import Json
 
 
-def guide(question: ReviewQuestion) -> str:
+def guide(question: ReviewQuestion, rubric: Rubric) -> str:
+    # An item shows the scheme's words until it has its own, if its points are still the scheme's.
+    shown = {(item.id, item.points, item.deducts) for item in rubric if not item.comment}
+    twice = [i.criterion for i in question.cell.seeds if (i.id, i.points, i.deducts) in shown]
     return render(
         "review/guide.html",
         question=question,
+        scheme=without_criteria(question.wording.mark_scheme, twice),
         prose=lambda text: prose(text, keep_html=True, folder=question.source.folder),
         code=lambda source: highlighted(source, question.source.language),
     )
@@ -80,14 +86,5 @@ def rubric(present: Rubric, latest: Version | None) -> Json:
     }
 
 
-def history(events: list[Event]) -> list[Json]:
-    return [
-        {
-            "marker": event.marker,
-            "time": event.time and f"{event.time.isoformat()}Z",
-            "action": event.action,
-            "before": event.before.facts,
-            "after": event.after.facts,
-        }
-        for event in reversed(events)
-    ]
+def history(events: list[Event]) -> str:
+    return render("review/history.html", events=events[::-1], utc=UTC)

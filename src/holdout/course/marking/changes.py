@@ -24,7 +24,7 @@ class MarkRequest:
     action: Action
     out_of: float  # As the TA saw it.
     note: str = ""
-    plain: float | Literal["full"] | None = None
+    plain: float | None = None
     items: tuple[str, ...] = ()
     repairs: tuple[str, ...] = ()  # The keys of those that the TA was shown.
 
@@ -40,7 +40,7 @@ def save(
         for answer in answers:
             if answer.version != seen[answer.id]:
                 raise Conflict(_what_changed(answer))
-        if out_of != request.out_of and request.action == "marked" and request.plain != "full":
+        if out_of != request.out_of and request.action == "marked":
             raise Conflict(f"The question is now marked out of {out_of:g}.")
         if len(rubric.chosen(request.items)) != len(set(request.items)):
             raise Conflict("That item is no longer in the rubric.")
@@ -86,7 +86,7 @@ def _requested(
         entry = Entry(
             extra_credit=old.extra_credit,
             items=tuple(item.id for item in rubric.chosen(request.items)),
-            plain=out_of if request.plain == "full" else request.plain,
+            plain=request.plain,
             note=request.note,
             silent=tuple(item for item in old.silent if item in request.items),
             marker=act.marker,

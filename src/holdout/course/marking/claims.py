@@ -3,7 +3,7 @@
 A claim only steers the others away. What keeps a mark from being overwritten is its version.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from itertools import groupby
@@ -24,6 +24,7 @@ class ClaimRequest:
     keep: Sequence[str] = ()  # Those that it shows, has ready or is saving.
     after: str = ""  # Where to look for more.
     more: int = 0
+    skip: Collection[str] = ()  # Those that the TA has passed.
 
 
 def claim(
@@ -34,14 +35,17 @@ def claim(
         CLAIMS.delete().where((CLAIMS.c.until < now()) | (CLAIMS.c.page == request.page))
     )
     claimed = dict(book.db.execute(select(CLAIMS.c.grade_id, CLAIMS.c.marker)).all())
-    taken = {answer: claimed[answer] for answer in waiting if answer in claimed}
+    # A TA's claims on another page, which may have crashed, come last but keep nothing from them.
+    taken = {a: claimed[a] for a in waiting if claimed.get(a, request.marker) != request.marker}
     free = set(waiting) - taken.keys()
     own = [answer for answer in dict.fromkeys(request.keep) if answer in free]
-    after = request.after if request.keep or not taken else _far_from(taken, waiting)
-    ring = sorted(free - set(own), key=lambda answer: (answer < after, answer))
+    held = claimed.keys() & set(waiting)
+    after = request.after if request.keep or not held else _far_from(held, waiting)
+    ring = sorted(free.difference(own, request.skip), key=lambda a: (a in held, a < after, a))
     own += ring[: request.more]
     if own:
         row = {"page": request.page, "marker": request.marker, "until": now() + LEASE}
+        book.db.execute(CLAIMS.delete().where(CLAIMS.c.grade_id.in_(own)))
         book.db.execute(CLAIMS.insert(), [{"grade_id": answer, **row} for answer in own])
     return own, taken
 
@@ -51,9 +55,10 @@ def release_claims(book: MarkBook, page: str) -> None:
         book.db.execute(CLAIMS.delete().filter_by(page=page))
 
 
-def _far_from(taken: dict[str, str], waiting: Sequence[str]) -> str:
+def _far_from(taken: set[str], waiting: Sequence[str]) -> str:
     """The middle of the longest free stretch, so that each TA's own answers lie side by side."""
-    ring = sorted(waiting, key=lambda answer: (answer < min(taken), answer))
+    first = min(taken)
+    ring = sorted(waiting, key=lambda answer: (answer < first, answer))
     stretches = [list(run) for held, run in groupby(ring, taken.__contains__) if not held]
     longest = max(stretches, key=len, default=[""])
     return longest[len(longest) // 2]

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 
-KEYS = "qwertyasdzxv"
+KEYS = "1234567890"  # With Alt.
 
 
 @dataclass(frozen=True)

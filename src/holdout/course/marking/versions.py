@@ -8,7 +8,7 @@ from sqlalchemy.orm import scoped_session
 from holdout.course.gradebook.tables import RUBRICS
 from holdout.course.marking.acts import Act
 from holdout.course.marking.questions import GradedCell
-from holdout.course.marking.rubric import Item, Rubric
+from holdout.course.marking.rubric import KEYS, Item, Rubric
 
 
 @dataclass(frozen=True)
@@ -61,9 +61,15 @@ def _versions(cell: GradedCell) -> Select:
 
 def _first(db: scoped_session, query: Select) -> Version | None:
     if row := db.execute(query.limit(1)).first():
-        rubric = Rubric(tuple(Item(**item) for item in row.content))
+        rubric = Rubric(tuple(map(_item, row.content)))
         return Version(row.number, Act(row.act, row.marker, row.time), rubric)
     return None
+
+
+def _item(stored: dict) -> Item:
+    """Version 0.2 put items on letters."""
+    key = stored["key"].translate(str.maketrans("qwertyasdz", KEYS, "xv"))
+    return Item(**stored | {"key": key})
 
 
 def _store(db: scoped_session, cell: GradedCell, version: Version) -> Version:

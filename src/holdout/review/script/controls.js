@@ -1,106 +1,128 @@
-// Draws the rubric, the marks and the comment.
+// Draws the rubric, the mark and the comment, and passes on what a TA does to them.
 
-import { $, button, counted, element, focusPaper, points, signed, unlessSame } from "./dom.js";
-import { editItem } from "./editor.js";
-import { givePlain, toggleItem, writeNote } from "./marking.js";
-import { open } from "./moving.js";
-import { hasDraft } from "./saving.js";
-import { alike, current, currentNote, desk, redraw, states } from "./state.js";
+import { $, button, clicked, counted, element, field, fill, markInWords } from "./dom.js";
+import { focusPaper, points, say, signed, worded } from "./dom.js";
 
 const MOST_REUSED = 20;
 
-export function paintControls() {
-  const state = desk.sheet ? current() : undefined;
-  const all = states();
-  paintRubric(state, all);
-  paintMarks(state);
-  paintComment(all);
-  paintFailures();
-  const others = desk.group.length || (state ? alike().length : 0);
-  $("group").hidden = !others;
-  $("together").checked = desk.group.length > 0;
-  $("group-text").textContent =
-    `Also mark ${counted(others, `other ${state?.blank ? "blank" : "identical"} answer`)}`;
-  $("undo").disabled = !desk.undoable.length;
-}
+/** @type {(id: string, text: string) => void} */
+const setValue = (id, text) => {
+  if (field(id).value !== text) field(id).value = text;
+};
 
-function paintRubric(state, all) {
-  const { items, html, lastEdit } = desk.question.rubric;
-  unlessSame($("rubric"), items, (list) =>
-    list.replaceChildren(...items.map((item) => itemRow(item, html[item.id]))),
-  );
-  items.forEach(({ id }, n) => {
-    const row = $("rubric").children[n];
-    row.querySelector(".item").ariaPressed = !!state?.items.includes(id);
-    row.querySelector(".uses").textContent =
-      `${all.filter((each) => each.items.includes(id)).length}×`;
+/**
+ * Returns the function that draws them.
+ * @param {import("./viewer.js").Viewer} viewer
+ * @param {import("./marking.js").Marking} marking
+ * @param {import("./editor.js").Editor} editor
+ */
+export function connectControls(viewer, marking, editor) {
+  $("mark").onfocus = () => field("mark").select();
+  $("mark").oninput = () => marking.typeMark(field("mark").value);
+  $("comment").oninput = () => marking.write({ note: field("comment").value });
+  $("together").onchange = () => (focusPaper(), marking.toggleGroup());
+  $("save").onclick = clicked(() => marking.submit());
+  $("undo").onclick = clicked(() => marking.undo());
+  $("discard").onclick = clicked(() => marking.discard());
+  $("back").onclick = () => (focusPaper(), viewer.step(-1));
+  $("skip").onclick = () => (focusPaper(), viewer.step(1));
+  $("add-item").onclick = clicked(() => editor.open());
+  $("undo-edit").onclick = clicked(() => {
+    const { question } = viewer;
+    if (question.rubric.lastEdit) marking.undo({ question, act: question.rubric.lastEdit.act });
   });
-  $("single-label").hidden = !items.length;
-  $("undo-edit").hidden = !lastEdit;
-  $("undo-edit").textContent = `Undo the last edit, by ${lastEdit?.marker}`;
-}
 
-function itemRow({ id, ...item }, { comment, criterion }) {
-  const present = () => desk.question.rubric.items.find((each) => each.id === id);
-  const words = element("span", { className: "prose", innerHTML: comment || criterion });
-  if (!comment)
-    words.append(element("small", { className: "muted" }, "No comment for students yet"));
-  const key = item.key ? element("kbd", {}, item.key.toUpperCase()) : element("span");
-  const worth = element("strong", { className: "number" }, signed(item));
-  const uses = element("small", { className: "uses muted", title: "Answers that have it" });
-  const give = button(() => toggleItem(present()), { className: "item" }, key, worth, words);
-  const edit = button(() => editItem(present()), { className: "edit" }, "Edit", uses);
-  return element("li", {}, give, edit);
-}
+  /** @param {Answer[]} answers */
+  function paintRubric(answers) {
+    const { items, html, lastEdit } = viewer.question.rubric;
+    fill($("rubric"), items, () => items.map((item) => itemRow(item, html[item.id])));
+    items.forEach(({ id }, n) => {
+      const [give, edit] = $("rubric").children[n].children;
+      give.ariaPressed = String(marking.form.items.includes(id));
+      edit.children[0].textContent = `${answers.filter((a) => a.items.includes(id)).length}×`;
+    });
+    say("undo-edit", lastEdit ? `Undo the last edit, by ${lastEdit.marker}` : "");
+  }
 
-function paintMarks(state) {
-  const { outOf } = desk.question;
-  unlessSame($("marks"), outOf, (row) => {
-    const whole = [...Array(outOf <= 10 ? Math.ceil(outOf) : 1).keys()];
-    const giving = (value, typed) => button(() => givePlain(typed), { value }, points(value));
-    row.replaceChildren(...whole.map((mark) => giving(mark, String(mark))), giving(outOf, "full"));
-  });
-  const mark = state?.saving && state.items.length ? null : state?.mark;
-  for (const each of $("marks").children) each.ariaPressed = Number(each.value) === mark;
-  setValue($("mark"), desk.typedMark ?? String(mark ?? ""));
-}
+  /** @type {(item: Item, html: Rubric["html"][string]) => Node} */
+  const itemRow = (item, { comment, criterion }) => {
+    const words = element("span", { className: "prose", innerHTML: comment || criterion });
+    const key = element(item.key ? "kbd" : "span", { title: `Alt+${item.key}` }, item.key);
+    const worth = element("strong", { className: "number" }, signed(item));
+    const uses = element("small", { className: "muted", title: "Answers that have it" });
+    const look = comment ? {} : { className: "item unworded", title: "Students see no words yet." };
+    return element(
+      "li",
+      {},
+      button(() => marking.toggleItem(item.id), { className: "item", ...look }, key, worth, words),
+      button(() => editor.open(item), { className: "edit" }, "Edit ", uses),
+    );
+  };
 
-function paintComment(all) {
-  $("comment-label").textContent = desk.question.isTest ? "Reason" : "Comment";
-  setValue($("comment"), currentNote());
-  $("unsaved").hidden = !hasDraft();
-  const uses = Map.groupBy(all.map((state) => state.note).filter(Boolean), String);
-  const notes = [...uses.keys()]
-    .sort((a, b) => uses.get(b).length - uses.get(a).length)
-    .slice(0, MOST_REUSED);
-  $("earlier").hidden = !notes.length;
-  unlessSame($("reuse"), notes, (list) =>
-    list.replaceChildren(...notes.map((note) => button(() => reuse(note), {}, note))),
-  );
-}
+  function paintMark() {
+    const [{ question: { outOf }, view }, { form, mark }] = [viewer, marking];
+    const whole = [...Array(outOf <= 6 ? Math.ceil(outOf) : 1).keys()];
+    const offered = isNaN(outOf) ? [] : [...whole, outOf];
+    fill(
+      $("marks"),
+      outOf,
+      () =>
+        offered.map((value) => button(() => marking.typeMark(String(value)), {}, points(value))),
+    );
+    offered.forEach((value, n) => ($("marks").children[n].ariaPressed = String(value === mark)));
+    setValue("mark", form.plain);
+    field("mark").placeholder = mark === null ? "" : points(mark);
+    $("draft").hidden = !marking.hasDraft;
+    $("draft-mark").textContent = Number.isNaN(mark) ? "not a number" : markInWords(mark);
+    const others = form.group.length || marking.alike.length;
+    const kind = view.sheet?.state.blank ? "blank" : "identical";
+    $("group").hidden = !others;
+    field("together").checked = form.group.length > 0;
+    $("group-text").textContent = `Also mark ${counted(others, `other ${kind} answer`)}`;
+  }
 
-function reuse(note) {
-  if (!currentNote().includes(note)) writeNote(`${currentNote()}\n${note}`.trim());
-  focusPaper();
-}
+  /** @param {Answer[]} answers */
+  function paintComment(answers) {
+    const label = viewer.question.summary.isTest ? "Reason or comment" : "Comment";
+    field("comment").placeholder = `${label}, which the student sees`;
+    setValue("comment", marking.form.note);
+    const uses = Map.groupBy(answers.filter(({ note }) => note), ({ note }) => note);
+    const notes = [...uses].sort((a, b) => b[1].length - a[1].length).slice(0, MOST_REUSED)
+      .map(([note]) => note);
+    $("earlier").hidden = !notes.length;
+    fill($("reuse"), notes, () => notes.map((note) => button(() => reuse(note), {}, note)));
+  }
 
-function paintFailures() {
-  const failures = [...desk.failures];
-  const facts = [desk.id, failures.map(([id, { message }]) => [id, message])];
-  unlessSame($("failures"), facts, (list) => list.replaceChildren(...failures.map(failureNotice)));
-}
+  /** @param {string} earlier */
+  function reuse(earlier) {
+    const { note } = marking.form;
+    if (!note.includes(earlier)) marking.write({ note: `${note}\n${earlier}`.trim() });
+  }
 
-function failureNotice([id, { question, number, message }]) {
-  const show = () => (open(question, { at: id }), focusPaper());
-  const dismiss = () => (desk.failures.delete(id), desk.drafts.delete(id), focusPaper(), redraw());
-  const ways =
-    id === desk.id
-      ? ["Mark it again, or press J to leave it as it is."]
-      : [button(show, {}, "Show it"), " ", button(dismiss, {}, "Leave it")];
-  const what = `Not saved: answer ${number} of ${question.title}. ${message} `;
-  return element("div", { className: "notice bad" }, what, ...ways);
-}
+  function paintUnsaved() {
+    const { unsaved } = marking;
+    const facts = [viewer.view.id, unsaved.map(([id, { refusal }]) => [id, refusal])];
+    fill($("unsaved"), facts, () =>
+      unsaved.map(([id, { question, refusal }]) => {
+        const what = `answer ${question.numberOf(id)} of ${question.summary.title}`;
+        const show = button(() => viewer.open(question, { at: id }), {}, "Show it");
+        return element(
+          "div",
+          { className: `notice ${refusal ? "bad" : "warn"}` },
+          ...worded(`Not saved: ${refusal ? `${what}. ${refusal}` : `your draft on ${what}.`} `),
+          id === viewer.view.id ? "Enter saves yours. " : show,
+          button(() => marking.discard(id), {}, "Discard it"),
+        );
+      }));
+  }
 
-function setValue(field, text) {
-  if (field.value !== text) field.value = text;
+  return () => {
+    const answers = [...viewer.question.answers.values()];
+    field("entry").disabled = !!viewer.view.ended;
+    field("undo").disabled = !marking.canUndo;
+    paintRubric(answers);
+    paintMark();
+    paintComment(answers);
+    paintUnsaved();
+  };
 }

@@ -1,102 +1,131 @@
 // Adds, edits and removes rubric items. An edit first shows how many answers it changes.
 
 import { newId, post } from "./api.js";
-import { $, counted, focusPaper, points, setHtml, tell } from "./dom.js";
-import { drained } from "./outbox.js";
-import { refreshQuestion, refreshSheet } from "./showing.js";
-import { desk, learnSaved, path, whileBusy } from "./state.js";
-import { forgetSheets } from "./supply.js";
+import { $, counted, dialog, field, messageOf, points } from "./dom.js";
+import { say, setHtml, tell, whileBusy } from "./dom.js";
+import { isNamed } from "./filters.js";
 
-let editing = null; // The item as it was, the act's id, and the edit whose reach is on show.
+const typedItem = () => ({
+  points: field("item-points").value,
+  comment: field("item-comment").value,
+});
 
-// `item` is null for a new one, which starts with the comment that is being written.
-export function editItem(item) {
-  const draft = item ? "" : (desk.drafts.get(desk.id) ?? "");
-  editing = { id: item?.id ?? newId(), before: item, act: newId(), draft };
-  $("editor-title").textContent = item ? "Edit the item" : "New item";
-  $("item-points").value = item ? `${item.deducts ? "-" : ""}${item.points}` : "";
-  $("item-comment").value = item?.comment ?? draft;
-  $("item-remove").hidden = !item;
-  $("item-scheme").hidden = !item?.criterion;
-  setHtml($("item-criterion"), desk.question.rubric.html[item?.id]?.criterion ?? "");
-  withdrawOffer();
-  $("editor").showModal();
-  $(item ? "item-comment" : "item-points").focus();
-}
+export class Editor {
+  #id = "";
+  /** @type {Item | null} The item as the TA saw it. */
+  #before = null;
+  /** @type {{after: object | null, shown: number} | null} The edit whose reach is on show. */
+  #offer = null;
+  #busy = false;
+  #viewer;
+  #marking;
+  #outbox;
 
-export function withdrawOffer() {
-  editing.offer = null;
-  say("");
-  $("item-save").textContent = "Save";
-}
+  /**
+   * @param {import("./viewer.js").Viewer} viewer
+   * @param {import("./marking.js").Marking} marking
+   * @param {import("./outbox.js").Outbox} outbox
+   */
+  constructor(viewer, marking, outbox) {
+    this.#viewer = viewer;
+    this.#marking = marking;
+    this.#outbox = outbox;
+    $("item-form").oninput = () => this.#withdrawOffer();
+    $("item-form").onsubmit = (event) => {
+      event.preventDefault();
+      this.#attempt(() => (this.#offer ? this.#apply(this.#offer) : this.#propose(typedItem())));
+    };
+    $("item-comment").onkeydown = ({ key, ctrlKey, metaKey }) => {
+      if (key === "Enter" && (ctrlKey || metaKey)) $("item-save").click();
+    };
+    $("item-remove").onclick = () => this.#attempt(() => this.#propose(null));
+  }
 
-export const submitItem = () =>
-  attempt(() => (editing.offer ? apply(editing.offer) : propose(typedItem())));
+  /**
+   * Without an item, it adds one, which starts with the comment that is being written.
+   * @param {Item} [item]
+   */
+  open(item) {
+    [this.#id, this.#before] = [item?.id ?? newId(), item ?? null];
+    $("editor-title").textContent = item ? "Edit the item" : "New item";
+    field("item-points").value = item ? `${item.deducts ? "-" : ""}${item.points}` : "";
+    field("item-comment").value = item?.comment ?? this.#newNote;
+    $("item-remove").hidden = !item;
+    $("item-scheme").hidden = !item?.criterion;
+    setHtml($("item-criterion"), this.#viewer.question.rubric.html[this.#id]?.criterion ?? "");
+    this.#withdrawOffer();
+    dialog("editor").showModal();
+    $(item ? "item-comment" : "item-points").focus();
+  }
 
-export const removeItem = () => attempt(() => propose(null));
+  get #newNote() {
+    return this.#viewer.view.sheet?.state.note ? "" : this.#marking.form.note;
+  }
 
-const typedItem = () => ({ points: $("item-points").value, comment: $("item-comment").value });
+  #withdrawOffer() {
+    this.#offer = null;
+    say("item-notice", "");
+    $("item-save").textContent = "Save";
+  }
 
-function say(text, tone = "warn") {
-  Object.assign($("item-notice"), {
-    textContent: text,
-    hidden: !text,
-    className: `notice ${tone}`,
-  });
-}
+  /** @param {() => Promise<unknown>} work */
+  #attempt(work) {
+    if (this.#busy) return;
+    this.#busy = true;
+    whileBusy(() =>
+      this.#outbox.drained().then(work).catch((error) => this.#refused(error))
+        .finally(() => (this.#busy = false))
+    );
+  }
 
-async function attempt(work) {
-  if (editing.busy) return;
-  editing.busy = true;
-  await whileBusy(() => drained().then(work)).catch((error) => {
-    withdrawOffer();
-    say(`Not saved. ${error.message}`, "bad");
-    refreshQuestion().then(catchUp, () => {});
-  });
-  editing.busy = false;
-}
+  /** @param {unknown} error */
+  async #refused(error) {
+    const { question } = this.#viewer;
+    this.#withdrawOffer();
+    await question.load(isNamed());
+    // After someone else's edit, a second try starts from theirs.
+    const [now = this.#before] = question.itemsOf([this.#id]);
+    const theirs = now && JSON.stringify(now) !== JSON.stringify(this.#before)
+      ? ` It is now worth ${points(now.points)}, and says “${now.comment}”.`
+      : "";
+    this.#before = now;
+    say("item-notice", `Not saved. ${messageOf(error)}${theirs}`);
+  }
 
-// After someone else's edit, a second try starts from theirs.
-function catchUp() {
-  const now = desk.question.rubric.items.find(({ id }) => id === editing.id);
-  if (!editing.before || !now || JSON.stringify(now) === JSON.stringify(editing.before)) return;
-  editing.before = now;
-  $("item-notice").append(` It is now worth ${points(now.points)}, and says “${now.comment}”.`);
-}
+  /** @param {object | null} after */
+  async #propose(after) {
+    const typed = JSON.stringify(typedItem());
+    const { answers, marks, unmarked, fixed } = await post(
+      `${this.#viewer.question.path}/rubric/reach`,
+      { id: this.#id, before: this.#before, after },
+    );
+    if (!dialog("editor").open || typed !== JSON.stringify(typedItem())) return;
+    if (!answers) return this.#apply({ after, shown: 0 });
+    this.#offer = { after, shown: answers };
+    const whom = counted(answers, "answer");
+    const sentences = [
+      `This item is on ${whom}, and ${counted(marks, "mark")} will change.`,
+      unmarked && `${counted(unmarked, "answer")} will need marking again.`,
+      fixed && `${counted(fixed, "mark")} from Formgrader will stay.`,
+    ];
+    say("item-notice", sentences.filter(Boolean).join(" "));
+    $("item-save").textContent = `${after ? "Change" : "Remove it from"} ${whom}`;
+    $("item-save").focus();
+  }
 
-async function propose(after) {
-  const edit = { id: editing.id, before: editing.before, after };
-  const typed = JSON.stringify(typedItem());
-  const { answers, marks, unmarked, fixed } = await post(
-    path(desk.question, "rubric", "reach"),
-    edit,
-  );
-  if (!$("editor").open || typed !== JSON.stringify(typedItem())) return;
-  if (!answers) return apply({ ...edit, shown: 0 });
-  editing.offer = { ...edit, shown: answers };
-  const sentences = [
-    `This item is on ${counted(answers, "answer")}, and ${counted(marks, "mark")} will change.`,
-    unmarked && `${counted(unmarked, "answer")} will need marking again.`,
-    fixed && `${counted(fixed, "mark")} from Formgrader will stay.`,
-  ];
-  say(sentences.filter(Boolean).join(" "));
-  $("item-save").textContent =
-    `${after ? "Change" : "Remove it from"} ${counted(answers, "answer")}`;
-  $("item-save").focus();
-}
-
-async function apply(edit) {
-  const [{ question }, { act, draft }] = [desk, editing];
-  learnSaved(question, await post(path(question, "rubric", "edit"), { ...edit, act }));
-  desk.undoable.push({ act, question });
-  if (draft) desk.drafts.delete(desk.id);
-  forgetSheets();
-  $("editor").close();
-  focusPaper();
-  const key = question.rubric.items.find(({ id }) => id === edit.id)?.key.toUpperCase();
-  const added = `Added the item${key ? `, on the key ${key}` : ""}.`;
-  tell(
-    edit.before ? `Changed the rubric, for ${counted(edit.shown, "answer")}. U undoes it.` : added,
-  );
-  await refreshSheet();
+  /** @param {{after: object | null, shown: number}} offer */
+  async #apply(offer) {
+    const [{ question }, id, before, act] = [this.#viewer, this.#id, this.#before, newId()];
+    await this.#outbox.send(question, "rubric/edit", { ...offer, id, before, act });
+    this.#marking.remember({ question, act });
+    if (!before && this.#newNote) this.#marking.write({ note: "" });
+    dialog("editor").close();
+    const key = question.itemsOf([id])[0]?.key;
+    tell(
+      before
+        ? `Changed the rubric, for ${counted(offer.shown, "answer")}.`
+        : `Added the item${key ? `, on Alt+${key}` : ""}.`,
+    );
+    if (offer.shown) await this.#viewer.showAnew();
+  }
 }

@@ -1,70 +1,86 @@
 // The list of answers above the one on the screen.
 
-import { $, button, counted, element, focusPaper, markInWords, points, setText } from "./dom.js";
-import { offerChoices } from "./filters.js";
-import { goTo, open } from "./moving.js";
-import { drained, pause } from "./outbox.js";
-import { desk, isUnmarked, markOf, named, stateOf, whileBusy } from "./state.js";
+import { $, button, clicked, counted, element, field, focusPaper } from "./dom.js";
+import { markInWords, points } from "./dom.js";
+import { isNamed, offerChoices } from "./filters.js";
+import { markOf } from "./question.js";
 
-const TYPING_MS = 250;
-let latest = null; // Of the changes to the filter.
-let rowsOf = null; // The list that the rows were made for.
-let scrolledTo = null;
+export class Finder {
+  /** @type {unknown} The list that the rows were made for. */
+  #drawn;
+  /** @type {unknown} */
+  #scrolledTo;
+  #viewer;
+  #outbox;
 
-export function openFinder() {
-  const wasHidden = $("finder").hidden;
-  $("finder").hidden = false;
-  $("words").select();
-  if (wasHidden) open(desk.question, { at: desk.id });
-}
-
-export function closeFinder() {
-  $("finder").reset();
-  $("finder").hidden = true;
-  focusPaper();
-  open(desk.question, { at: desk.id });
-}
-
-export function changeFilter({ target }) {
-  const typed = target.matches("input");
-  if (!typed) focusPaper();
-  const mine = (latest = Symbol());
-  whileBusy(async () => {
-    if (typed) await pause(TYPING_MS);
-    await drained();
-    if (latest === mine && !$("finder").hidden) await open(desk.question);
-  });
-}
-
-export function paintFinder() {
-  const { list, question } = desk;
-  if (!list) return;
-  if (document.activeElement.tagName !== "SELECT") offerChoices(question);
-  if (rowsOf !== list) $("found").replaceChildren(...[...list].map(row));
-  rowsOf = list;
-  $("found-count").textContent = counted(list.size, "answer");
-  const numbers = new Map([...question.answers.keys()].map((id, index) => [id, index + 1]));
-  for (const line of $("found").children) {
-    const state = stateOf(line.value);
-    if (!state) continue;
-    const who = named() && state.name ? state.name : `Answer ${numbers.get(state.id)}`;
-    const texts = [who, shortMark(state, question.outOf), state.mark === null ? "" : state.marker];
-    texts.forEach((text, n) => setText(line.children[n], String(text)));
-    line.ariaCurrent = state.id === desk.id ? "true" : null;
+  /**
+   * @param {import("./viewer.js").Viewer} viewer
+   * @param {import("./outbox.js").Outbox} outbox
+   */
+  constructor(viewer, outbox) {
+    this.#viewer = viewer;
+    this.#outbox = outbox;
+    $("find").onclick = clicked(this.open);
+    $("close-finder").onclick = clicked(this.close);
+    $("finder").onsubmit = (event) => event.preventDefault();
+    $("finder").oninput = ({ target }) => {
+      if (target instanceof HTMLSelectElement) focusPaper();
+      this.#search();
+    };
   }
-  if (scrolledTo !== desk.id)
+
+  open = () => {
+    const wasHidden = $("finder").hidden;
+    $("finder").hidden = false;
+    field("words").select();
+    if (wasHidden) this.#search(this.#viewer.view.id);
+  };
+
+  close = () => {
+    /** @type {HTMLFormElement} */ ($("finder")).reset();
+    $("finder").hidden = true;
+    this.#search(this.#viewer.view.id);
+  };
+
+  /** @param {string} [at] */
+  #search(at) {
+    this.#viewer.open(this.#viewer.question, { at, after: this.#outbox.drained() });
+  }
+
+  paint() {
+    const { list, question, view } = this.#viewer;
+    if (!list) return;
+    if (!(document.activeElement instanceof HTMLSelectElement)) offerChoices(question);
+    if (this.#drawn !== list) $("found").replaceChildren(...[...list].map(this.#row));
+    this.#drawn = list;
+    $("found-count").textContent = counted(list.size, "answer");
+    const numbers = new Map([...question.answers.keys()].map((id, index) => [id, index + 1]));
+    const saving = this.#outbox.answers;
+    for (const line of $("found").querySelectorAll("button")) {
+      const answer = question.answers.get(line.value);
+      if (!answer) continue;
+      const who = (isNamed() && answer.name) || `Answer ${numbers.get(answer.id)}`;
+      const mark = saving.has(answer.id) ? "…" : shortMark(answer, question.outOf);
+      [who, mark, answer.mark === null ? "" : answer.marker].forEach((text, n) => {
+        if (line.children[n].textContent !== text) line.children[n].textContent = text;
+      });
+      line.ariaCurrent = answer.id === view.id ? "true" : null;
+    }
+    if (this.#scrolledTo === view) return;
     $("found").querySelector("[aria-current]")?.scrollIntoView({ block: "nearest" });
-  scrolledTo = desk.id;
+    this.#scrolledTo = view;
+  }
+
+  /** @param {[string, string]} found */
+  #row = ([id, start]) => {
+    const cells = ["", "", "", start].map((text) => element("span", {}, text));
+    return button(() => this.#viewer.show(id), { value: id }, ...cells);
+  };
 }
 
-function shortMark(state, outOf) {
-  const mark = markInWords(markOf(state));
-  if (state.saving) return "…";
-  if (state.changed) return `was ${mark}`;
-  return isUnmarked(state) ? mark : `${mark} of ${points(outOf)}`;
-}
-
-function row([id, start]) {
-  const cells = ["", "", "", start].map((text) => element("span", {}, text));
-  return button(() => (goTo(id), focusPaper()), { value: id }, ...cells);
-}
+/** @type {(answer: Answer, outOf: number) => string} */
+const shortMark = (answer, outOf) => {
+  const mark = markInWords(markOf(answer));
+  if (answer.changed) return `was ${mark}`;
+  return markOf(answer) === null ? mark : `${mark} of ${points(outOf)}`;
+};

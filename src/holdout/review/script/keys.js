@@ -1,74 +1,70 @@
-// Which key does what.
+// Which key does what. A key that types a character only ever types it, into the mark or the comment.
 
-import { dropTyped, forgetDigit, pressDigit, pressPoint, saveTyped, typeMark } from "./digits.js";
-import { $, focusPaper } from "./dom.js";
-import { editItem } from "./editor.js";
-import { closeFinder, openFinder } from "./finder.js";
-import { accept, givePlain, toggleGroup, toggleItem } from "./marking.js";
-import { step, stepQuestion } from "./moving.js";
-import { desk } from "./state.js";
-import { undoLast } from "./undo.js";
-import { endRun, hasRunMovedOn, isInWord, pressLetter, startComment } from "./words.js";
+import { $, field, focusPaper } from "./dom.js";
 
-const LETTERS = {
-  f: { action: () => givePlain("full") },
-  g: { action: toggleGroup },
-  j: { action: () => step(1) },
-  k: { action: () => step(-1) },
-  c: { action: () => $("comment").focus(), opens: true },
-  m: { action: () => typeMark(), opens: true },
-  n: { action: () => $("names").click(), patient: true },
-  p: { action: () => $("feedback").click(), patient: true },
-  u: { action: undoLast, patient: true },
-};
+/**
+ * @param {import("./viewer.js").Viewer} viewer
+ * @param {import("./marking.js").Marking} marking
+ * @param {import("./finder.js").Finder} finder
+ */
+export function listenToKeys(viewer, marking, finder) {
+  /** @type {(event: KeyboardEvent, target: Element) => (() => unknown) | undefined} */
+  const commandOf = ({ key, code, shiftKey, ctrlKey, altKey, metaKey }, target) => {
+    const inText = target.matches("textarea, input:not([type=checkbox], #mark)");
+    const onPaper = target.matches("#paper, body");
+    if (key === "Escape") return onPaper && viewer.list ? finder.close : focusPaper;
+    if (key === "Enter" && target.matches("#finder input")) return focusPaper;
+    if (key === "Enter" && !shiftKey && !target.matches("a, button, summary, select")) {
+      return () => (focusPaper(), marking.submit());
+    }
+    if (altKey && !ctrlKey) {
+      // On a Mac, Option and a digit type a character, which a comment may need.
+      const digit = inText ? key : code.replace("Digit", "");
+      const item = viewer.question.rubric.items.find((each) => each.key === digit);
+      if (item) return () => (inText || focusPaper(), marking.toggleItem(item.id));
+      if (key === "ArrowDown") return () => (focusPaper(), viewer.stepQuestion(1));
+      if (key === "ArrowUp") return () => (focusPaper(), viewer.stepQuestion(-1));
+    } else if ((ctrlKey || metaKey) && !altKey) { // Both together are AltGr.
+      if (key === "/") return finder.open;
+      if (key === "g") return () => marking.toggleGroup();
+      if (key === "z" && !inText) {
+        return () => (focusPaper(), marking.hasDraft ? marking.discard() : marking.undo());
+      }
+    } else if (onPaper && !shiftKey) {
+      if (key === "ArrowRight") return () => viewer.step(1);
+      if (key === "ArrowLeft") return () => viewer.step(-1);
+    }
+  };
 
-const OTHERS = {
-  "]": () => stepQuestion(1),
-  "[": () => stepQuestion(-1),
-  "/": openFinder,
-  "+": () => editItem(null),
-  ".": pressPoint,
-  ",": pressPoint,
-  ...Object.fromEntries([..."0123456789"].map((digit) => [digit, () => pressDigit(digit)])),
-};
+  /**
+   * Moves the focus, and the browser then types the character there.
+   * @type {(event: KeyboardEvent, target: Element) => void}
+   */
+  const chooseField = (event, target) => {
+    const { key } = event;
+    if (event.metaKey || (event.ctrlKey && !event.altKey)) return;
+    if (target.matches("#mark")) {
+      if (key === " ") event.preventDefault();
+      if (/^(\p{L}| |Dead|Process)$/u.test(key)) startComment();
+    } else if (!target.matches("textarea, input:not([type=checkbox])")) {
+      if (/^([\d.,]|Backspace|Delete)$/.test(key)) field("mark").focus();
+      else if (/^(\S|Dead|Process)$/u.test(key)) startComment();
+    }
+  };
 
-function commandOf(letter) {
-  const item = desk.question.rubric.items.find(({ key }) => key === letter);
-  return item ? { action: () => toggleItem(item) } : LETTERS[letter];
-}
+  const startComment = () => {
+    const { note } = marking.form;
+    if (/\S$/.test(note)) marking.write({ note: `${note} ` });
+    $("comment").focus();
+    field("comment").setSelectionRange(note.length + 1, note.length + 1);
+  };
 
-// Returns nothing for a key that is the browser's.
-function actionOf({ key, target, shiftKey, ctrlKey, altKey, metaKey }) {
-  const command = (ctrlKey && !altKey) || metaKey; // AltGr types [ on some keyboards.
-  const letter = /^\p{L}$/u.test(key) && !command && !(altKey && !ctrlKey);
-  const afterRun = (action) => () => (endRun(), action());
-  if (key === "Escape") return afterRun(() => leave(target));
-  if (key === "Enter") {
-    if (target.matches("#mark")) return afterRun(saveTyped);
-    if (target.matches("#finder input, #marker")) return focusPaper;
-    // After an item that moved on by itself, Enter was meant for the answer before.
-    if (command || target.matches("#paper, body"))
-      return hasRunMovedOn() ? endRun : afterRun(accept);
-  }
-  if (letter && target.matches("#mark")) return () => startComment(key);
-  if (command || target.matches("textarea, select, input:not([type=checkbox])")) return;
-  if (letter) return () => pressLetter(key, shiftKey ? undefined : commandOf(key.toLowerCase()));
-  if (/^[ .,:;!?'’-]$/.test(key) && isInWord()) return () => startComment(key);
-  return OTHERS[key] && afterRun(OTHERS[key]);
-}
-
-function leave(target) {
-  if (target.matches("#mark")) dropTyped();
-  else if (target.matches("#paper, body") && desk.list) closeFinder();
-  focusPaper();
-}
-
-export function pressKey(event) {
-  if (!desk.question || event.isComposing || document.querySelector("dialog[open]")) return;
-  const action = actionOf(event);
-  if (!action) return;
-  event.preventDefault();
-  if (event.repeat) return;
-  if (!".,".includes(event.key)) forgetDigit();
-  action();
+  addEventListener("keydown", (event) => {
+    if (event.isComposing || document.querySelector("dialog[open]")) return;
+    const target = /** @type {Element} */ (event.target);
+    const command = commandOf(event, target);
+    if (!command) return chooseField(event, target);
+    event.preventDefault();
+    if (!event.repeat) command();
+  });
 }

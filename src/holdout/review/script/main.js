@@ -1,91 +1,67 @@
-// Connects the page's elements to the modules, and opens the first answer.
+// Connects the parts of the marking page, and opens the first answer.
 
-import { paintControls } from "./controls.js";
-import { saveTyped } from "./digits.js";
-import { $, focusPaper, report } from "./dom.js";
-import { editItem, removeItem, submitItem, withdrawOffer } from "./editor.js";
-import { changeFilter, closeFinder, openFinder, paintFinder } from "./finder.js";
-import { pressKey } from "./keys.js";
-import { toggleGroup, writeNote } from "./marking.js";
-import { choose, open, step } from "./moving.js";
+import { get, pause } from "./api.js";
+import { connectControls } from "./controls.js";
+import { $, focusPaper, whileBusy } from "./dom.js";
+import { Editor } from "./editor.js";
+import { isNamed } from "./filters.js";
+import { Finder } from "./finder.js";
+import { listenToKeys } from "./keys.js";
+import { Marking } from "./marking.js";
+import { Outbox } from "./outbox.js";
 import { paintPaper } from "./paper.js";
-import { hasDraft } from "./saving.js";
-import { refreshOverview, refreshQuestion, refreshSheet } from "./showing.js";
-import { desk, painters, whileBusy } from "./state.js";
-import { forgetSheets, leave, topUp } from "./supply.js";
-import { paintProgress } from "./team.js";
-import { undo, undoLast } from "./undo.js";
-import { endRun } from "./words.js";
+import { releaseClaims } from "./supply.js";
+import { connectTeam } from "./team.js";
+import { Viewer } from "./viewer.js";
 
 const REFRESH_MS = 15_000;
 
-// A button gives the focus back, so that Enter goes on meaning the answer.
-const CLICKS = {
-  save: saveTyped,
-  undo: undoLast,
-  back: () => step(-1),
-  skip: () => step(1),
-  together: toggleGroup,
-  single: () => {},
-  find: openFinder,
-  "close-finder": closeFinder,
-  "add-item": () => editItem(null),
-  "undo-edit": () => undo({ question: desk.question, act: desk.question.rubric.lastEdit.act }),
-  names: () => (forgetSheets(), whileBusy(refreshQuestion).then(topUp).catch(report)),
-  "show-team": () => ($("team").showModal(), whileBusy(refreshOverview).catch(report)),
-};
-
-function connect() {
-  for (const [id, action] of Object.entries(CLICKS)) {
-    $(id).onclick = () => {
-      focusPaper();
-      if (desk.question) action();
-    };
-  }
-  $("question").onchange = ({ target }) => (choose(target.value), focusPaper());
-  $("comment").oninput = ({ target }) => writeNote(target.value);
-  $("mark").oninput = ({ target }) => (desk.typedMark = target.value);
-  $("marker").value = sessionStorage.getItem("marker") ?? $("marker").value;
-  $("marker").onchange = ({ target }) => sessionStorage.setItem("marker", target.value);
-  $("finder").oninput = changeFilter;
-  $("finder").onsubmit = (event) => event.preventDefault();
-  $("item-form").oninput = withdrawOffer;
-  $("item-form").onsubmit = (event) => (event.preventDefault(), submitItem());
-  $("item-comment").onkeydown = ({ key, ctrlKey, metaKey }) => {
-    if (key === "Enter" && (ctrlKey || metaKey)) submitItem();
-  };
-  $("item-remove").onclick = removeItem;
+/** @param {Summary[]} summaries */
+function connect(summaries) {
+  const outbox = new Outbox();
+  const viewer = new Viewer(summaries, outbox);
+  const marking = new Marking(viewer, outbox);
+  const finder = new Finder(viewer, outbox);
+  const paintControls = connectControls(viewer, marking, new Editor(viewer, marking, outbox));
+  const paintTeam = connectTeam(viewer);
+  listenToKeys(viewer, marking, finder);
+  $("names").onchange = () => (focusPaper(), whileBusy(() => viewer.question.load(isNamed())));
   for (const dialog of document.querySelectorAll("dialog")) {
-    dialog.querySelector(".close").onclick = () => dialog.close();
-    dialog.onclose = () => document.activeElement.matches("textarea") || focusPaper();
+    dialog.querySelector(".close")?.addEventListener("click", () => dialog.close());
+    dialog.onclose = () => document.activeElement?.matches("textarea, input") || focusPaper();
   }
-  addEventListener("keydown", pressKey);
-  addEventListener("pointerdown", endRun);
-  addEventListener("pagehide", leave);
-  addEventListener("focus", refreshSheet); // The TA may be back from Formgrader.
-  addEventListener("beforeunload", (event) => {
-    endRun();
-    if (desk.outbox.length || desk.failures.size || hasDraft()) event.preventDefault();
+  addEventListener("redraw", () => {
+    paintPaper(viewer, outbox.size);
+    paintControls();
+    paintTeam();
+    finder.paint();
   });
+  addEventListener("pagehide", releaseClaims);
+  addEventListener("beforeunload", (event) => {
+    if (outbox.size || marking.hasDraft || marking.unsaved.length) event.preventDefault();
+  });
+  return viewer;
 }
 
-async function start() {
+/** @param {Viewer} viewer */
+async function keepFresh(viewer) {
+  for (;;) {
+    // On focus, the TA may be back from Formgrader.
+    await Promise.race([pause(REFRESH_MS), new Promise((focused) => (onfocus = focused))]);
+    await viewer.refresh().catch(() => {}); // The next move asks again, and says so if that fails.
+  }
+}
+
+whileBusy(async () => {
   const [asked, at] = location.hash.slice(1).split("/");
-  history.replaceState(null, "", location.pathname + location.hash); // Without the token.
-  const [stoppedAt, from] = await refreshOverview();
-  const find = (wanted) => desk.questions.find(wanted);
-  const [linked, stopped] = [asked, stoppedAt].map((id) => find((each) => each.id === id));
-  const written = (each) => !each.isTest;
-  const waiting = find((each) => each.left && written(each)) ?? find((each) => each.left);
-  const next = stopped?.left ? stopped : (waiting ?? stopped ?? find(written) ?? desk.questions[0]);
-  await (linked ? open(linked, { at }) : open(next, { from }));
-  focusPaper();
-  setInterval(
-    () => Promise.allSettled([refreshOverview(), refreshQuestion(), topUp()]),
-    REFRESH_MS,
+  const { questions: summaries, bookmark: [stoppedAt, from] } = await get("questions");
+  const viewer = connect(summaries);
+  const { questions } = viewer;
+  const [linked, stopped] = [asked, stoppedAt].map((id) =>
+    questions.find(({ summary }) => summary.id === id)
   );
-}
-
-painters.push(paintPaper, paintControls, paintProgress, paintFinder);
-connect();
-whileBusy(start).catch(report);
+  const waiting = [stopped, ...questions].find((question) => question?.summary.left);
+  focusPaper();
+  await viewer.open(linked ?? waiting ?? stopped ?? questions[0], linked ? { at } : { from });
+  keepFresh(viewer);
+});

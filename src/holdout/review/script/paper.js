@@ -1,55 +1,60 @@
-// Draws the answer, with its state and history, and the guide beside it.
+// Draws the answer with its state, or the end of the question, and the guide beside it.
 
-import { $, element, markInWords, points, setHtml, setText, unlessSame } from "./dom.js";
-import { current, desk, isUnmarked, markOf, named, numberOf, path } from "./state.js";
+import { root } from "./api.js";
+import { $, counted, markInWords, points, say, setHtml } from "./dom.js";
+import { isNamed } from "./filters.js";
+import { markOf } from "./question.js";
 
-export function paintPaper() {
-  const { question, sheet, id } = desk;
-  const state = sheet && current();
-  $("paper").ariaBusy = desk.waits > 0 || desk.outbox.length > 0;
+/**
+ * @param {import("./viewer.js").Viewer} viewer
+ * @param {number} saving How many changes the server has not acknowledged.
+ */
+export function paintPaper(viewer, saving) {
+  const { question, view: { sheet, ended, outdated, stale } } = viewer;
+  const state = sheet?.state;
   setHtml($("guide"), question.guide);
   setHtml($("answer"), sheet?.html ?? "");
-  Object.assign($("vacancy"), { hidden: !!sheet, textContent: desk.vacancy });
+  $("loading").hidden = !!(sheet || ended);
+  $("end").hidden = !ended;
   $("heading").hidden = !state;
-  $("stale").hidden = !desk.stale;
-  $("stale-cause").textContent = desk.stale;
-  $("taken").hidden = !state || !(id in question.taken);
-  $("taken-by").textContent = question.taken[id];
-  paintHistory(sheet?.history ?? []);
+  $("outdated").hidden = !outdated;
+  $("stale").hidden = !stale;
+  say("stale-cause", stale ?? "");
+  const other = question.taken[state?.id ?? ""];
+  say("taken", other ? `This answer is with ${other}.` : "");
+  if (ended) {
+    say("end-title", viewer.list ? "End of the list" : "End of the question");
+    say("end-text", saving ? "Saving…" : whatIsLeft(viewer));
+  }
   if (!state) return;
-  const who = named() && state.name ? `${state.name} ·` : "Answer";
-  setText($("who"), `${who} ${numberOf(id)} of ${question.answers.size}`);
+  const name = isNamed() && question.answers.get(state.id)?.name;
+  const place = `${question.numberOf(state.id)} of ${question.answers.size}`;
+  say("who", name ? `${name} · ${place}` : `Answer ${place}`);
   const [tone, words] = badgeOf(state, points(question.outOf));
   Object.assign($("state"), { className: `badge ${tone}`, textContent: words });
-  $("extra").hidden = !state.extraCredit;
-  $("extra").textContent = `Extra credit: ${points(state.extraCredit)}`;
-  $("feedback").href = `${path(question, "answers", id, "feedback")}?names=${named()}`;
+  say("extra", state.extraCredit ? `Extra credit: ${points(state.extraCredit)}` : "");
+  const address = `${root}${question.path}/answers/${state.id}`;
+  $("feedback").setAttribute("href", `${address}/feedback?names=${isNamed()}`);
 }
 
-function badgeOf(state, outOf) {
+/** @type {(state: Answer, outOf: string) => [string, string]} */
+const badgeOf = (state, outOf) => {
   const mark = `${markInWords(markOf(state))} of ${outOf}`;
-  if (state.saving) return ["plain", "Saving…"];
   if (state.changed) return ["warn", "Changed after marking"];
-  if (isUnmarked(state)) return ["info", "Awaiting marking"];
+  if (markOf(state) === null) return ["info", "Awaiting marking"];
   return state.mark === null
     ? ["plain", `Automatic: ${mark}`]
     : ["good", `Marked: ${mark}, by ${state.marker}`];
-}
+};
 
-function paintHistory(events) {
-  $("history").hidden = !events.length;
-  unlessSame($("events"), events, (list) => list.replaceChildren(...events.map(eventLine)));
-}
-
-function eventLine({ marker, time, action, before, after }) {
-  const when =
-    time && new Date(time).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
-  const quoted = (comment) => (comment ? `“${comment}”` : "no comment");
-  const changes = [markInWords, quoted, (extra) => `extra credit ${points(extra)}`].flatMap(
-    (inWords, n) =>
-      before[n] === after[n] ? [] : [`${inWords(before[n])} → ${inWords(after[n])}`],
-  );
-  const what = changes.length ? `: ${changes.join("; ")}` : "";
-  const stamp = element("span", { className: "muted" }, when ? ` ${when}` : "");
-  return element("li", {}, element("strong", {}, marker), ` ${action}${what}`, stamp);
+/** @param {import("./viewer.js").Viewer} viewer */
+function whatIsLeft({ question, questions, waiting, list }) {
+  if (list) return list.size ? "Esc closes the list." : "No answer fits.";
+  const free = waiting.filter(({ id }) => !(id in question.taken));
+  if (free.length) return `It has ${counted(free.length, "answer")} left. Enter goes back to mark.`;
+  const others = [...new Set(waiting.map(({ id }) => question.taken[id]))].join(" and ");
+  if (others) return `The answers that are left are with ${others}. Alt+↓ opens the next question.`;
+  return questions.some((each) => each !== question && each.summary.left)
+    ? "Every answer to it is marked. Alt+↓ opens the next question."
+    : "Everything is marked.";
 }

@@ -1,97 +1,112 @@
-// Claims the next answers for this page, so that no other TA gets them, and fetches them early.
+// Claims a question's next answers for this page, so that no other TA gets them, and fetches them
+// early.
 
-import { get, newId, post } from "./api.js";
-import { desk, moment, named, path, redraw, savedSince } from "./state.js";
+import { newId, post, root } from "./api.js";
+import { isWaiting } from "./question.js";
 
-const AHEAD = 2;
-// A reload keeps its claims. A duplicated tab finds nothing stored, and gets its own.
-const page = sessionStorage.getItem("page") ?? newId();
-sessionStorage.removeItem("page");
+export const AHEAD = 2;
+const PAGE = newId();
 
-let upcoming = [];
-let anchor = ""; // The answer that they follow.
-let round = 0;
-let asking = Promise.resolve();
-let queued = null;
-const sheets = new Map();
+export const releaseClaims = () =>
+  navigator.sendBeacon(`${root}leave`, JSON.stringify({ page: PAGE }));
 
-export function startFrom(id) {
-  [upcoming, anchor] = [[], id ?? ""];
-  round++;
-}
+export class Supply {
+  /** @type {string[]} */
+  #upcoming = [];
+  /** @type {Set<string>} Those that the TA has dealt with. They do not come again by themselves. */
+  #passed = new Set();
+  /** @type {Map<string, {sheet?: Sheet}>} */
+  #sheets = new Map();
+  /** @type {Promise<unknown>} */
+  #asking = Promise.resolve();
+  #open = true;
+  #question;
+  #latest;
 
-export function takeNext() {
-  const id = upcoming.shift();
-  anchor = id ?? anchor;
-  return id;
-}
+  /**
+   * @param {import("./question.js").Question} question
+   * @param {string} from The answer after which to begin.
+   */
+  constructor(question, from) {
+    this.#question = question;
+    this.#latest = from;
+  }
 
-// They are being saved, so they no longer wait.
-export function passOver(ids) {
-  upcoming = upcoming.filter((id) => !ids.includes(id));
-  forgetSheets(ids);
-}
+  get next() {
+    return this.#upcoming.at(0);
+  }
 
-export const readySheet = (id) => sheets.get(id)?.sheet;
-export const forgetSheets = (ids = [...sheets.keys()]) => ids.forEach((id) => sheets.delete(id));
-
-export async function fetchSheet(question, id) {
-  const asked = moment();
-  const sheet = await get(path(question, "answers", id), { names: named() });
-  return savedSince(id, asked) ? fetchSheet(question, id) : sheet;
-}
-
-// Also renews the claims. One request is under way at a time, and one more may wait.
-export function topUp() {
-  queued ??= asking.then(() => {
-    queued = null;
-    return ask();
-  });
-  asking = queued.catch(() => {});
-  return queued;
-}
-
-export const sequence = () => [...(desk.list ?? desk.question.answers).keys()];
-
-// The answers after the present one in the list or the question, or before it, but for other TAs'.
-export function neighbours(direction) {
-  const ids = direction > 0 ? sequence() : sequence().reverse();
-  const place = ids.indexOf(desk.id);
-  const ring = [...ids.slice(place + 1), ...(desk.list ? [] : ids.slice(0, Math.max(place, 0)))];
-  const free = ring.filter((id) => !(id in desk.question.taken));
-  return free.length && (desk.list || upcoming.length) ? free : ring;
-}
-
-async function ask() {
-  const [question, askedIn, asked] = [desk.question, round, moment()];
-  const saving = () => desk.outbox.flatMap((save) => Object.keys(save.seen));
-  const ahead = desk.list ? neighbours(1).slice(0, AHEAD) : upcoming;
-  const keep = [desk.id, ...saving(), ...ahead].filter(Boolean);
-  const more = desk.list ? 0 : AHEAD + !desk.id - upcoming.length;
-  const after = upcoming.at(-1) ?? anchor;
-  const { own, taken } = await post(path(question, "claims"), { page, keep, after, more });
-  if (askedIn !== round) return;
-  question.taken = taken;
-  const passed = new Set([desk.id, ...saving(), ...keep.filter((id) => !upcoming.includes(id))]);
-  upcoming = desk.list ? [] : own.filter((id) => !passed.has(id) && !savedSince(id, asked));
-  prefetch(question, [...upcoming, ...neighbours(1).slice(0, desk.list ? AHEAD : 1)]);
-  redraw();
-}
-
-function prefetch(question, ids) {
-  forgetSheets([...sheets.keys()].filter((id) => !ids.includes(id)));
-  for (const id of ids) {
-    if (sheets.has(id)) continue;
-    const place = {};
-    sheets.set(id, place);
-    fetchSheet(question, id).then(
-      (sheet) => (place.sheet = sheet),
-      () => sheets.delete(id),
+  /** Whether the server may have another answer to give. */
+  get mayHaveMore() {
+    const { answers, taken } = this.#question;
+    return [...answers.values()].some((answer) =>
+      isWaiting(answer) && !this.#passed.has(answer.id) && !(answer.id in taken)
     );
   }
-}
 
-export function leave() {
-  sessionStorage.setItem("page", page);
-  navigator.sendBeacon("leave", JSON.stringify({ page }));
+  /**
+   * Returns the answer's sheet, if that is here.
+   * @param {string} id
+   */
+  take(id) {
+    // One that the TA leaves in order to look at another comes next.
+    const left = this.#question.answers.get(this.#latest);
+    if (left && isWaiting(left) && !this.#passed.has(left.id)) this.#upcoming.unshift(left.id);
+    this.#upcoming = [...new Set(this.#upcoming)].filter((each) => each !== id);
+    this.#latest = id;
+    const sheet = this.#sheets.get(id)?.sheet;
+    this.#sheets.delete(id);
+    return sheet;
+  }
+
+  /** @param {string[]} ids */
+  pass(ids) {
+    for (const id of ids) {
+      this.#passed.add(id);
+      this.#sheets.delete(id);
+    }
+    this.#upcoming = this.#upcoming.filter((id) => !this.#passed.has(id));
+  }
+
+  forgetSheets = () => this.#sheets.clear();
+
+  close = () => (this.#open = false);
+
+  /**
+   * Also renews the claims. One request is under way at a time.
+   * @param {() => {shown?: string, saving: Set<string>, beside: string[], listed: boolean}} place
+   */
+  topUp(place) {
+    const asked = this.#asking.then(async () => {
+      if (!this.#open) return;
+      const question = this.#question;
+      const { shown, saving, beside, listed } = place();
+      const keep = [shown ?? [], [...saving], listed ? beside : this.#upcoming].flat();
+      const skip = [...question.answers.values()]
+        .filter((answer) => this.#passed.has(answer.id) && isWaiting(answer))
+        .map(({ id }) => id);
+      const more = listed ? 0 : AHEAD + (shown ? 0 : 1) - this.#upcoming.length;
+      const after = this.#upcoming.at(-1) ?? this.#latest;
+      /** @type {{own: string[], taken: Record<string, string>}} */
+      const reply = await post(`${question.path}/claims`, { page: PAGE, keep, skip, after, more });
+      const now = place();
+      question.taken = reply.taken;
+      this.#upcoming = reply.own.filter((id) => id !== now.shown && !this.#passed.has(id));
+      this.#prefetch([...this.#upcoming, ...now.beside].filter((id) => !now.saving.has(id)));
+    });
+    this.#asking = asked.catch(() => {});
+    return asked;
+  }
+
+  /** @param {string[]} ids */
+  #prefetch(ids) {
+    for (const id of this.#sheets.keys()) if (!ids.includes(id)) this.#sheets.delete(id);
+    for (const id of ids) {
+      if (this.#sheets.has(id)) continue;
+      /** @type {{sheet?: Sheet}} */
+      const place = {};
+      this.#sheets.set(id, place);
+      this.#question.fetchSheet(id).then((sheet) => (place.sheet = sheet), () => {});
+    }
+  }
 }

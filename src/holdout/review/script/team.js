@@ -1,78 +1,104 @@
 // Draws each question's progress, and each marker's mean.
 
-import { $, button, element, focusPaper, setText, unlessSame } from "./dom.js";
-import { choose } from "./moving.js";
-import { desk, isWaiting, states } from "./state.js";
+import { $, button, clicked, complain, dialog, element, fill, focusPaper } from "./dom.js";
+import { menu, say, tell, whileBusy } from "./dom.js";
 
+/** @typedef {import("./question.js").Question} Question */
+
+/** @param {Mean} mean */
 const meanOf = ({ mean, count }) => `${mean.toFixed(2)} (${count})`;
 
-export function paintProgress() {
-  const { question, questions } = desk;
-  const [total, left] = [question.answers.size, states().filter(isWaiting).length];
-  Object.assign($("progress"), { max: total, value: total - left });
-  $("left").textContent = `${total - left} of ${total} marked`;
-  const means = question.markers.map((each) => `${each.marker} ${meanOf(each)}`);
-  $("means").textContent = means.length ? `Mean mark: ${means.join(", ")}` : "";
-  const ids = questions.map(({ id }) => id);
-  unlessSame($("question"), ids, () => {
-    fillGroup($("written"), false);
-    fillGroup($("tests"), true);
-  });
-  for (const option of $("question").options) {
-    const each = questions.find(({ id }) => id === option.value);
-    const waiting = each === question ? left : each.left;
-    setText(option, waiting ? `${each.title} (${waiting} to mark)` : each.title);
-  }
-  if (desk.id && $("question").value !== question.id) $("question").value = question.id;
-  if ($("team").open) paintTeam();
-}
-
-function fillGroup(group, isTest) {
-  const fitting = desk.questions.filter((each) => each.isTest === isTest);
-  group.replaceChildren(...fitting.map(({ id }) => new Option("", id)));
-  group.hidden = !fitting.length;
-}
-
+/** @param {Node[]} cells */
 const row = (...cells) => element("tr", {}, ...cells);
+
+/** @param {(Node | string)[]} content */
 const cell = (...content) => element("td", {}, ...content);
 
-function paintTeam() {
-  const questions = desk.questions
-    .filter((each) => !each.isTest || each.left || each.markers.length)
-    .map(({ id, title, total, left, markers }) => ({ id, title, total, left, markers }));
-  unlessSame($("team-table"), questions, (table) => {
-    const means = questions.flatMap((each) => each.markers);
-    const names = [...new Set(means.map(({ marker }) => marker))].sort();
-    const heading = (name) => element("th", { scope: "col" }, name);
-    const gaps = element("th", { scope: "row", colSpan: 2 }, "Gap from the other markers");
-    table.replaceChildren(
-      element("thead", {}, row(...["Question", "Marked", ...names].map(heading))),
-      element("tbody", {}, ...questions.map((question) => teamRow(question, names))),
-      element("tfoot", {}, row(gaps, ...names.map((name) => cell(gapOf(name, questions))))),
-    );
+/**
+ * Returns the function that draws them.
+ * @param {import("./viewer.js").Viewer} viewer
+ */
+export function connectTeam(viewer) {
+  $("show-team").onclick = clicked(() => {
+    dialog("team").showModal();
+    whileBusy(() => viewer.refresh());
   });
+  $("question").onchange = () => choose(viewer.questions[menu("question").selectedIndex]);
+
+  /** @param {Question} question */
+  function choose(question) {
+    dialog("team").close();
+    tell("");
+    complain("");
+    focusPaper();
+    viewer.open(question);
+  }
+
+  function paintTeam() {
+    const questions = viewer.questions
+      .filter(({ summary }) => !summary.isTest || summary.left || summary.markers.length);
+    const summaries = questions.map(({ summary }) => summary);
+    fill($("team-table"), summaries, () => {
+      const names = [...new Set(summaries.flatMap((s) => s.markers.map((m) => m.marker)))].sort();
+      const headings = ["Question", "Marked", ...names];
+      const gaps = element("th", { scope: "row", colSpan: 2 }, "Gap from the other markers");
+      return [
+        element("thead", {}, row(...headings.map((text) => element("th", { scope: "col" }, text)))),
+        element("tbody", {}, ...questions.map((question) => teamRow(question, names))),
+        element("tfoot", {}, row(gaps, ...names.map((name) => cell(gapOf(name, summaries))))),
+      ];
+    });
+  }
+
+  /** @type {(question: Question, names: string[]) => Node} */
+  const teamRow = (question, names) => {
+    const { title, total, left, markers } = question.summary;
+    const means = names.map((name) => markers.find(({ marker }) => marker === name));
+    const marked = total - left;
+    return row(
+      element("th", { scope: "row" }, button(() => choose(question), { className: "link" }, title)),
+      cell(element("progress", { max: total, value: marked }), ` ${marked} of ${total}`),
+      ...means.map((mean) => cell(mean ? meanOf(mean) : "")),
+    );
+  };
+
+  return () => {
+    const { question, questions } = viewer;
+    const [total, left] = [question.answers.size, viewer.waiting.length];
+    Object.assign($("progress"), { max: total || 1, value: total - left });
+    say("left", `${total - left} of ${total} marked`);
+    const means = question.summary.markers.map((each) => `${each.marker} ${meanOf(each)}`);
+    say("means", means.length ? `Mean mark: ${means.join(", ")}` : "");
+    for (const [id, isTest] of Object.entries({ written: false, tests: true })) {
+      const paths = questions.filter((q) => q.summary.isTest === isTest).map((q) => q.path);
+      fill($(id), paths, () => paths.map((path) => new Option("", path)));
+      $(id).hidden = !paths.length;
+    }
+    questions.forEach(({ summary }, n) => {
+      const waiting = summary === question.summary && total ? left : summary.left;
+      const text = waiting ? `${summary.title} (${waiting} to mark)` : summary.title;
+      const option = menu("question").options[n];
+      if (option.textContent !== text) option.textContent = text;
+    });
+    if (menu("question").value !== question.path) menu("question").value = question.path;
+    if (dialog("team").open) paintTeam();
+  };
 }
 
-function teamRow({ id, title, total, left, markers }, names) {
-  const go = () => ($("team").close(), choose(id), focusPaper());
-  const means = names.map((name) => markers.find(({ marker }) => marker === name));
-  const marked = total - left;
-  return row(
-    element("th", { scope: "row" }, button(go, { className: "link" }, title)),
-    cell(element("progress", { max: total, value: marked }), ` ${marked} of ${total}`),
-    ...means.map((mean) => cell(mean ? meanOf(mean) : "")),
-  );
-}
+/** @type {<T>(all: T[], of: (each: T) => number) => number} */
+const sum = (all, of) => all.reduce((total, each) => total + of(each), 0);
 
-// Questions differ in how hard they are, so only those that a marker shared with others count.
-function gapOf(name, questions) {
-  const sum = (means, of) => means.reduce((total, each) => total + of(each), 0);
-  const gaps = questions.flatMap(({ markers }) => {
+/**
+ * Questions differ in how hard they are, so only those that a marker shared with others count.
+ * @param {string} name
+ * @param {Summary[]} summaries
+ */
+function gapOf(name, summaries) {
+  const gaps = summaries.flatMap(({ markers }) => {
     const own = markers.find(({ marker }) => marker === name);
     const others = markers.filter((each) => each !== own);
     if (!own || !others.length) return [];
-    const theirs =
-      sum(others, (each) => each.mean * each.count) / sum(others, (each) => each.count);
+    const theirs = sum(others, (m) => m.mean * m.count) / sum(others, (m) => m.count);
     return [{ gap: own.mean - theirs, count: own.count }];
   });
   if (!gaps.length) return "";
