@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 export PATH := $(CURDIR)/$(BIN):$(PATH)
+export DENO_NO_UPDATE_CHECK := 1
 
 QUICK := checks/course/test_standing.py checks/course/test_release.py checks/lms/test_import.py \
 	checks/lms/test_sheets.py checks/repair/test_cells.py checks/repair/test_files.py \
@@ -27,13 +28,16 @@ test: .venv/installed-dev ## Test the grader and the labs
 test-quick: .venv/installed-dev ## The model, repair and the formats, in under a minute
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n auto $(QUICK) $(ARGS)
 
-lint: .venv/installed-dev ## Run ruff, mypy and the check of the layers
+lint: .venv/installed-dev ## Check the Python, its layers and the scripts
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	for system in win32 darwin; do $(BIN)/mypy --platform $$system --exclude "/runner/|/autograder" \
 		--follow-imports silent --cache-dir .mypy_cache/$$system || exit; done
 	$(BIN)/lint-imports
+	$(BIN)/deno lint
+	$(BIN)/deno fmt --check
+	$(BIN)/deno check --quiet src/holdout/review/script/*.js
 
 bench: .venv/installed-dev ## Time the grader
 	$(BIN)/python bench/run.py $(ARGS)

@@ -5,7 +5,8 @@ import { say } from "./dom.js";
 const NO_ANSWER = "The server does not answer. Is `holdout review` still running?";
 const RETRY_MS = 1500;
 
-export const { root = "", marker = "" } = /** @type {HTMLElement} */ (document.querySelector("meta[name=review]")).dataset;
+export const { root = "", marker = "" } =
+  /** @type {HTMLElement} */ (document.querySelector("meta[name=review]")).dataset;
 
 /** @param {number} ms */
 export const pause = (ms) => new Promise((resume) => setTimeout(resume, ms));
