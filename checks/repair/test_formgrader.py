@@ -90,7 +90,14 @@ def formgrader(course, chromium, tmp_path_factory):
             url = f"{origin}/formgrader/submissions/{submission}/{file}"
             return tab, tab.goto(url)
 
+        visit.press = lambda path: context.request.post(f"{origin}/formgrader/api/{path}").json()
         yield visit
+
+
+def test_the_autograde_button_names_the_cause_with_no_traceback(formgrader):
+    reply = formgrader.press("submission/lab/truncated/autograde")
+    assert not reply["success"] and "Not graded: truncated" in reply["log"]
+    assert "Traceback" not in str(reply)
 
 
 def test_nothing_runs_and_tables_and_plots_show(formgrader):

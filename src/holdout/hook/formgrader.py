@@ -1,6 +1,7 @@
 """Formgrader's marks: each belongs to the answer that its page showed, and is backed up."""
 
 import json
+import logging
 from typing import Any
 
 from nbgrader import utils
@@ -51,7 +52,13 @@ def _back_up(handler: Any) -> None:
 
 def _capture_log(app: Any, *options: Any) -> dict[str, Any]:
     """Formgrader shows every failure as a traceback. Ours have named their cause in the log."""
-    result = utils.capture_log(app, *options)
-    if f"\n{_NAMED}" in result.get("error", "") and Holdout(parent=app).enabled:
+    if not Holdout(parent=app).enabled:
+        return utils.capture_log(app, *options)
+    app.log.addFilter(for_staff := lambda record: record.levelno > logging.DEBUG)
+    try:
+        result = utils.capture_log(app, *options)
+    finally:
+        app.log.removeFilter(for_staff)
+    if f"\n{_NAMED}" in result.get("error", ""):
         del result["error"]
     return result
