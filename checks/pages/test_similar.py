@@ -1,19 +1,23 @@
 import csv
 import random
+import tracemalloc
 from collections import Counter, defaultdict
 
+import numpy as np
 import pytest
 from active import MARKUP
-from courses import ANSWERS, LAB, SHARED_DATA, answered, autograde, submit
+from courses import ANSWERS, LAB, SHARED_DATA, answered, autograde, make_course, solution, submit
 from pages.reading import fits
-from rounds import holdout
+from rounds import holdout, source_cells
 
 from holdout.course.labs.bank import read_bank
 from holdout.pages.similar.matches import find_matches
 from holdout.pages.similar.pairs import WEAKEST
-from holdout.pages.similar.tokens import CODE, PROSE, Text
+from holdout.pages.similar.pasted import Solution, is_pasted
+from holdout.pages.similar.tokens import CODE, PROSE, Text, phrases_of
 
 EXAM = SHARED_DATA / "exam" / "answers.csv"
+NOTHING = phrases_of([], PROSE)
 ESSAY = (
     "A model that is scored on the rows it was fitted to can simply remember them, rather like a "
     "pupil who has seen the exam paper, so only rows that were locked away tell us how it will do."
@@ -38,7 +42,7 @@ def reworded(text, chance, share=0.2):
 def listed(by_question):
     strengths = Counter()
     for answers in by_question.values():
-        for match in find_matches(answers, PROSE, set()):
+        for match in find_matches(answers, PROSE, NOTHING):
             strengths[match.students] += match.strength
     return [pair for pair, strength in strengths.most_common() if strength >= WEAKEST]
 
@@ -76,7 +80,8 @@ def test_what_many_wrote_is_no_evidence():
 
 def test_marking_keeps_every_letter():
     for text, kind in [(ESSAY, PROSE), (FUNCTION, CODE)]:
-        pieces = Text(text, kind).pieces(set(random.Random(0).sample(range(30), 15)))
+        cut = Text(text, kind)
+        pieces = cut.pieces(np.random.default_rng(0).random(len(cut.tokens)) < 0.5)
         assert "".join(piece for piece, _ in pieces) == text
 
 
@@ -109,3 +114,50 @@ def test_the_command_finds_disguised_copies_but_not_the_banks_answers(course, ta
         assert "locked away" in " ".join(tab.locator("mark").all_inner_texts())
     pages = (course.root / "reports" / LAB / "students").glob("copier/*.html")
     assert all("writer" not in page.read_text() for page in pages)
+
+
+def test_memory_grows_by_a_few_numbers_a_word():
+    chance = np.random.default_rng(0)
+    answers = {f"s{n}": " ".join(map(str, chance.zipf(1.2, 1000))) for n in range(200)}
+    answers["copier"] = answers["s7"]
+    tracemalloc.start()
+    pairs, (_, peak) = listed({"essay": answers}), tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert pairs[0] == ("copier", "s7") and peak < 30 * 2**20
+
+
+def test_recited_definitions_are_not_taken_for_a_model_answer(exam):
+    """Each student's answers stand in for the model answers in turn."""
+    alarms = 0
+    for model in exam["1"]:
+        found = defaultdict(list)
+        for answers in exam.values():
+            for match in Solution(answers[model], PROSE, NOTHING).found_in(answers):
+                found[match.students[0]].append(match)
+        assert is_pasted(found.pop(model), 0)
+        alarms += sum(is_pasted(matches, 0) for matches in found.values())
+    assert not alarms
+
+
+def test_pasted_solutions_are_listed_however_many_have_them(tmp_path, tab):
+    course = make_course(tmp_path)
+    more = "    steps = sorted(set(steps), key=abs)[::-1] + [min(steps) - max(steps), 0]\n"
+    long = FUNCTION.replace("    return", f"{more}    return")
+    with source_cells(course) as cells:
+        cells["double"].source = solution(long)
+        cells["why"].source = solution(f"**Model answer.** {ESSAY}\n\n**Mark scheme.** 2 for it.")
+    holdout(course, "release")
+    pasters = {f"pastes-{n}": {"why": ESSAY} for n in range(4)}
+    pasters["renames"] = {"double": long.replace("result", "out")}
+    honest = {"short-and-alike": {"total": "total = sum(numbers[::-1])", "why": "To see new rows."}}
+    for student, answers in (pasters | honest).items():
+        submit(course, student, answered(course, ANSWERS | answers))
+    holdout(course, "grade", LAB)
+    holdout(course, "similar", LAB, "--csv", "pairs.csv")
+    with open(course.root / "pairs.csv", encoding="utf-8-sig") as file:
+        assert dict(row[:2] for row in list(csv.reader(file))[1:]) == dict.fromkeys(
+            pasters, "(solution)"
+        )
+    tab.goto((course.root / "reports" / LAB / "index.html").as_uri())
+    assert "The work of 5 students holds much of the lab's own" in tab.inner_text("#similar")
+    assert "locked away" in " ".join(tab.locator("mark").all_inner_texts())

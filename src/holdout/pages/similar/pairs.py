@@ -1,4 +1,4 @@
-"""The pairs of a lab's students that a person should look at, the strongest first."""
+"""The pairs that a person should look at: two students, or one and the lab's solution."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -8,10 +8,11 @@ from nbformat import NotebookNode
 from nbgrader.utils import is_grade, is_solution, is_task
 
 from holdout.course import Course, Lab, Standing, read_answer_texts, read_bank
-from holdout.notebook.cells import exercises, grade_id
+from holdout.notebook.cells import answers_of, exercises, grade_id
 from holdout.pages.leaderboard.entries import team_names
 from holdout.pages.similar.matches import SharedText, find_matches
-from holdout.pages.similar.tokens import CODE, PROSE, Kind, Text
+from holdout.pages.similar.pasted import SOLUTION, Solution, is_pasted
+from holdout.pages.similar.tokens import CODE, PROSE, Kind, phrases_of
 from holdout.pages.source import SourceNotebook
 
 WEAKEST = 15  # The strength from which a pair is listed.
@@ -21,6 +22,10 @@ WEAKEST = 15  # The strength from which a pair is listed.
 class Pair:
     students: tuple[str, str]
     matches: list[tuple[str, SharedText]]  # With the question's title.
+
+    @property
+    def with_solution(self) -> bool:
+        return self.students[1] == SOLUTION
 
     @property
     def strength(self) -> float:
@@ -33,13 +38,14 @@ def find_pairs(course: Course, lab: Lab, standings: dict[str, Standing]) -> list
     sources = {each: SourceNotebook(folder / f"{each}.ipynb", lab.regions) for each in lab.masters}
     foreseen = {c.source for n in sources for c in [*lab.masters[n].cells, *sources[n].cells]}
     foreseen.update(code for each in read_bank(course, name) for code in each.cells.values())
-    given = {
-        kind: set().union(*(Text(t, kind).phrases() for t in foreseen)) for kind in (PROSE, CODE)
-    }
+    handed_out = {lab.regions.released(c.source) for n in sources for c in lab.masters[n].cells}
+    given, released = (
+        {kind: phrases_of(each, kind) for kind in (PROSE, CODE)} for each in (foreseen, handed_out)
+    )
     authors = {student for student, standing in standings.items() if standing.is_author}
     teams = team_names(course, name, standings) if lab.judge_files else {}
 
-    found = defaultdict(list)
+    found, code_words = defaultdict(list), 0.0
     for notebook, master in lab.masters.items():
         for question, kind in _questions(master):
             title = sources[notebook].question(question, is_test=kind is CODE).title
@@ -48,9 +54,34 @@ def find_pairs(course: Course, lab: Lab, standings: dict[str, Standing]) -> list
                 one, other = match.students
                 if one not in teams or teams[one] != teams.get(other):
                     found[match.students].append((title, match))
+            solution = Solution(_solution(sources[notebook], question), kind, released[kind])
+            code_words += solution.words if kind is CODE else 0
+            for match in solution.found_in(answers):
+                found[match.students].append((title, match))
     pairs = [Pair(students, matches) for students, matches in found.items()]
-    listed = [pair for pair in pairs if pair.strength >= WEAKEST]
+    listed = [
+        pair
+        for pair in pairs
+        if (
+            is_pasted([match for _, match in pair.matches], code_words)
+            if pair.with_solution
+            else pair.strength >= WEAKEST
+        )
+    ]
     return sorted(listed, key=lambda pair: (-pair.strength, pair.students))
+
+
+def _solution(source: SourceNotebook, question: str) -> str:
+    """What someone who has the source would put into the question's answer cells."""
+    cells = source.cells
+    for index, cell in enumerate(cells):
+        if grade_id(cell) == question and is_solution(cell):
+            return source.regions.model_and_scheme(cell.source)[0]
+        if grade_id(cell) == question:
+            return "\n".join(
+                source.regions.solved(cells[n].source) for n in answers_of(cells, index)
+            )
+    return ""
 
 
 def _questions(master: NotebookNode) -> Iterator[tuple[str, Kind]]:

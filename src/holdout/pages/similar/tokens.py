@@ -2,15 +2,18 @@
 
 import keyword
 import re
-from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
 
 LONGEST_ANSWER = 20_000  # Characters that are compared.
 
 Span = tuple[int, int]
-Phrase = tuple[str, ...]
+Phrases = NDArray[np.int64]  # Their hashes, in order and each once. As text they fill gigabytes.
+_MIXER = 0x2545F4914F6CDD1D  # Any large odd number.
 
 _PICTURE = re.compile(r"data:[\w/+.-]+;base64,[\w+/=]+")
 _WORD = re.compile(r"\\[a-zA-Z]+|([^\W_]+)")  # TeX's commands are the same for everyone.
@@ -51,28 +54,54 @@ CODE = Kind(_symbols, (tuple(range(10)),), 4)
 
 class Text:
     def __init__(self, text: str, kind: Kind) -> None:
-        self.text, self._kind = text, kind
-        found = list(kind.tokenise(text))
-        self.tokens, self._spans = [token for token, _ in found], [span for _, span in found]
+        self.text, self.kind = text, kind
+        tokens = kind.tokenise(comparable(text))
+        self.tokens = np.fromiter((hash(token) for token, _ in tokens), np.int64)
 
-    def phrases(self) -> set[Phrase]:
-        return {phrase for shape in self._kind.shapes for phrase in self._shaped(shape)}
+    def phrases(self) -> Phrases:
+        return joined(map(self._shaped, self.kind.shapes))
 
-    def places(self, wanted: set[Phrase]) -> dict[Phrase, list[int]]:
-        """The numbers of the tokens that each of these phrases stands on."""
-        places: dict[Phrase, list[int]] = defaultdict(list)
-        for shape in self._kind.shapes:
-            for start, phrase in enumerate(self._shaped(shape)):
-                if phrase in wanted:
-                    places[phrase] += [start + step for step in shape]
-        return places
+    def places(self, wanted: Phrases) -> NDArray[np.bool_]:
+        """For each token, whether one of these phrases stands on it."""
+        marked = np.zeros(len(self.tokens), bool)
+        for shape in self.kind.shapes:
+            starts = np.flatnonzero(among(self._shaped(shape), wanted))
+            marked[starts[:, None] + shape] = True
+        return marked
 
-    def pieces(self, marked: set[int]) -> list[tuple[str, bool]]:
+    def pieces(self, marked: NDArray[np.bool_]) -> list[tuple[str, bool]]:
         """The whole text, cut where a run of `marked` tokens starts or ends."""
-        starts = [self._spans[n][0] for n in sorted(marked) if n - 1 not in marked]
-        ends = [self._spans[n][1] for n in sorted(marked) if n + 1 not in marked]
-        cuts = [0, *sorted(starts + ends), len(self.text)]
-        return [(self.text[a:b], n % 2 == 1) for n, (a, b) in enumerate(pairwise(cuts))]
+        text = comparable(self.text)
+        spans = [span for _, span in self.kind.tokenise(text)]
+        edges = np.flatnonzero(np.diff(marked, prepend=False, append=False))
+        cuts = [spans[edge - 1][1] if n % 2 else spans[edge][0] for n, edge in enumerate(edges)]
+        return [(text[a:b], n % 2 == 1) for n, (a, b) in enumerate(pairwise([0, *cuts, len(text)]))]
 
-    def _shaped(self, shape: tuple[int, ...]) -> Iterator[Phrase]:
-        return zip(*(self.tokens[step:] for step in shape), strict=False)
+    def _shaped(self, shape: tuple[int, ...]) -> NDArray[np.int64]:
+        """The phrase that starts at each token."""
+        hashes = np.zeros(max(len(self.tokens) - shape[-1], 0), np.int64)
+        for step in shape:
+            hashes = hashes * _MIXER + self.tokens[step : step + len(hashes)]
+        return hashes
+
+
+def phrases_of(texts: Iterable[str], kind: Kind) -> Phrases:
+    """Of the course's own texts, which count in their whole length."""
+    step = LONGEST_ANSWER // 2
+    parts = (text[n : n + LONGEST_ANSWER] for text in texts for n in range(0, len(text), step))
+    return joined(Text(part, kind).phrases() for part in parts)
+
+
+def joined(parts: Iterable[NDArray[np.int64]]) -> Phrases:
+    found = np.sort(np.concatenate([np.empty(0, np.int64), *parts]))
+    return found[np.diff(found, prepend=~found[:1]) != 0]
+
+
+def among(hashes: NDArray[np.int64], phrases: Phrases) -> NDArray[np.bool_]:
+    if not len(phrases):
+        return np.zeros(len(hashes), bool)
+    return phrases.take(phrases.searchsorted(hashes), mode="clip") == hashes
+
+
+def without(phrases: Phrases, others: Phrases) -> Phrases:
+    return phrases[~among(phrases, others)]
