@@ -5,21 +5,19 @@ with no fork, confinement, judge or gradebook. Illustrations are left out. The f
 every student compute everything, and the second counts the calls that they share once.
 """
 
-import builtins
 import contextlib
 import importlib
 import os
 import sys
 import time
 import warnings
-from functools import partial
 
 import nbformat
 
 from holdout.course import Course
 from holdout.course.labs.lab import read_lab
-from holdout.grading.illustrations import is_illustration
 from holdout.grading.task import make_task
+from holdout.notebook.illustrations import is_illustration
 from holdout.notebook.record import notes
 from holdout.runner.cache.reuse import Reuse
 from holdout.runner.kernel.shell import NotebookShell
@@ -74,7 +72,6 @@ def main(root: str, lab: str) -> None:
     recording = Recording()
     reuse = Reuse(recording.look_up, recording.keep)
     reuse.intercept(notes(solution).get("reuse_fits", []))
-    vars(builtins)["holdout_reuse"] = partial(reuse.helper, names=lambda: shell.user_ns)
     once = max(0, run(solution) - run(solution))
     reuse.keep, recording.spared, scale = None, 0, len(students) / len(notebooks)
     own = scale * sum(map(run, notebooks))

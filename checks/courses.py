@@ -1,6 +1,7 @@
 """Small real courses for the tests: real notebooks, released and graded by real nbgrader."""
 
 import shutil
+import textwrap
 from pathlib import Path
 
 import nbformat
@@ -39,6 +40,13 @@ def solution(code, indent=""):
 
 def hidden(code):
     return f"### BEGIN HIDDEN TESTS\n{code}\n### END HIDDEN TESTS"
+
+
+def illustration(grade_id, code):
+    """A cell above it must `import tests as t`."""
+    made = cell(grade_id, "with t.illustration():\n" + textwrap.indent(code, "    "))
+    made.metadata.tags = ["illustration"]
+    return made
 
 
 ANSWERS = {
@@ -94,6 +102,8 @@ def make_course(root, cells=None, config=HOLDOUT_ON, **notes):
     source = root / "source" / LAB
     (source / "data").mkdir(parents=True)
     (source / "data" / "numbers.txt").write_text("1\n2\n39\n")
+    if any("t.illustration(" in each.source for each in cells or ()):
+        (source / "tests.py").write_text(shared_checks())
     (root / "nbgrader_config.py").write_text(config + "c.CourseDirectory.course_id = 'course'\n")
     metadata = {"kernelspec": KERNEL, "holdout": {"judge": True, **notes}}
     notebook = new_notebook(cells=cells or small_lab(), metadata=metadata)

@@ -1,9 +1,6 @@
-"""An illustration's output is the solution's only where running it would have changed nothing."""
+"""An illustration changes nothing, so grading may show what it showed the student."""
 
-import contextlib
-import dataclasses
-import sys
-
+import nbformat
 import pytest
 from courses import (
     LAB,
@@ -12,187 +9,149 @@ from courses import (
     by_id,
     cell,
     graded_notebook,
-    hidden,
+    illustration,
     make_course,
+    marks,
     printed,
+    shared_checks,
     solution,
     submit,
 )
+from nbclient import NotebookClient
+from nbformat.v4 import new_code_cell, new_output
 from rounds import configure
 
-from holdout.authoring.check import check_lab
-from holdout.authoring.notebooks import with_answers
-from holdout.course.labs.lab import read_lab
-from holdout.grading import recording_cache, running
-from holdout.grading.backends.local import LocalBackend
-from holdout.grading.running import run_lab, with_recording
-from holdout.grading.scoring.points import score
-from holdout.grading.task import make_task
-from holdout.notebook.cells import grade_id, is_test
 from holdout.notebook.record import notes
 
-RIGHT = "def total(values):\n    return sum(values)"
-VAST = "vast = [1]\nfor _ in range(60):\n    vast = [vast, vast]"  # Too large to compare.
-ANSWERS = {"total": RIGHT, "last": "last = rows[-1]"}
-
-
-def illustration(name, source):
-    made = cell(name, source)
-    made.metadata.tags = ["illustration"]
-    return made
-
-
-def lab(*shown):
-    return [
-        cell("setup", "import os, random\nimport numpy as np\nrows = [3, 1, 2]\ncalls = []"),
-        cell("total", solution(RIGHT), solution=True),
-        cell("total-test", hidden("assert total([5, 4]) == 9"), points=1),
-        *shown,
-        cell("last", solution(ANSWERS["last"]), solution=True),
-        cell("last-test", hidden("assert last == 2"), points=1),
-        cell("after", "print(random.random(), np.random.rand(), np.random.default_rng().random())"),
-    ]
-
-
-def replaced(notebook):
-    return {grade_id(each) for each in notebook.cells if notes(each).get("from_solution")}
+SETUP = """
+import decimal, functools, os, random, warnings
+import matplotlib.pyplot as plt, numpy as np, pandas as pd, sklearn
+from sklearn.linear_model import LinearRegression
+import own, tests as t
+rows, table, rng = [3, 1, 2], pd.DataFrame({'a': [1, 2]}), np.random.default_rng(0)
+same, _private, model, lazy = rows, [], LinearRegression(), (n for n in range(3))
+def sort():
+    rows.sort(); _private.append(1)
+def remember(seen=[]):
+    seen.append(1); remember.calls = len(seen)
+def counter(count=0):
+    def step():
+        nonlocal count
+        count += 1
+    return step
+step = counter()
+class Tally:
+    seen = []
+    def add(self):
+        self.seen.append(1)
+@functools.cache
+def cached():
+    return []
+def state():
+    return repr([
+        rows, same is rows, _private, table, vars(model), rng.bit_generator.state, own.seen,
+        remember.__defaults__, vars(remember), step.__closure__[0].cell_contents, Tally.seen,
+        cached(), lazy.gi_frame.f_lasti, 'new' in globals(), random.getstate(),
+        np.random.get_state(), np.geterr(), np.get_printoptions(), decimal.getcontext(),
+        pd.options.display.precision, sklearn.get_config(), plt.rcParams['font.size'],
+        len(warnings.filters), os.getcwd(), os.environ.get('NEW'), open('own.py').read(),
+        sorted(set(os.listdir()) - {'__pycache__'}),
+    ])
+before = state()
+"""
+EFFECTS = {  # The code, and what the cell shows.
+    "values": ("rows.sort(); table['b'] = 0; rng.random(); print(same)", "[1, 2, 3]"),
+    "names": ("new = 1; del rows; print(new)", "1"),
+    "a-model": ("print(model.fit([[0], [1]], [0, 2]).coef_)", "[2.]"),
+    "through-a-function": ("sort(); print(rows)", "[1, 2, 3]"),
+    "a-default": ("remember(); print(remember.calls)", "1"),
+    "a-closure": ("step()", ""),
+    "a-class": ("Tally().add(); print(Tally.seen)", "[1]"),
+    "a-cache": ("cached().append(1)", ""),
+    "a-module": ("own.add(); print(own.seen)", "[1]"),
+    "by-a-string": ("globals()['ro' + 'ws'].sort()", ""),
+    "a-generator": ("list(lazy)", "TypeError"),
+    "chance": ("random.random(); np.random.seed(1)", ""),
+    "options": (
+        "np.seterr(all='raise'); np.set_printoptions(1); decimal.getcontext().prec = 3\n"
+        "pd.set_option('display.precision', 1); sklearn.set_config(assume_finite=True)\n"
+        "plt.rc('font', size=3); warnings.simplefilter('error'); os.environ['NEW'] = '1'\n"
+        "os.chdir('..')",
+        "",
+    ),
+    "writes": ("open('own.py', 'w')", "PermissionError"),
+    "makes-a-folder": ("os.mkdir('new')", "PermissionError"),
+    "deletes": ("os.remove('own.py')", "PermissionError"),
+    "raises": ("rows.clear(); 1 / 0", "ZeroDivisionError"),
+}
 
 
 @pytest.fixture(scope="module")
-def both_ways(tmp_path_factory, server):
-    """Returns which illustrations were replaced, having seen that this changed nothing else."""
-    cells = lab(
-        illustration("plain", "size = len(rows)\nprint(size, np.random.RandomState(0).rand())"),
-        illustration("uses", "print(total(rows))"),
-        illustration("draws", "print(random.random())"),
-        illustration("draws-numpy", "print(np.random.rand())"),
-        illustration("mutates", "calls.append(1)"),
-        illustration("writes", "open('note.txt', 'w').write('x');"),
-        illustration("binds", "globals().update(unseen=1)"),
-        illustration("imports", "__import__('colorsys');"),
-    )
-    course = make_course(tmp_path_factory.mktemp("course"), cells)
-    task = make_task(course, read_lab(course, LAB))
-    sharing = with_recording(task, server)
-
-    def run(edits=(), **answers):
-        real, quick = notebooks = [
-            with_answers(task.lab.masters[LAB], ANSWERS | answers) for _ in range(2)
-        ]
-        for each, notebook in zip((task, sharing), notebooks, strict=True):
-            for name, source in dict(edits).items():
-                by_id(notebook)[name].source = source
-            run_lab(each, {LAB: notebook}, server)
-        assert not replaced(real)
-        for one, other in zip(real.cells, quick.cells, strict=True):
-            assert printed(one) == printed(other)
-            assert not is_test(one) or score(one) == score(other)
-        return replaced(quick)
-
-    return run
+def in_jupyter(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("lab")
+    (folder / "tests.py").write_text(shared_checks())
+    (folder / "own.py").write_text("seen = []\ndef add():\n    seen.append(1)\n")
+    cells = [new_code_cell(SETUP)]
+    for name, (code, _) in EFFECTS.items():
+        cells += [illustration(name, code), cell(f"{name}-after", "print(state() == before)")]
+    cells += [illustration("plot", "plt.plot(rows);"), cell("plot-after", "plt.plot(rows);")]
+    cells += [cell("file-after", "print(open('new.txt', 'w').write('abc'))")]
+    notebook = nbformat.v4.new_notebook(cells=cells)
+    resources = {"metadata": {"path": folder}}
+    return by_id(NotebookClient(notebook, allow_errors=True, resources=resources).execute())
 
 
-EVERY = {"plain", "uses", "imports"}
+@pytest.mark.parametrize("name", EFFECTS)
+def test_in_jupyter_it_changes_nothing(in_jupyter, name):
+    assert printed(in_jupyter[name]).startswith(EFFECTS[name][1])
+    assert printed(in_jupyter[f"{name}-after"]) == "True\n"
 
 
-@pytest.mark.parametrize(
-    ("answers", "run"),
-    [
-        ({}, set()),
-        ({"total": "def total(xs):\n    return int(np.sum(xs))"}, set()),
-        ({"total": "def total(xs):\n    return max(xs)"}, {"uses"}),
-        ({"total": "total = ..."}, {"uses"}),
-        ({"total": f"{VAST}\n{RIGHT} + 0 * len(vast)"}, {"uses"}),
-        ({"total": "def total(xs):\n    xs.sort()\n    return sum(xs)"}, {"uses"}),
-        ({"total": "def total(xs):\n    random.random()\n    return sum(xs)"}, {"uses"}),
-        ({"total": "def total(xs):\n    calls.append(0)\n    return sum(xs)"}, {"uses"}),
-        (
-            {"total": "def total(xs):\n    open('log', 'a').write('.')\n    return sum(xs)"},
-            {"uses"},
-        ),
-        ({"total": f"{RIGHT}\nrows.insert(0, 7)"}, {"plain", "uses"}),
-        ({"total": f"{RIGHT}\nlen = max"}, {"plain"}),
-        ({"last": "last = size - 1"}, {"plain"}),
-        ({"last": "if not rows:\n    size = 0\nlast = size - 1"}, {"plain"}),
-        ({"last": "def f(size=size):\n    return size - 1\nlast = f()"}, {"plain"}),
-        (
-            {"last": "%time last = size - 1\nfrom IPython.display import clear_output as c; c()"},
-            {"plain"},
-        ),
-        ({"last": "size = 3\nlast = size - 1"}, set()),
-        ({"last": "last = globals()['si' + 'ze'] - 1"}, EVERY),
-        ({"last": "import sys\nlast = 1 + ('colorsys' in sys.modules)"}, set()),
+def test_plots_are_shown_and_later_cells_can_write(in_jupyter):
+    for name in ("plot", "plot-after"):
+        assert "image/png" in in_jupyter[name].outputs[-1].data
+    assert printed(in_jupyter["file-after"]) == "3\n"
+
+
+RIGHT = "def total(values):\n    return sum(values)"
+SAVED = {
+    "saved": [
+        new_output("stream", text="as they saw it"),
+        new_output("display_data", {"text/html": "<b>b</b><script>alert(1)</script>"}),
     ],
-)
-def test_it_runs_for_a_student_whenever_that_could_matter(both_ways, answers, run):
-    assert both_ways(**answers) == EVERY - run
+    "none": [],
+    "an-error": [new_output("error", ename="NameError", evalue="", traceback=[])],
+    "too-large": [new_output("stream", text="x" * 200_000)],
+    "malformed": [nbformat.NotebookNode(output_type="stream", name="stdout", text=3)],
+    "edited": [new_output("stream", text="of other code")],
+}
 
 
-def test_an_edited_cell_runs_and_so_does_one_whose_answer_was_replaced_after_its_test(both_ways):
-    assert both_ways({"plain": "print('mine'); total = max"}) == {"imports"}
-
-
-@pytest.fixture
-def course(tmp_path):
-    """Its illustration shows which run of the solution it came from."""
-    made = make_course(tmp_path, lab(illustration("run", "print(total(rows), os.urandom(8))")))
-    return configure(made, "c.Holdout.workers = 1")
-
-
-def graded(course, *students):
-    for student in students:
-        submit(course, student, answered(course, ANSWERS))
-    running._recordings.clear()
+@pytest.mark.parametrize("shortcuts", [True, False])
+def test_it_shows_the_students_saved_output_and_runs_where_there_is_none(tmp_path, shortcuts):
+    tagged = cell("tagged", "rows.append(4); print(total(rows))")  # The tag alone spares nothing.
+    tagged.metadata.tags = ["illustration"]
+    cells = [
+        cell("setup", "import tests as t\nrows = [3, 1, 2]"),
+        cell("total", solution(RIGHT), solution=True),
+        illustration("shown", "rows.sort()\nprint(total(rows))"),
+        tagged,
+        cell("test", "assert rows == [3, 1, 2, 4]", points=1),
+    ]
+    course = make_course(tmp_path, cells)
+    configure(course, "c.Holdout.output_mb = 0.1", f"c.Holdout.reuse_fits = {shortcuts}")
+    for student, outputs in SAVED.items():
+        notebook = answered(course, {"total": "total = max"})
+        by_id(notebook)["shown"].outputs = by_id(notebook)["tagged"].outputs = outputs
+        if student == "edited":
+            by_id(notebook)["shown"].source += "\n    # Mine."
+        path = submit(course, student, answered(course))
+        path.write_text(nbformat.v4.writes(notebook, split_lines=student != "malformed"))
     autograde(course)
-    return printed(by_id(graded_notebook(course, students[-1]))["run"])
-
-
-@pytest.mark.parametrize("worker", [False, True])
-def test_a_late_student_gets_what_was_recorded_for_the_class(course, worker):
-    if worker:
-        words = [sys.executable, "-m", "holdout.grading.backends.serving"]
-        configure(course, f"c.Holdout.worker = {words}")
-    assert graded(course, "first", "second") == graded(course, "late")
-
-
-def test_a_recording_is_private_and_is_not_used_once_damaged_or_out_of_date(course, server):
-    shown = graded(course, "first", "second")
-    file = course.state / "recordings" / LAB
-    assert file.parent.stat().st_mode & 0o077 == 0
-    task = recording_cache.with_kept_recording(course, make_task(course, read_lab(course, LAB)))
-    assert with_recording(task, server, may_record=False).recording
-    by_id(task.solutions[LAB])["total"].source += " + 0"
-    assert not with_recording(task, server, may_record=False).recording
-    unconfined = dataclasses.replace(task.plan, confine=False)
-    task = dataclasses.replace(task, plan=unconfined, recording=None)
-    assert not recording_cache.with_kept_recording(course, task).recording
-
-    file.write_bytes(file.read_bytes().replace(b"6 b", b"7 b"))
-    assert graded(course, "late") not in (shown, shown.replace("6 b", "7 b"))
-
-
-def test_the_recordings_used_longest_ago_make_room(course, monkeypatch):
-    monkeypatch.setattr(recording_cache, "MOST_BYTES", 10_000)
-    (folder := course.state / "recordings").mkdir()
-    (folder / "old-lab").write_bytes(bytes(9_990))
-    task = make_task(course, read_lab(course, LAB))
-    with contextlib.closing(LocalBackend(task, cores=1, sharers=2)) as here:
-        recording_cache.keep_recording(course, task, here)
-    assert [path.name for path in folder.iterdir()] == [LAB]
-
-
-def test_check_finds_an_illustration_that_changes_a_mark_or_gives_an_answer_away(tmp_path):
-    long = "return sum(one_of_the_values for one_of_the_values in values)"
-    cells = lab(
-        illustration("harmless", "print(len(rows))"),
-        illustration("peeks", "print(globals().get('to' + 'tal', len)(rows))"),
-        illustration("quotes", "import inspect\nprint(inspect.getsource(total))"),
-        illustration("plants", "os.planted = 0"),
-    )
-    cells[1].source = solution(f"def total(values):\n    {long}")
-    cells[-3].source = solution("last = rows[-1] + os.planted")
-    faults = {f.where: f.problem for f in check_lab(make_course(tmp_path, cells), LAB).faults}
-    assert faults.keys() == {"peeks", "quotes", "last-test"}
-    assert "answered nothing" in faults["peeks"]
-    assert long in faults["quotes"]
-    assert "earns 0 here with the tag `illustration`, and 1 without" in faults["last-test"]
+    for student in SAVED:
+        ran, spared = by_id(graded_notebook(course, student)), shortcuts and student == "saved"
+        assert printed(ran["shown"]) == ("as they saw it" if spared else "3\n")
+        assert notes(ran["shown"]).get("saved_output", False) == spared
+        assert "script" not in str(ran["shown"].outputs)
+        assert printed(ran["tagged"]) == "4\n"
+        assert marks(course, student, LAB) == {"test": 1}

@@ -1,8 +1,10 @@
 """What the solution's call gave goes to the identical call, and to no other."""
 
 import contextlib
+import dataclasses
 import itertools
 import random
+import sys
 
 import pytest
 from courses import (
@@ -26,6 +28,8 @@ from rounds import configure
 
 from holdout.course.labs.lab import read_lab
 from holdout.errors import HoldoutError
+from holdout.grading import recording_cache, running
+from holdout.grading.backends.local import LocalBackend
 from holdout.grading.running import run_lab, with_recording
 from holdout.grading.scoring.points import score
 from holdout.grading.task import make_task
@@ -108,7 +112,8 @@ X = np.random.RandomState(0).normal(size=(30, 2))
 y = X[:, 0] ** 2
 computing = []
 def notice(frame, event, _):
-    if frame.f_code.co_name in ("_fit_and_score", "_count_vocab", "_decision_function"):
+    slow = ("_fit_and_score", "_count_vocab", "_decision_function", "NeighborsBase._fit")
+    if frame.f_code.co_qualname.endswith(slow):
         computing.append(1)
 """
 LISTED = [
@@ -116,6 +121,8 @@ LISTED = [
     "sklearn.feature_extraction.text.CountVectorizer.fit_transform",
     "sklearn.linear_model.Ridge",
     "sklearn.linear_model.Ridge.predict",
+    "sklearn.model_selection.GridSearchCV",
+    "sklearn.neighbors.KNeighborsRegressor",
     "sklearn.pipeline.Pipeline",
     "sklearn.preprocessing.StandardScaler.fit_transform",
 ]
@@ -126,6 +133,35 @@ OWN_SCORE = "def score(*_):\n    return {}\nprint(cross_val_score(Ridge(), X, y,
 SHUFFLED = "print(cross_val_score(Ridge(), X, y, cv=KFold(3, shuffle=True)))"
 STEPS = "p = make_pipeline(StandardScaler(), LinearRegression()).fit(X, y)\nprint(p.predict(X[:2]))"
 SCALED = "print(type(StandardScaler(){}.fit_transform(X)))"
+SEEDED = "cross_val_score(Ridge(), X, y, cv=KFold(3, shuffle=True, random_state=0))"
+LUCKY = """def luck():
+    return cross_val_score(Ridge(), X, y, scoring=lambda *_: np.random.default_rng().random())[0]"""
+VERBOSE = "Pipeline([('s', StandardScaler()), ('m', Ridge())], verbose=True)"
+PRINTS = f"""import contextlib, io
+with contextlib.redirect_stdout(io.StringIO()) as said:
+    cross_val_score({VERBOSE}, X, y)
+print(said.getvalue().count('step'))"""
+WARNS = """import warnings
+warnings.simplefilter('{}')
+try:
+    cross_val_score(Ridge(), X[:3], y[:3], cv=3)
+except Warning:
+    print('warned')"""
+FILE = """open('text', 'w').write('{}')
+(v := CountVectorizer(input='filename')).fit_transform(['text'])
+print(v.vocabulary_)"""
+NEIGHBOURS = """from sklearn.neighbors import KNeighborsRegressor
+m = KNeighborsRegressor(1, algorithm='brute').fit(X, y)
+X *= -1
+print(m.predict([[1, 1]]))"""
+TABLE = f"import pandas as pd\nX = pd.DataFrame(X, columns=['a', 'b'])\n{SCORES}"
+SEARCH = """search = sklearn.model_selection.GridSearchCV(Ridge(), {'alpha': [1, 2]}).fit(X, y)
+print(scores := search.cv_results_['split1_test_score'], scores.strides)"""
+STEP = "print(make_pipeline(CountVectorizer(), None).fit_transform(['ab cd', 'cd']).toarray())"
+COUNTED = """fits, usual = [], LinearRegression.fit
+LinearRegression.fit = lambda *arguments: fits.append(1) or usual(*arguments)
+cross_val_score(LinearRegression(), X, y)
+print(len(fits))"""
 # The solution's code, the student's, and whether the student's call is spared.
 CASES = {
     "same": (SCORES, SCORES, True),
@@ -138,11 +174,18 @@ CASES = {
     "draws-by-chance": (SHUFFLED, f"{SHUFFLED}\n{SHUFFLED}\nprint(np.random.rand())", False),
     "own-function": (OWN_SCORE.format(1), OWN_SCORE.format(2), False),
     "learns-and-returns": (WORDS, WORDS, True),
-    "learns-again": (
-        WORDS,
-        WORDS.replace("()\n", "().fit(['xx yy zz'])\ncomputing.clear()\n"),
-        True,
-    ),
+    "learns-again": (WORDS, WORDS.replace("()\n", "().fit(['xx yy zz'])\n"), False),
+    "entropy-afterwards": (*[f"{SEEDED}\nprint(np.random.default_rng().random())"] * 2, True),
+    "own-entropy": (SCORES, f"{LUCKY}\nprint(luck() != luck())", False),
+    "other-layout": (SCORES, f"X = np.asfortranarray(X)\n{SCORES}", False),
+    "prints": (PRINTS, PRINTS, False),
+    "warns": (WARNS.format("ignore"), WARNS.format("error"), False),
+    "reads-a-file": (FILE.format("ab"), FILE.format("cd"), False),
+    "keeps-its-argument": (NEIGHBOURS, NEIGHBOURS, True),
+    "a-table": (TABLE, TABLE, True),
+    "slices": (SEARCH, SEARCH, True),
+    "a-step": (STEP, STEP, True),
+    "counted": (COUNTED, COUNTED, False),
     "predicts": (RIDGE.format(""), RIDGE.format(""), True),
     "altered-model": (RIDGE.format(""), RIDGE.format("m.coef_[0] = 5"), False),
     "fits-its-parameters": (STEPS, STEPS, False),
@@ -191,34 +234,77 @@ def test_a_time_limit_among_reused_calls_costs_no_later_cell(tmp_path, server):
     assert all("time limit" in notes(by_id(notebook)[name])["limit"] for name in endless)
 
 
-HELPERS = {  # What the helper returns, and whether that is the same for everyone.
-    "given": ("base + n", True),
-    "an-answer": ("answer + n", False),
-    "an-answer-by-name": ("t.own('answer') + n", False),
-    "a-value-from-an-answer": ("seen + n", False),
-    "a-call": ("function(n)", False),
-    "chance": ("base + n + 0 * random.random()", False),
+HELPERS = {
+    "seeds": "np.random.seed(1)\n    return np.random.rand()",
+    "draws": "return np.random.default_rng().random()",
+    "writes": "return open('note', 'a').write('x')",
+    "reads-an-answer": "return answer",
 }
 
 
 @pytest.mark.parametrize("case", HELPERS)
-def test_a_tests_helper_is_shared_only_if_it_uses_no_answer(tmp_path, server, case):
-    body, shared = HELPERS[case]
+def test_a_tests_helper_runs_for_every_student(tmp_path, server, case):
     test = (
-        "import random, tests as t\nbase, seen = 10, answer\n"
-        f"@t.same_for_everyone\ndef helper(n):\n    print('computed')\n    return {body}\n"
-        "print(helper(1), helper(2))"
+        f"import os, numpy as np, tests as t\n@t.same_for_everyone\ndef helper():\n"
+        f"    {HELPERS[case]}\nprint(helper(), helper(), np.random.rand(), os.path.exists('note'))"
     )
-    code = "answer = {0}\ndef function(n):\n    return {0} * n"
-    cells = [
-        cell("answer", solution(code.format(3)), solution=True),
-        cell("test", test, points=1),
-    ]
-    course = make_course(tmp_path, cells)
+    cells = [cell("answer", solution("answer = 3"), solution=True), cell("test", test, points=1)]
+    course = make_course(tmp_path, cells, reuse_fits=LISTED)
     (course.folder("source", LAB) / "tests.py").write_text(shared_checks())
-    reused, real = run_with_and_without_reuse(course, {"answer": code.format(7)}, server)
-    assert printed(real["test"]).startswith("computed\ncomputed\n")
-    assert printed(reused["test"]) == printed(real["test"]).replace("computed\n" * shared, "")
+    reused, real = run_with_and_without_reuse(course, {"answer": "answer = 7"}, server)
+    assert printed(reused["test"]) == printed(real["test"])
+    assert score(real["test"]) == 1
+
+
+@pytest.fixture
+def course(tmp_path):
+    """Its answer shows which run of the solution the timings of a search came from."""
+    cells = [cell("setup", CALLS), cell("run", solution(TIMED), solution=True)]
+    return make_course(tmp_path, cells, reuse_fits=["sklearn.model_selection.cross_validate"])
+
+
+TIMED = "print(sklearn.model_selection.cross_validate(Ridge(), X, y)['fit_time'].tolist())"
+
+
+def graded(course, student):
+    submit(course, student, answered(course, {"run": TIMED}))
+    running._recordings.clear()
+    autograde(course)
+    return printed(by_id(graded_notebook(course, student))["run"])
+
+
+@pytest.mark.parametrize("worker", [False, True])
+def test_a_late_student_gets_what_was_recorded_for_the_first(course, worker):
+    if worker:
+        words = [sys.executable, "-m", "holdout.grading.backends.serving"]
+        configure(course, f"c.Holdout.worker = {words}")
+    assert graded(course, "first") == graded(course, "late")
+
+
+def test_a_recording_is_private_and_is_not_used_once_damaged_or_out_of_date(course, server):
+    shown = graded(course, "first")
+    file = course.state / "recordings" / LAB
+    assert file.parent.stat().st_mode & 0o077 == 0
+    task = recording_cache.with_kept_recording(course, make_task(course, read_lab(course, LAB)))
+    assert with_recording(task, server).recording is task.recording
+    by_id(task.solutions[LAB])["run"].source += " # Edited."
+    assert with_recording(task, server).recording.key != task.recording.key
+    unconfined = dataclasses.replace(task.plan, confine=False)
+    task = dataclasses.replace(task, plan=unconfined, recording=None)
+    assert not recording_cache.with_kept_recording(course, task).recording
+
+    file.write_bytes(file.read_bytes().replace(b"score_time", b"score_tame"))
+    assert graded(course, "late") != shown
+
+
+def test_the_recordings_used_longest_ago_make_room(course, monkeypatch):
+    monkeypatch.setattr(recording_cache, "MOST_BYTES", 10_000)
+    (folder := course.state / "recordings").mkdir()
+    (folder / "old-lab").write_bytes(bytes(9_990))
+    task = make_task(course, read_lab(course, LAB))
+    with contextlib.closing(LocalBackend(task, cores=1)) as here:
+        recording_cache.keep_recording(course, task, here)
+    assert [path.name for path in folder.iterdir()] == [LAB]
 
 
 def test_a_student_cannot_ask_for_what_the_judge_recorded(tmp_path):

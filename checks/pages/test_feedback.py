@@ -189,17 +189,6 @@ def test_markup_stays_text_and_formulas_render_in_a_browser(course, tab):
     assert fits(tab)
 
 
-def test_an_output_from_the_solutions_run_says_so(tmp_path):
-    shown = cell("shown", "print(numbers)")
-    shown.metadata.tags = ["illustration"]
-    course = courses.make_course(tmp_path, [*courses.small_lab(), shown, cell("run", "print(1)")])
-    for student in ("one", "two"):
-        courses.submit(course, student, courses.answered(course))
-    courses.autograde(configure(course, "c.Holdout.workers = 1"))  # Or it would not pay to record.
-    [note] = feedback(course, "two").select(".from-solution")
-    assert "[1, 2, 39]" in words(note.parent) and "from the solution" in note.text
-
-
 def test_a_scheme_in_tested_code_stays_out_of_the_model_answer(tmp_path):
     code = solution("total = 42\n# Mark scheme: 1 for a plain number")
     cells = [

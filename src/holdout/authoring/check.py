@@ -7,7 +7,6 @@ from dataclasses import dataclass, field, replace
 from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell
 
-from holdout.authoring import illustrations
 from holdout.authoring.drift import drift
 from holdout.authoring.leaks import leaks
 from holdout.authoring.notebooks import Fault, answer_texts, with_answers
@@ -17,7 +16,6 @@ from holdout.authoring.running import run_notebooks
 from holdout.authoring.trials import LongNotebook, Trial, tests_below
 from holdout.course import BankAnswer, Course, Leak, TrialRelease, read_bank, trial_release
 from holdout.errors import HoldoutError
-from holdout.grading.illustrations import is_illustration
 from holdout.notebook.cells import grade_id, is_code_answer, is_test, label, worth
 from holdout.notebook.parts import read_parts
 from holdout.notebook.record import add_notes, notes
@@ -91,24 +89,11 @@ class _NotebookCheck:
             found.ready_for_judge.append(self._name)
 
     def _check_all(self) -> tuple[float, list[Fault]]:
-        """Where there are illustrations, each version runs both with and without their tags."""
-        has_tags = any(map(is_illustration, self._solved.cells))
-        typical = [each for each in self._answers if each.typical and has_tags and self._thorough]
-        others = [self._untouched, *(with_answers(self._solved, each.cells) for each in typical)]
-        real = [illustrations.untagged(each) for each in (self._with_self_checks(), *others)]
-        tagged = [self._solved, *others] if has_tags else []
         long = self._long(self._answers)
-        tried, *ran = self._run(long.notebook, *real, *tagged)
-        real, tagged = ran[: len(real)], ran[len(real) :]
-
-        solution, untouched = real[:2]
-        faults = [*_solution_faults(solution), *illustrations.misplaced_tags(self._solved)]
-        if has_tags:
-            names = ["The solution", "The untouched release", *map(str, typical)]
-            for name, with_tags, without in zip(names, tagged, real, strict=True):
-                faults += illustrations.changed_marks(name, with_tags, without)
-            faults += illustrations.hidden_uses(tagged[1], untouched)
-            faults += illustrations.quoted_solutions(tagged[0], self._draft, self._name)
+        tried, solution, untouched = self._run(
+            long.notebook, self._with_self_checks(), self._untouched
+        )
+        faults = list(_solution_faults(solution))
         faults += [
             Fault(cell, f"The untouched release earns {points:g}.")
             for cell, points in scores(untouched).items()

@@ -1,7 +1,6 @@
 """Runs a lab's notebooks as the grader would."""
 
 import copy
-import sys
 from dataclasses import replace
 
 from nbformat import NotebookNode
@@ -25,8 +24,7 @@ def run_notebooks(
     task, order = replace(task, plan=plan), in_order(task.solutions)
     earlier = {each: task.solutions[each] for each in order[: order.index(name)]}
     versions = [copy.deepcopy({**earlier, name: notebook}) for notebook in notebooks]
-    # The answers in one notebook share the solution's fits too.
-    with open_backend(draft.course, task, jobs=sys.maxsize) as place, threads_for(place) as threads:
+    with open_backend(draft.course, task) as place, threads_for(place) as threads:
         return [ran[name] for ran in threads.map(place.run, versions)]
 
 

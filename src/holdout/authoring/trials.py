@@ -19,8 +19,8 @@ from holdout.authoring.notebooks import Fault
 from holdout.authoring.reach import Reach
 from holdout.authoring.results import complaint, earned, failure
 from holdout.course import BankAnswer
-from holdout.grading.illustrations import is_illustration
 from holdout.notebook.cells import Cells, grade_id, is_test, tests_of
+from holdout.notebook.illustrations import is_illustration
 from holdout.notebook.imports import imports_of_tests
 from holdout.notebook.parts import read_parts
 from holdout.notebook.regions import Region

@@ -72,7 +72,7 @@ def try_solution(folder: Path) -> None:
 
 
 def _graded(files: dict[str, bytes], task: Task) -> Result:
-    with contextlib.closing(LocalBackend(task, cores=1, sharers=0)) as local:
+    with contextlib.closing(LocalBackend(task, cores=1)) as local:
         return local.grade(Work(files, None, digest(files)))
 
 

@@ -42,7 +42,7 @@ class Holdout(Configurable):
     read_only = List(Unicode(), help="More folders that students' code may read.").tag(config=True)
     environment = Dict(Unicode(), help="Variables for students' code.").tag(config=True)
     confine = Bool(True, help="False runs students' code with your rights.").tag(config=True)
-    reuse_fits = Bool(True, help="Share the solution's fits and illustrations.").tag(config=True)
+    reuse_fits = Bool(True, help="Share fits, and spare illustrations.").tag(config=True)
     public_files = Dict(
         List(Unicode()), help="For a lab, files to release although they seem to hold a solution."
     ).tag(config=True)

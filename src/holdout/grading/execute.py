@@ -1,17 +1,19 @@
 """Runs a notebook through a judge, and writes what happened into it."""
 
 import dataclasses
+import json
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from nbformat import NotebookNode, from_dict
 
-from holdout.grading.illustrations import with_illustrations
 from holdout.grading.scoring.points import Shown, has_error, score, settle, shown
 from holdout.grading.scoring.verdicts import Verdicts
 from holdout.notebook.cells import grade_id, is_test, worth
+from holdout.notebook.illustrations import is_illustration
 from holdout.notebook.record import Doubt, add_doubt, add_notes, notes, read_verdict, write_verdict
 from holdout.repair.code import read_code
+from holdout.runner.protocol.limits import MB, OUTPUT_IN_CELLS
 from holdout.runner.protocol.plan import Outcome, Plan, Report, Step
 from holdout.runner.server import Server
 
@@ -28,19 +30,17 @@ class Script:
     defines: dict[str, frozenset[str]] = field(default_factory=dict)  # By each answer's id.
     skip_tag: str = "skip-execution"
     ignored_stderr: str = ""
-    fetched: frozenset[str] = frozenset()  # Names that the tests' helpers may look up.
     settings: dict[str, tuple[str, ...]] = field(default_factory=dict)  # Before each test.
+    shows_saved: bool = False  # An illustration with a saved output need not run.
 
 
 def execute(
     notebook: NotebookNode, plan: Plan, server: Server, script: Script, solution: Solution
 ) -> Report:
     """`plan` lacks only its steps."""
-    steps = steps_of(notebook, script)
-    if plan.illustrations or plan.records:
-        steps = with_illustrations(
-            steps, notebook.cells, script.given, script.defines, script.fetched
-        )
+    saved = _saved_illustrations(notebook, plan, script)
+    # Each keeps its place, so that later cells have the numbers that they would have had.
+    steps = [Step(s.index, "pass") if s.index in saved else s for s in steps_of(notebook, script)]
     plan = dataclasses.replace(plan, steps=steps)
     report = server.run(plan)
     if any(outcome.doubted for outcome in report.outcomes.values()):
@@ -49,11 +49,13 @@ def execute(
     complaints = set()
     for index, outcome in report.outcomes.items():
         cell = notebook.cells[index]
+        if index in saved:
+            cell.execution_count = outcome.count
+            add_notes(cell, saved_output=True)
+            continue
         cell.outputs, cell.execution_count = from_dict(outcome.outputs), outcome.count
         if outcome.limit:
             add_notes(cell, limit=outcome.limit)
-        if outcome.from_solution:
-            add_notes(cell, from_solution=True)
         if outcome.findings is not None:
             add_notes(cell, findings=outcome.findings)
         if is_test(cell):
@@ -68,6 +70,19 @@ def execute(
         _explain(notebook.cells[index], "The test reported a failure.")
     _flag_barriers(notebook, report.outcomes)
     return report
+
+
+def _saved_illustrations(notebook: NotebookNode, plan: Plan, script: Script) -> set[int]:
+    """Those whose saved output can be shown: it holds no error, and is within the limit."""
+    found, most = set(), plan.limits.output_mb * MB
+    room = OUTPUT_IN_CELLS * most
+    for index, cell in enumerate(notebook.cells):
+        if script.shows_saved and cell.get("outputs") and cell.source in script.given:
+            size = len(json.dumps(cell.outputs))
+            if is_illustration(cell) and not has_error(cell) and size <= min(most, room):
+                found.add(index)
+                room -= size
+    return found
 
 
 def steps_of(notebook: NotebookNode, script: Script) -> list[Step]:

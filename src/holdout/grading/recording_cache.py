@@ -18,7 +18,7 @@ MOST_BYTES = 256 * MB  # For a course. Those that were used longest ago go first
 
 
 def with_kept_recording(course: Course, task: Task) -> Task:
-    if _is_kept(course, task):
+    if _is_kept(task):
         # A file that is damaged, or another version's, is recorded again.
         with contextlib.suppress(OSError, ValueError, TypeError, KeyError):
             path = _path(course, task)
@@ -30,7 +30,7 @@ def with_kept_recording(course: Course, task: Task) -> Task:
 
 
 def keep_recording(course: Course, task: Task, backend: Backend) -> None:
-    if not _is_kept(course, task):
+    if not _is_kept(task):
         return
     if recording := backend.newer_recording(task.recording.key if task.recording else ""):
         with contextlib.suppress(OSError):  # It only saves time.
@@ -41,9 +41,9 @@ def keep_recording(course: Course, task: Task, backend: Backend) -> None:
                 _trim(path.parent)
 
 
-def _is_kept(course: Course, task: Task) -> bool:
+def _is_kept(task: Task) -> bool:
     """Unconfined code could write the file, and a shared folder can change unnoticed."""
-    wanted = course.settings.reuse_fits and task.execute
+    wanted = task.shares_calls and task.execute
     return wanted and task.plan.confine and not task.plan.read_only
 
 

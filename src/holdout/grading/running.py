@@ -15,7 +15,6 @@ from nbformat import NotebookNode
 
 from holdout.files import digest
 from holdout.grading.execute import execute
-from holdout.grading.illustrations import is_illustration, names_that_helpers_fetch
 from holdout.grading.jupyter_kernel import execute_in_kernel
 from holdout.grading.scoring.points import Shown, has_error, settle, shown
 from holdout.grading.task import Recording, Task
@@ -27,7 +26,6 @@ from holdout.runner.server import Server
 from holdout.version import installed_packages, own_version
 
 Notebooks = Mapping[str, NotebookNode]
-_HELPER = "same_for_everyone"  # In tests.py, it marks a function that the judge may reuse.
 
 _recordings: dict[str, Recording] = {}
 _recording = threading.Lock()
@@ -58,7 +56,8 @@ def _key(task: Task) -> str:
     """Of the lab, its solutions and limits, and all that is installed on this machine."""
     machine = [own_version(), installed_packages(), sys.version, platform.machine()]
     lab = [task.lab.fingerprint, task.solutions, dataclasses.astuple(task.plan.limits)]
-    return digest({"": json.dumps([machine, lab, task.plan.reused]).encode()})
+    files = task.lab.files | task.lab.judge_files
+    return digest({**files, "": json.dumps([machine, lab]).encode()})
 
 
 def _solved_tests(solution: NotebookNode) -> set[str]:
@@ -80,27 +79,15 @@ def _is_blank(answer: NotebookNode) -> bool:
     )
 
 
-def with_recording(task: Task, server: Server, may_record: bool = True) -> Task:
-    """Share the solution's illustrations, and its calls of what it lists."""
-    listed = (notes(master).get("reuse_fits", []) for master in task.solutions.values())
-    reused = tuple(dict.fromkeys(name for each in listed for name in each))
-    cells = (cell for each in task.solutions.values() for cell in each.cells)
+def with_recording(task: Task, server: Server) -> Task:
+    """Share the solution's calls of what the lab lists, with one student as with many."""
     kept, task = task.recording, dataclasses.replace(task, recording=None)
-    if not (reused or any(is_illustration(cell) or _HELPER in cell.source for cell in cells)):
+    if not task.shares_calls:
         return task
-    files = (task.lab.files | task.lab.judge_files).items()
-    fetched = names_that_helpers_fetch(data for path, data in files if path.endswith(".py"))
-    sharing = dataclasses.replace(
-        task,
-        plan=dataclasses.replace(task.plan, reused=reused),
-        scripts={n: dataclasses.replace(each, fetched=fetched) for n, each in task.scripts.items()},
-    )
-    if not kept or kept.key != _key(sharing):
-        if not may_record:
-            return task
-        kept = record_solution(sharing, server)
-    plan = dataclasses.replace(sharing.plan, recorded_calls=server.store(kept.calls))
-    return dataclasses.replace(sharing, plan=plan, recording=kept)
+    if not kept or kept.key != _key(task):
+        kept = record_solution(task, server)
+    plan = dataclasses.replace(task.plan, recorded_calls=server.store(kept.calls))
+    return dataclasses.replace(task, plan=plan, recording=kept)
 
 
 def run_lab(
@@ -137,12 +124,8 @@ def _run(
         if not notes(notebook).get("judge"):
             files |= {path: task.plan.judge_files[path] for path in task.for_tests}
         plan = dataclasses.replace(task.plan, student_files=files, keep_files=name != names[-1])
-        if task.recording:
-            shared = task.recording.illustrations.get(name, {})
-            plan = dataclasses.replace(plan, illustrations=shared)
         report = execute(notebook, plan, server, script, partial(solution, name))
         found.calls.update(report.calls)
-        found.illustrations[name] = report.illustrations
         complaints = {index: outcome.complaint for index, outcome in report.outcomes.items()}
         found.tests[name] = _shown(notebook, complaints, task)
         if plan.keep_files:

@@ -26,9 +26,10 @@ from holdout.grading.scoring.points import Shown
 from holdout.notebook.cells import grade_id, is_code_answer
 from holdout.notebook.imports import settings_before_tests
 from holdout.notebook.reading import read_notebook
+from holdout.notebook.record import notes
 from holdout.repair.code import read_code
 from holdout.runner.protocol.limits import Limits
-from holdout.runner.protocol.plan import Illustration, Plan
+from holdout.runner.protocol.plan import Plan
 from holdout.runner.server import Server
 
 
@@ -39,7 +40,6 @@ class Recording:
     key: str = ""  # Of all that it depends on.
     tests: dict[str, dict[str, Shown]] = field(default_factory=dict)  # Not those that raised.
     calls: dict[str, bytes] = field(default_factory=dict)
-    illustrations: dict[str, dict[str, Illustration]] = field(default_factory=dict)  # By notebook.
 
 
 @dataclass(frozen=True)
@@ -55,6 +55,7 @@ class Task:
     execute: bool
     solutions: dict[str, NotebookNode]  # The masters, with the source's answers in code.
     scripts: dict[str, Script]
+    shares_calls: bool  # Whether students get the results of the solution's listed calls.
     recording: Recording | None = None
 
     @property
@@ -73,6 +74,7 @@ def make_task(course: Course, lab: Lab) -> Task:
     own_files, shared = frozenset(lab.settings["own_files"]), read_only_folders(course)
     trusted = {name: data for name, data in lab.files.items() if name not in own_files}
     as_in_stock = course.folder("autograded", lab.name, "student")
+    listed = (notes(master).get("reuse_fits", []) for master in lab.masters.values())
     plan = Plan(
         steps=[],
         student_files=lab.files,
@@ -80,6 +82,7 @@ def make_task(course: Course, lab: Lab) -> Task:
         limits=Limits(**limits(course.config)),
         confine=course.settings.confine,
         secrets=tuple(map(str, [course.root, Path.home(), *secret_places(course)])),
+        reused=tuple(dict.fromkeys(name for each in listed for name in each)),
         read_only=shared,
         work=as_in_stock.relative_to(as_in_stock.anchor).as_posix() if shared else "work",
     )
@@ -93,7 +96,8 @@ def make_task(course: Course, lab: Lab) -> Task:
         for_tests=lab.for_tests - own_files,
         execute=lab.settings["execute"],
         solutions=solutions,
-        scripts={name: _script(lab, name, solutions.get(name)) for name in lab.masters},
+        scripts={name: _script(course, lab, name, solutions.get(name)) for name in lab.masters},
+        shares_calls=course.settings.reuse_fits and bool(plan.reused),
     )
 
 
@@ -117,7 +121,7 @@ def _solutions(course: Course, lab: Lab) -> dict[str, NotebookNode]:
     return solutions
 
 
-def _script(lab: Lab, name: str, solution: NotebookNode | None) -> Script:
+def _script(course: Course, lab: Lab, name: str, solution: NotebookNode | None) -> Script:
     answers = filter(is_code_answer, solution.cells if solution else [])
     code = (cell for cell in lab.masters[name].cells if cell.cell_type == "code")
     return Script(
@@ -127,6 +131,7 @@ def _script(lab: Lab, name: str, solution: NotebookNode | None) -> Script:
         lab.settings["skip_tag"],
         lab.settings["ignored_stderr"],
         settings=settings_before_tests(solution or lab.masters[name]),
+        shows_saved=course.settings.reuse_fits,
     )
 
 

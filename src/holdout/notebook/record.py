@@ -77,7 +77,7 @@ def notes(node: NotebookNode) -> dict[str, Any]:
     Authors set `title` and `checks` on graded cells, and `judge` and `reuse_fits` on the notebook.
     The engine adds `verdict` and `findings` to test cells, and `credit`, the points, where their
     outputs alone do not tell. It adds `limit`, a sentence, to any cell that passed a limit or ended
-    its process, and `from_solution` to an illustration that was not run. A Markdown cell that was
+    its process, and `saved_output` to an illustration that was not run. A Markdown cell that was
     cleaned keeps its text in `typed`.
     """
     return node.metadata.get(KEY, {})

@@ -1,4 +1,4 @@
-"""Writes the repaired notebook. Of the student's cells only text, pictures and tags go into it."""
+"""Writes the repaired notebook. Little of the student's cells goes into it but their text."""
 
 import json
 from itertools import count
@@ -9,6 +9,7 @@ from nbformat import NotebookNode
 from nbformat.v4.rwbase import rejoin_lines
 from nbformat.validator import iter_validate
 
+from holdout.notebook.illustrations import is_illustration
 from holdout.repair.draft import is_stub
 from holdout.repair.parse import Piece
 
@@ -30,7 +31,7 @@ def assemble(master: NotebookNode, row: list[Piece], keep_outputs: bool) -> Note
             "nbformat_minor": 5,
         }
     )
-    return rejoin_lines(notebook) if keep_outputs else notebook
+    return rejoin_lines(notebook)
 
 
 def _cell(piece: Piece, keep_outputs: bool) -> dict[str, Any]:
@@ -43,7 +44,10 @@ def _cell(piece: Piece, keep_outputs: bool) -> dict[str, Any]:
     if not slot and piece.tags and not piece.marks and not piece.host:  # One may say to skip it.
         cell["metadata"] = {"tags": sorted(set(piece.tags))}
     if cell["cell_type"] == "code":
-        outputs = piece.outputs if keep_outputs and isinstance(piece.outputs, list) else []
+        # Grading may show what an illustration showed the student, in place of running it.
+        shown = slot is not None and piece.lines == slot.lines and is_illustration(slot.cell)
+        kept = (keep_outputs or shown) and isinstance(piece.outputs, list)
+        outputs = piece.outputs if kept else []
         cell["outputs"] = list(filter(_is_valid, outputs))
         cell["execution_count"] = piece.execution_count if keep_outputs else None
     return cell

@@ -24,19 +24,19 @@ _PATIENCE_SECONDS = 30  # For workers that are starting, or starting again.
 
 
 class Cluster:
-    def __init__(self, address: str, task: Task, sharers: int) -> None:
+    def __init__(self, address: str, task: Task) -> None:
         try:
             self._client = Client(address, set_as_default=False)
         except OSError as error:
             raise HoldoutError(f"No Dask scheduler answers at {address}.") from error
         self.cores = 0
-        self._task, self._sharers = task, sharers
+        self._task = task
         self._address, self._name = address, f"holdout-{uuid.uuid4().hex}"
         self._asking, self._deserted = threading.Lock(), False
 
     def prepare(self) -> None:
         cores = self._threads()
-        self._client.register_plugin(_Batch(self._task, cores, self._sharers), name=self._name)
+        self._client.register_plugin(_Batch(self._task, cores), name=self._name)
         self.cores = cores
 
     def grade(self, job: Work) -> Result:
@@ -80,8 +80,8 @@ class Cluster:
 class _Batch(WorkerPlugin):
     """Gives the task to every worker, also one that joins or restarts later."""
 
-    def __init__(self, task: Task, cores: int, sharers: int) -> None:
-        self._arguments = task, cores, sharers
+    def __init__(self, task: Task, cores: int) -> None:
+        self._arguments = task, cores
 
     def setup(self, worker: Worker) -> None:
         self.local = LocalBackend(*self._arguments)

@@ -14,10 +14,10 @@ from holdout.grading.task import Recording, Task, with_bytecode
 
 
 class LocalBackend:
-    """Safe to share between threads. `sharers` is how many jobs could reuse the solution's run."""
+    """Safe to share between threads."""
 
-    def __init__(self, task: Task, cores: int, sharers: int) -> None:
-        self._task, self._cores, self._sharers = task, cores, sharers
+    def __init__(self, task: Task, cores: int) -> None:
+        self._task, self._cores = task, cores
         self._server = task.server()
         self._preparing, self._prepared = threading.Lock(), False
 
@@ -63,8 +63,7 @@ class LocalBackend:
         secrets = (*task.plan.secrets, str(Path.home()))  # The task may be another machine's.
         plan = dataclasses.replace(task.plan, secrets=secrets)
         task = with_bytecode(dataclasses.replace(task, plan=plan))
-        # Recording takes as long as one round of students who run everything themselves.
-        return with_recording(task, self._server, may_record=self._sharers > self.cores)
+        return with_recording(task, self._server)
 
 
 def usable_cores() -> int:

@@ -46,11 +46,11 @@ class Pool:
 
 
 @contextlib.contextmanager
-def open_pool(course: Course, task: Task, jobs: int) -> Iterator[Pool]:
+def open_pool(course: Course, task: Task, jobs: int = 0) -> Iterator[Pool]:
     """Wherever the course's settings send grading."""
     require_consent_to_run_unconfined(task)
     task = with_kept_recording(course, task)
-    with open_backend(course, task, jobs) as backend, threads_for(backend) as threads:
+    with open_backend(course, task) as backend, threads_for(backend) as threads:
         keep_recording(course, task, backend)
         yield Pool(lambda job: threads.submit(backend.grade, job), _at_once(backend))
 

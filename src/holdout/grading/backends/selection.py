@@ -33,10 +33,9 @@ class Backend(Protocol):
 
 
 @contextlib.contextmanager
-def open_backend(course: Course, task: Task, jobs: int) -> Iterator[Backend]:
+def open_backend(course: Course, task: Task) -> Iterator[Backend]:
     """The one that the course's settings name, or else one that can confine."""
-    sharers = jobs if course.settings.reuse_fits else 0
-    with contextlib.closing(_backend(course, task, sharers)) as backend:
+    with contextlib.closing(_backend(course, task)) as backend:
         backend.prepare()
         yield backend
 
@@ -48,18 +47,18 @@ def can_confine(course: Course) -> bool:
     return course.settings.container is None and bool(container.running_engine())
 
 
-def _backend(course: Course, task: Task, sharers: int) -> Backend:
+def _backend(course: Course, task: Task) -> Backend:
     settings = course.settings
     if len(named := _named_backends(course)) > 1:
         raise HoldoutError(f"{' and '.join(named)} each say where to grade. Keep one of them.")
     needs_confining = task.plan.confine and not task.in_kernel and not named
     lack = what_confinement_lacks() if needs_confining else None
     if not task.execute or not (named or lack):
-        return LocalBackend(task, settings.workers, sharers)
+        return LocalBackend(task, settings.workers)
     if settings.scheduler:
         from holdout.grading.backends.cluster import Cluster  # Dask is an extra.
 
-        return Cluster(settings.scheduler, task, sharers)
+        return Cluster(settings.scheduler, task)
     libraries = libraries_of(task)
     if settings.worker:
         command = Command(settings.worker, course.root, "The worker in c.Holdout.worker")
@@ -68,7 +67,7 @@ def _backend(course: Course, task: Task, sharers: int) -> Backend:
         image = container.built_image(engine, settings.container_base, libraries)
         words, name = container.container_command(engine, image), f"{engine.title()}'s container"
         command = Command(words, course.root, name, "in an image for c.Holdout.container_base")
-    return Worker(command, Needs.of(libraries).versions, task, settings.workers, sharers)
+    return Worker(command, Needs.of(libraries).versions, task, settings.workers)
 
 
 def _named_backends(course: Course) -> list[str]:

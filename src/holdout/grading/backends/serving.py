@@ -85,9 +85,9 @@ class _Service:
     def on_versions(self, packages: list[str]) -> dict[str, str | None]:
         return {name: installed_version(name) for name in packages}
 
-    def on_open(self, task: Task, cores: int, sharers: int) -> int:
+    def on_open(self, task: Task, cores: int) -> int:
         """Returns how many jobs it runs at once."""
-        self._local = LocalBackend(task, cores, sharers)
+        self._local = LocalBackend(task, cores)
         self._local.prepare()
         self._threads = ThreadPoolExecutor(self._local.cores)
         return self._local.cores

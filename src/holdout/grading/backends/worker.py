@@ -31,11 +31,11 @@ class Worker:
     """Safe to share between threads. `versions` are those of the packages that it must have."""
 
     def __init__(
-        self, command: Command, versions: Mapping[str, str], task: Task, cores: int, sharers: int
+        self, command: Command, versions: Mapping[str, str], task: Task, cores: int
     ) -> None:
         self.cores = cores
         self._command, self._versions = command, versions
-        self._task, self._sharers = task, sharers
+        self._task = task
         self._starting, self._repeating = threading.Lock(), threading.Lock()
         self._gone: str | None = None  # Why there will be no other.
         self._link = Link(command.words, command.folder)
@@ -43,7 +43,7 @@ class Worker:
     def prepare(self) -> None:
         try:
             self._refuse_other_versions()
-            self.cores = self._link.ask("open", self._task, self.cores, self._sharers)
+            self.cores = self._link.ask("open", self._task, self.cores)
         except Lost:
             raise HoldoutError(
                 f"{self._command.name} ended with exit code {self._link.close()} before it took "

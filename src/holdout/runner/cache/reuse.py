@@ -1,90 +1,143 @@
-"""Reuses the results of slow calls that are the same for every student.
+"""Reuses the results of slow calls of scikit-learn that are the same for every student.
 
-The solution's are recorded under a checksum of the call. A process can only ask for a checksum, so
-it gets no more than it was about to compute.
+The solution's are recorded under a checksum of the call, if it had no effect but its result. A
+process can only ask for a checksum, so it gets no more than it was about to compute.
 """
 
 import contextlib
 import functools
 import inspect
+import io
 import pickle
 import pkgutil
-from collections.abc import Callable, Iterable, Mapping
+import sys
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
-import joblib
-from joblib.parallel import ThreadingBackend
+import numpy as np
 
-from holdout.runner.cache import state
-from holdout.runner.protocol.checksums import checksum
+from holdout.runner.cache.effects import noticing_effects
+from holdout.runner.protocol.checksums import Checksum, checksum, is_compressed
+from holdout.runner.protocol.seeds import own_entropy
 
 Function = Callable[..., Any]
-_THREADS = 8  # At most; well inside the limit on processes.
-_SET_BY_METHODS = ("_sklearn_output_config", "_metadata_request", "_skl_callbacks")
+_PARENT = "_parent_callback_ctx"  # A pipeline lends it to a step, to report its progress.
 
 
 @dataclass
 class Reuse:
     look_up: Callable[[str], bytes | None]
     keep: Callable[[str, bytes], None] | None  # Only in the solution's run.
-    witness: Callable[[], object] = lambda: None  # A call that changes this is not kept.
 
     def intercept(self, names: Iterable[str]) -> None:
-        """Each names a library's function, a method, or a class, which stands for its `fit`."""
+        """Each names a function, a method, or a class, which stands for its `fit`.
+
+        This is done whether or not there is a recording, so that a call takes the same steps.
+        """
         for name in names:
             owner, attribute, real = _find(name)
-            learner = owner if isinstance(owner, type) and attribute.startswith("fit") else None
-            setattr(owner, attribute, reusing := self._reusing(real, name, learner))
-            if not isinstance(owner, type):
-                reusing.__module__ = owner.__name__  # Where pickle will find it.
+            if name.startswith("sklearn."):  # Another library's may read a clock or a device.
+                is_method = isinstance(owner, type)
+                setattr(owner, attribute, reusing := self._reusing(real, name, is_method))
+                if not is_method:
+                    reusing.__module__ = owner.__name__  # Where pickle will find it.
 
-    def helper(self, function: Function, names: Callable[[], Mapping[str, Any]]) -> Function:
-        """For a test's own function, which may use the tests' `names`."""
-        own = function if function.__module__ == "__main__" else function.__qualname__
-        return self._reusing(function, own, None, names)
-
-    def _reusing(
-        self,
-        real: Function,
-        identity: object,
-        learner: type | None,
-        names: Callable[[], Mapping[str, Any] | None] = lambda: None,
-    ) -> Function:
+    def _reusing(self, real: Function, name: str, is_method: bool) -> Function:
         signature = functools.cache(lambda: inspect.signature(real))
-
-        def key_of(args: tuple[Any, ...], kwargs: dict[str, Any]) -> str | None:
-            try:
-                (call := signature().bind(*args, **kwargs)).apply_defaults()
-                given = list(call.arguments.values())
-                if learner:
-                    given[0] = _before_learning(given[0])
-            except Exception:  # The real call will say what is wrong with it.
-                return None
-            return checksum([identity, given, state.numeric_settings()], names())
 
         @functools.wraps(real)
         def reusing(*args: Any, **kwargs: Any) -> Any:
-            model = args[0] if learner and args else None
-            if learner and type(model) is not learner:  # A subclass's `fit` may have done more.
+            try:
+                (bound := signature().bind(*args, **kwargs)).apply_defaults()
+                call = _Call(name, list(bound.arguments.values()), is_method)
+            except Exception:  # The real call will say if anything is wrong with it.
+                call = None
+            if not (call and call.checksum):
                 return real(*args, **kwargs)
-            key = key_of(args, kwargs)
-            if key and (record := self.look_up(key)):
-                with contextlib.suppress(Exception):  # Then it is computed after all.
-                    return _restore(record, model)
-            earlier = dict(vars(model)) if learner else {}
-            if not (key and self.keep) or any(map(_is_learned, earlier)):
-                return real(*args, **kwargs)
-            before = key, state.of_globals(), self.witness()
-            with _on_all_cores(model):
-                result = real(*args, **kwargs)
-            if before == (key_of(args, kwargs), state.of_globals(), self.witness()):
-                with contextlib.suppress(pickle.PicklingError, AttributeError, TypeError):
-                    self.keep(key, record := _record(result, model, earlier))
-                    return _restore(record, model)  # Later checksums are then the students'.
-            return result
+            with own_entropy(name):
+                return self._result(call, call.checksum, lambda: real(*args, **kwargs))
 
         return reusing
+
+    def _result(self, call: "_Call", before: Checksum, compute: Callable[[], Any]) -> Any:
+        parts = [call.model, *before.parts]
+        if record := self.look_up(before.digest):
+            with contextlib.suppress(Exception):  # Then it is computed after all.
+                return call.restore(record, parts)
+        if not self.keep:
+            return compute()
+        with noticing_effects() as effects:
+            result = compute()
+        now = checksum(call.inputs)
+        if not effects and now and now.digest == before.digest:
+            with contextlib.suppress(pickle.PicklingError, AttributeError, TypeError):
+                self.keep(before.digest, record := call.record(result, parts))
+                return call.restore(record, parts)  # Later checksums are then the students'.
+        return result
+
+
+class _Call:
+    """A method may give its own object new attributes. Any other change is an effect."""
+
+    def __init__(self, name: str, arguments: list[Any], is_method: bool) -> None:
+        self.model = arguments.pop(0) if is_method else None
+        for matrix in filter(is_compressed, arguments):
+            matrix.sort_indices()  # As the call may do, in place.
+        before = (type(self.model), self._attributes()) if is_method else None
+        self.inputs = [name, before, arguments, sys.modules["sklearn"].get_config(), np.geterr()]
+        self.checksum = checksum(self.inputs)
+
+    def record(self, result: Any, parts: list[Any]) -> bytes:
+        attributes = None if self.model is None else self._attributes()
+        _Recorder(record := io.BytesIO(), parts).dump((result, attributes))
+        return record.getvalue()
+
+    def restore(self, record: bytes, parts: list[Any]) -> Any:
+        result, attributes = _Restorer(record, parts).load()
+        if self.model is not None:
+            for name in self._attributes():
+                del vars(self.model)[name]
+            vars(self.model).update(attributes)
+        return result
+
+    def _attributes(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self.model).items() if name != _PARENT}
+
+
+class _Recorder(pickle.Pickler):
+    """Where a result holds a part of the arguments, a student's will hold that part of theirs."""
+
+    def __init__(self, file: io.BytesIO, parts: list[Any]) -> None:
+        super().__init__(file, protocol=5)
+        self._places = {id(part): place for place, part in enumerate(parts) if part is not None}
+        self._arrays = [part for part in parts if isinstance(part, np.ndarray)]
+
+    def persistent_id(self, value: Any) -> int | None:
+        if id(value) in self._places:
+            return self._places[id(value)]
+        is_data = isinstance(value, np.ndarray) and value.dtype != object  # Not columns' names.
+        if is_data and any(np.may_share_memory(value, array) for array in self._arrays):
+            raise pickle.PicklingError("a copy would not follow a change to the argument")
+        return None
+
+    def reducer_override(self, value: Any) -> Any:
+        """A slice keeps its layout, which decides the order in which it is summed."""
+        if type(value) is not np.ndarray or value.flags.forc or value.dtype == object:
+            return NotImplemented
+        if not (isinstance(whole := value.base, np.ndarray) and whole.flags.forc):
+            raise pickle.PicklingError("its layout cannot be made again")
+        offset = value.ctypes.data - whole.ctypes.data
+        return np.ndarray, (value.shape, value.dtype, whole, offset, value.strides)
+
+
+class _Restorer(pickle.Unpickler):
+    def __init__(self, record: bytes, parts: list[Any]) -> None:
+        super().__init__(io.BytesIO(record))
+        self._parts = parts
+
+    def persistent_load(self, place: int) -> Any:
+        return self._parts[place]
 
 
 def _find(name: str) -> tuple[Any, str, Function]:
@@ -96,37 +149,3 @@ def _find(name: str) -> tuple[Any, str, Function]:
         if inspect.isfunction(real := inspect.getattr_static(owner, attribute)):
             return owner, attribute, real
     raise LookupError(f"reuse_fits lists {name}, which is no model, plain method or function")
-
-
-def _before_learning(model: Any) -> Any:
-    """All of a model that its next fit depends on."""
-    parameters = model.get_params(deep=False)
-    if parameters.get("warm_start"):
-        return model
-    return type(model), parameters, [vars(model).get(name) for name in _SET_BY_METHODS]
-
-
-def _is_learned(attribute: str) -> bool:
-    return attribute.endswith("_")
-
-
-def _on_all_cores(model: Any) -> contextlib.AbstractContextManager[Any]:
-    """Everyone waits for this fit. A seeded ensemble comes out the same on any number of cores."""
-    if not isinstance(getattr(model, "random_state", None), int):
-        return contextlib.nullcontext()
-    return joblib.parallel_config(ThreadingBackend(), n_jobs=min(joblib.cpu_count(), _THREADS))
-
-
-def _record(result: Any, model: Any, earlier: dict[str, Any]) -> bytes:
-    now = {} if model is None else vars(model)
-    learned = {k: v for k, v in now.items() if k not in earlier or earlier[k] is not v}
-    return pickle.dumps((result is model, None if result is model else result, learned))
-
-
-def _restore(record: bytes, model: Any) -> Any:
-    is_model, result, learned = pickle.loads(record)
-    if model is not None:
-        for name in [name for name in vars(model) if _is_learned(name) or name in learned]:
-            delattr(model, name)
-        vars(model).update(learned)
-    return model if is_model else result

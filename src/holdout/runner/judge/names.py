@@ -30,7 +30,6 @@ class Namespace(dict[str, Any]):
         self._as_of: dict[str, int] = {}  # For what a call may change, the count of calls then.
         self._deleted: set[str] = set()
         self._in_queries: set[str] = set()
-        self._fetches = 0
 
     def begin_test(self, student: Student, step: Step) -> None:
         self._student = student
@@ -41,14 +40,9 @@ class Namespace(dict[str, Any]):
     def end_test(self) -> None:
         self._fetched, self._as_of, self._deleted = {}, {}, set()
 
-    def uses_of_student(self) -> int:
-        """It grows whenever a test reads or calls anything of theirs."""
-        return self._fetches + self._student.questions
-
     def __missing__(self, name: str) -> Any:
         if name in _BUILTINS:
             raise KeyError(name)
-        self._fetches += 1
         student = self._student
         stale = self._as_of.get(name, student.calls) != student.calls
         if name not in self._fetched or (stale and student.ask("has_changed", name)):

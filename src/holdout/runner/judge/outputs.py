@@ -6,10 +6,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from holdout.runner.protocol.channel import Malformed
-from holdout.runner.protocol.limits import MB, Limits
+from holdout.runner.protocol.limits import MB, OUTPUT_IN_CELLS, Limits
 from holdout.runner.protocol.plan import Outcome
 
-_NOTEBOOK_SHARE = 5  # A notebook may show this many cells' worth.
 _OVERHEAD = 100  # Bytes that even an empty output takes in the file.
 _DEEPEST = 20
 _SHORT = 2000
@@ -19,7 +18,7 @@ _LONGEST_COMPLAINT = 2**16
 class Outputs:
     def __init__(self, limits: Limits) -> None:
         self._limits = limits
-        self._notebook_room = _NOTEBOOK_SHARE * limits.output_mb * MB
+        self._notebook_room = OUTPUT_IN_CELLS * limits.output_mb * MB
         self._displays: dict[str, list[dict[str, Any]]] = {}
         self._muted = False
         self.start(Outcome(0))

@@ -18,7 +18,6 @@ from holdout.runner.confine import scratch
 from holdout.runner.judge.barriers import NETWORK, barrier
 from holdout.runner.judge.clock import Clock
 from holdout.runner.judge.files import SharedFiles
-from holdout.runner.judge.illustrations import Illustrations
 from holdout.runner.judge.machine import Machine, MachineFault, memory_is_capped
 from holdout.runner.judge.outputs import Outputs
 from holdout.runner.judge.recorded import RecordedCalls
@@ -61,7 +60,7 @@ class _Session:
         self._folder = Path(tempfile.mkdtemp())
         self._machine = Machine(self._folder, plan.limits)
         self._memory_is_capped = memory_is_capped(plan.limits)
-        self._illustrations, self._recorded = Illustrations(plan), RecordedCalls(plan)
+        self._recorded = RecordedCalls(plan)
         self._survived: list[Step] = []  # What a new process has to catch up on.
 
     def run(self) -> Report:
@@ -74,7 +73,7 @@ class _Session:
             return Report(outcomes, self._plan.student_files if self._plan.keep_files else {})
         student.end()
         files = scratch.snapshot(student.folder, self._plan.room) if self._plan.keep_files else {}
-        return Report(outcomes, files, self._recorded.new, self._illustrations.recorded)
+        return Report(outcomes, files, self._recorded.new)
 
     def close(self) -> None:
         if self._student:
@@ -110,10 +109,7 @@ class _Session:
                 raise Stopped(self._plan.limits.passed("notebook_seconds"))
             calls = student.calls
             with self._time_limit(student):
-                if self._replace(step, student, outcome):
-                    return outcome
-                with self._illustrations.watching(step, student, outcome):
-                    self._execute(step, student, outcome)
+                self._execute(step, student, outcome)
             if not step.judged or student.calls > calls:
                 student.check_disk()
             self._survived.append(step)
@@ -124,15 +120,6 @@ class _Session:
         if student:
             self._look_for_causes(student, outcome)
         return outcome
-
-    def _replace(self, step: Step, student: Student, outcome: Outcome) -> bool:
-        if not (known := self._illustrations.find(step, student)):
-            return False
-        for output in known.outputs:
-            self._outputs.add(output["output_type"], output)
-        self._outputs.finish()
-        outcome.from_solution = True
-        return True
 
     def _execute(self, step: Step, student: Student, outcome: Outcome) -> None:
         try:

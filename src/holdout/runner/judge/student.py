@@ -50,7 +50,7 @@ class Student:
         recorded: RecordedCalls,
     ) -> None:
         self.alive, self.files = True, files
-        self.calls = self.questions = 0
+        self.calls = 0
         self.stopped: Stopped | None = None
         self.errors: list[str] = []  # Of this cell, also those that a test caught.
         self.before_call: Callable[[], None] = lambda: None
@@ -93,7 +93,6 @@ class Student:
         """Call a method of the kernel, and return or raise what it did."""
         if self.stopped:
             raise self.stopped
-        self.questions += 1
         if is_call := method == "doctest" or (method, *arguments[:1]) == ("apply", "__call__"):
             self.before_call()
         request = self._writer.write((method, *arguments))

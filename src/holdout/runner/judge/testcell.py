@@ -1,13 +1,12 @@
 """Runs a test cell in the judge, with the student's names at hand."""
 
 import ast
-import builtins
 import json
 import linecache
-import marshal
 import os
 import traceback
 from functools import partial
+from types import CodeType
 from typing import Any
 
 from holdout.runner.cache.reuse import Reuse
@@ -30,10 +29,7 @@ class Tests:
     def __init__(self, plan: Plan, outputs: Outputs, recorded: RecordedCalls) -> None:
         self._outputs, self._names = outputs, Namespace()
         keep = partial(recorded.keep, "judge") if plan.records else None
-        reuse = Reuse(partial(recorded.look_up, "judge"), keep, self._names.uses_of_student)
-        reuse.intercept(plan.reused)
-        vars(builtins)["holdout_reuse"] = partial(reuse.helper, names=self._names.own)
-        self._compiled = reuse.helper(_compiled, dict)
+        Reuse(partial(recorded.look_up, "judge"), keep).intercept(plan.reused)
         self._names.stand_for_main()
         self._bridge = Bridge(self._names)
 
@@ -45,7 +41,7 @@ class Tests:
         student.files.begin_test()
         student.files.fetch(student.folder)
         try:
-            statements, last = marshal.loads(self._compiled(step.source, file))
+            statements, last = _compiled(step.source, file)
             exec(statements, names)
             if last and (result := eval(last, names)) is not None:
                 shown = {"data": {"text/plain": repr(result)}, "metadata": {}}
@@ -66,13 +62,13 @@ def is_tests_code(file: str) -> bool | None:
     )
 
 
-def _compiled(source: str, file: str) -> bytes:
+def _compiled(source: str, file: str) -> tuple[CodeType, CodeType | None]:
     """The cell's statements, and its last expression, whose value may be partial credit."""
     module, last = ast.parse(source, file), None
     match module.body:
         case [*statements, ast.Expr(value=value)] if not source.rstrip().endswith(";"):
             module.body, last = statements, compile(ast.Expression(value), file, "eval")
-    return marshal.dumps((compile(module, file, "exec"), last))
+    return compile(module, file, "exec"), last
 
 
 def _note_failure(error: BaseException, outcome: Outcome) -> None:

@@ -1,6 +1,8 @@
 """What the student's process does for a test in the judge."""
 
 import contextlib
+import dis
+import functools
 import importlib
 import inspect
 import itertools
@@ -10,16 +12,14 @@ import random
 import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from types import FunctionType
+from types import CodeType, FunctionType
 from typing import Any
 
 import numpy as np
 
 from holdout.files import write_files
-from holdout.runner.cache import state
 from holdout.runner.kernel.shell import NotebookShell
 from holdout.runner.protocol import changes, options
-from holdout.runner.protocol.checksums import globals_of
 from holdout.runner.protocol.seeds import seed_entropy
 
 # These work between two of the student's objects, and never against a value of the test's.
@@ -61,7 +61,6 @@ class Replies:
         self._sent: dict[str, tuple[Any, object]] = {}
         self._patches: dict[tuple[str, str], Any] = {}
         self._options: options.Options = {}
-        self._changed_arguments = 0
 
     def refer(self, value: Any) -> tuple[Any, ...]:
         if self._numbers.get(id(value)) not in self.referred:
@@ -98,22 +97,6 @@ class Replies:
     def has_changed(self, name: str) -> bool:
         value, fingerprint = self._sent[name]
         return self._names.get(name) is not value or changes.fingerprint(value) != fingerprint
-
-    def checksums(self, names: list[str]) -> state.State:
-        """Under "" is all that matters only if it changes."""
-        shared = f"{state.of_globals()} {self._changed_arguments}"
-        around = state.of_surroundings(str(self._folder))
-        return {**state.of_names(names, self._names), **around, "": shared}
-
-    def present(self) -> tuple[dict[str, int], list[str]]:
-        """Which object each name has, and the modules that are loaded."""
-        names = {name: id(value) for name, value in self._names.items() if name[0] != "_"}
-        return names, list(sys.modules)
-
-    def load(self, modules: list[str]) -> None:
-        for name in modules:
-            with contextlib.suppress(ImportError):
-                importlib.import_module(name)
 
     def bind(self, name: str, value: Any) -> None:
         self._names[name] = value
@@ -170,7 +153,6 @@ class Replies:
         finally:
             for place, (value, before) in copies.items():
                 if changes.fingerprint(value) != before:
-                    self._changed_arguments += 1
                     self._send("changed", place, changes.contents(value))
         for place, (value, _) in copies.items():
             if result is value:
@@ -205,4 +187,11 @@ class Replies:
         classes = [each for each in found if type(each) is type and each.__module__ == "__main__"]
         found += [member for each in classes for member in vars(each).values()]
         own = [f for f in found if type(f) is FunctionType and f.__globals__ is self._names]
-        return {name for function in own for name in globals_of(function.__code__)}
+        return {name for function in own for name in _globals_of(function.__code__)}
+
+
+@functools.cache
+def _globals_of(code: CodeType) -> set[str]:
+    """The global names that it, or a function inside it, reads or sets."""
+    own = {step.argval for step in dis.get_instructions(code) if "_GLOBAL" in step.opname}
+    return own.union(*(_globals_of(each) for each in code.co_consts if isinstance(each, CodeType)))

@@ -26,7 +26,7 @@ def contents(value: Any) -> Any:
 
 def fingerprint(value: Any) -> int | str | None:
     if (isinstance(value, np.ndarray) or _is_table(value)) and (quick := checksum(value)):
-        return quick
+        return quick.digest
     with contextlib.suppress(RecursionError):
         if (inside := contents(value)) is not None:
             return hash(wire.pack(inside, id))

@@ -1,91 +1,93 @@
-"""A checksum of any value, which is the same for an equal value in another process."""
+"""A checksum of a value, byte for byte, which another process can compare with its own."""
 
-import dis
 import functools
 import pickle
 import sys
-import time
-from collections.abc import Mapping
-from types import CodeType, FunctionType, ModuleType
+from dataclasses import dataclass
+from types import FunctionType
 from typing import Any
 
 import numpy as np
 import xxhash
 
-_MOST_SECONDS = 1  # For one value, since they count towards a cell's limit.
-_CACHED: Any = type(functools.cache(len))
+# Counts and not seconds, so that the same value always has a checksum or never.
+_MOST_OBJECTS, _MOST_BYTES = 500_000, 2**30
+_LIBRARIES = {"holdout", "numpy", "pandas", "pyarrow", "scipy", "sklearn", *sys.stdlib_module_names}
+_CONSTANTS = frozenset((str, bytes, int, float, bool, tuple, type(None)))
 _described = functools.cache(repr)
-_LIBRARIES = {"numpy", "pandas", "scipy", "sklearn", *sys.stdlib_module_names}
 
 
-def checksum(value: Any, namespace: Mapping[str, Any] | None = None) -> str | None:
-    """None for a value that cannot be told from another.
+@dataclass(frozen=True)
+class Checksum:
+    digest: str
+    parts: list[Any]  # The objects in it that can change. Equal values list them alike.
 
-    A notebook's function counts as its code and all that it reads from `namespace`. Without one,
-    the value must be made of libraries' parts alone.
-    """
-    summer = _Summer(namespace)
+
+def checksum(value: Any) -> Checksum | None:
+    """None unless it is made of libraries' parts alone, and is of a size to compare."""
+    reader = _Reader()
     try:
-        summer.dump(value)
+        reader.dump(value)
     except Exception:
         return None
-    return summer.total.hexdigest()
+    return Checksum(reader.total.hexdigest(), reader.parts)
 
 
-class _Summer(pickle.Pickler):
-    def __init__(self, namespace: Mapping[str, Any] | None) -> None:
-        self.total = xxhash.xxh3_128()
-        self._namespace, self._seen = namespace, set[int]()
-        self._deadline = time.process_time() + _MOST_SECONDS
+def is_compressed(value: Any) -> bool:
+    """Whether it is a sparse matrix, by rows or by columns."""
+    return getattr(type(value), "_format", None) in ("csr", "csc")
+
+
+class _Reader(pickle.Pickler):
+    def __init__(self) -> None:
+        self.total, self.parts = xxhash.xxh3_128(), list[Any]()
+        self._objects = self._bytes = 0
+        self._vetted = set[Any]()
         super().__init__(self, protocol=5)
         self.fast = True  # Equal values count the same, whichever parts they share.
 
     def write(self, data: Any) -> None:
-        if time.process_time() > self._deadline:
-            raise TimeoutError
-        self.total.update(pickle.PickleBuffer(data).raw())
+        self.total.update(raw := pickle.PickleBuffer(data).raw())
+        self._bytes += len(raw)
+        if self._bytes > _MOST_BYTES:
+            raise OverflowError
+
+    def persistent_id(self, value: Any) -> None:
+        self._objects += 1
+        if self._objects > _MOST_OBJECTS:
+            raise OverflowError
+        if type(value) in _CONSTANTS:
+            return
+        is_code = isinstance(value, FunctionType | type)
+        if (code := value if is_code else type(value)) not in self._vetted:
+            if not _is_a_librarys(code):
+                raise TypeError
+            self._vetted.add(code)
+        if not is_code:
+            self.parts.append(value)
+        if isinstance(value, np.ndarray):  # Its layout decides the order in which it is summed.
+            steps = zip(value.shape, value.strides, strict=True)
+            self.total.update(b"%a" % [stride for size, stride in steps if size > 1])
 
     def reducer_override(self, value: Any) -> Any:
-        parts: Any
-        if isinstance(value, FunctionType | type):
-            if value.__module__.partition(".")[0] in _LIBRARIES:
-                return NotImplemented
-            if self._namespace is None:
-                raise TypeError("not a library's")
-            if value.__module__ != "__main__":
-                return NotImplemented
-            known = id(value) in self._seen
-            parts = value.__name__ if known else self._parts(value, self._namespace)
-        elif isinstance(value, ModuleType) and self._namespace is not None:
-            parts = value.__name__
-        elif isinstance(value, np.dtype):  # Each tree of a forest has a long one.
-            parts = _described(value)
-        elif isinstance(value, CodeType):
-            parts = value.co_code, value.co_consts, value.co_names
-        elif isinstance(value, _CACHED):  # Pickle would give its name alone.
-            parts = value.__wrapped__
-        elif getattr(type(value), "_format", None) == "csr":  # Use sorts it, and leaves flags.
-            rows = value.sorted_indices()
-            parts = type(value), rows.shape, rows.data, rows.indices, rows.indptr
-        elif type(value) is getattr(sys.modules.get("pandas"), "DataFrame", None):
-            parts = value.copy().__getstate__()  # A copy forgets how its columns were put together.
-        else:
-            return NotImplemented
-        return str, (parts,)
-
-    def _parts(self, value: Any, namespace: Mapping[str, Any]) -> Any:
-        self._seen.add(id(value))
-        if isinstance(value, type):
-            members = {k: v for k, v in vars(value).items() if k not in ("__dict__", "__weakref__")}
-            return value.__bases__, members
-        names = globals_of(value.__code__) & namespace.keys()
-        read = {name: namespace[name] for name in sorted(names)}
-        cells = [cell.cell_contents for cell in value.__closure__ or ()]
-        return value.__code__, value.__defaults__, value.__kwdefaults__, vars(value), cells, read
+        if isinstance(value, np.dtype):  # Each tree of a forest has a long one.
+            return str, (_described(value),)
+        if is_compressed(value):  # Without the flags that any use of it leaves.
+            return str, (type(value), value.shape, value.data, value.indices, value.indptr)
+        return NotImplemented
 
 
-@functools.cache
-def globals_of(code: CodeType) -> set[str]:
-    """The global names that it, or a function inside it, reads or sets."""
-    own = {step.argval for step in dis.get_instructions(code) if "_GLOBAL" in step.opname}
-    return own.union(*(globals_of(each) for each in code.co_consts if isinstance(each, CodeType)))
+def _is_a_librarys(code: Any) -> bool:
+    """Not so a model's class in which a notebook has replaced a method, say to count its calls."""
+    if isinstance(code, FunctionType):
+        return _package(code.__globals__.get("__name__", "")) in _LIBRARIES
+    if not isinstance(code, type):
+        return _is_a_librarys(type(code))
+    if (package := _package(code.__module__)) != "sklearn":
+        return package in _LIBRARIES - {"unittest"} or package.startswith("_cython")
+    members = (member for base in code.__mro__[:-1] for member in vars(base).values())
+    return all(_is_a_librarys(m) for m in members if callable(m) and not isinstance(m, type))
+
+
+def _package(module: str) -> str:
+    return module.partition(".")[0]

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 MB = 2**20
 OPEN_FILES = 1024
+OUTPUT_IN_CELLS = 5  # A notebook may show this many cells' worth.
 
 
 @dataclass(frozen=True)

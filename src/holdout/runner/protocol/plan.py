@@ -17,20 +17,6 @@ class Step:
     is_test: bool | None = False  # None for a cell that is neither a test nor the student's.
     rebound: frozenset[str] = frozenset()  # What the cells since the last test should define.
     settings: tuple[str, ...] = ()  # The lines by which those cells should set libraries' options.
-    uses: frozenset[str] | None = None  # Of an illustration that no later code needs.
-    sets: frozenset[str] = frozenset()  # Of the same.
-    examines: frozenset[str] = frozenset()  # Of a test, the answers that illustrations use.
-    name: str = ""  # Of the same.
-
-
-@dataclass(frozen=True)
-class Illustration:
-    """How such a cell went for the solution."""
-
-    inputs: dict[str, str | None]  # A checksum of each name that it uses, and of each file.
-    tests: dict[str, list[str]]  # By name, the tests that had passed that value, and with what.
-    imports: list[str]  # The modules that it loaded.
-    outputs: list[dict[str, Any]]
 
 
 @dataclass(frozen=True)
@@ -42,10 +28,9 @@ class Plan:
     confine: bool = True
     secrets: tuple[str, ...] = ()
     seed: int = 3_058_416_793  # No author would pick it, so a missing seed is not made good.
-    records: bool = False  # It is the solution's run, whose calls and illustrations are wanted.
+    records: bool = False  # It is the solution's run, whose calls are wanted.
     reused: tuple[str, ...] = ()  # The functions and classes that the lab lists.
     recorded_calls: str = ""  # The folder that holds the solution's.
-    illustrations: dict[str, Illustration] = field(default_factory=dict)  # The solution's, by text.
     read_only: tuple[str, ...] = ()  # More folders that the student's code may read.
     work: str = "work"  # Where the lab's folder seems to lie among those.
     keep_files: bool = False  # Report the student's folder as it is at the end.
@@ -85,7 +70,6 @@ class Outcome:
     complaint: str = ""  # What a test itself wrote to stderr.
     barrier: str | None = None  # A sentence on what the grader's environment denied it.
     doubted: bool = False  # The machine may have been at fault.
-    from_solution: bool = False  # It was not run, and these are the solution's outputs.
 
 
 @dataclass(frozen=True)
@@ -93,4 +77,3 @@ class Report:
     outcomes: dict[int, Outcome]
     files: dict[str, bytes]
     calls: dict[str, bytes] = field(default_factory=dict)
-    illustrations: dict[str, Illustration] = field(default_factory=dict)

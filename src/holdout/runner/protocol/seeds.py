@@ -30,7 +30,7 @@ def seed_entropy(seed: str) -> None:
 
 @contextlib.contextmanager
 def own_entropy(seed: str) -> Iterator[None]:
-    """Even `RandomState(0)` draws on entropy, and later code must not notice whether it did."""
+    """For a call that may be spared. Even `RandomState(0)` draws on entropy."""
     before = _entropy.getstate()
     seed_entropy(seed)
     try:
