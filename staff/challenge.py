@@ -2,18 +2,16 @@
 
 import io
 import runpy
-import secrets
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from filelock import FileLock
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.dummy import DummyRegressor
 from sklearn.linear_model import LinearRegression
 from threadpoolctl import threadpool_limits
 
-from holdout.errors import HoldoutError
+from holdout.course import Course, secret_seed
 from holdout.notebook.cells import grade_id
 from holdout.notebook.reading import read_notebook
 
@@ -28,7 +26,8 @@ simulator = runpy.run_path(str(Path(__file__).with_name("simulator.py")))
 
 
 def judge_files(root: Path) -> dict[str, bytes]:
-    return {"data/private.npz": private_rows(fitted_baselines(root), kept_seed(root))}
+    seed = secret_seed(Course.load(root), LAB)
+    return {"data/private.npz": private_rows(fitted_baselines(root), seed)}
 
 
 def private_rows(baselines: dict[str, Any], seed: int) -> bytes:
@@ -73,22 +72,3 @@ def source_cells(root: Path) -> dict[str | None, str]:
 
 def _on_log_scale(regressor: Any) -> TransformedTargetRegressor:
     return TransformedTargetRegressor(regressor, func=np.log1p, inverse_func=np.expm1)
-
-
-def kept_seed(root: Path) -> int:
-    """Made on first use. Graders that start together get the same one."""
-    path = root / ".holdout" / f"{LAB}.seed"
-    path.parent.mkdir(exist_ok=True)
-    with FileLock(path.with_suffix(".seed-lock")):
-        if not path.exists():
-            draft = path.with_suffix(".seed-draft")
-            draft.touch(mode=0o660)
-            draft.write_text(f"{secrets.randbits(128)}\n")
-            draft.replace(path)
-    digits = path.read_bytes().strip()
-    if not digits.isdigit():
-        raise HoldoutError(
-            f"{path} should hold one whole number, the seed of the private rows. Restore it from "
-            f"a backup, or delete it and regrade everyone with `nbgrader autograde {LAB} --force`."
-        )
-    return int(digits)

@@ -19,9 +19,8 @@ from sklearn.metrics import root_mean_squared_log_error
 from sklearn.model_selection import cross_val_score
 from threadpoolctl import threadpool_limits
 
-from holdout.course import Course
+from holdout.course import Course, read_standings, secret_seed
 from holdout.course.labs.bank import read_bank
-from holdout.course.standing import read_standings
 from holdout.errors import HoldoutError
 from holdout.notebook.record import read_verdict
 from holdout.pages.leaderboard.entries import read_entries
@@ -283,19 +282,16 @@ def test_the_training_files_hold_exactly_the_simulated_rows(t):
     assert t["challenge_data"]()[0].dtypes.equals(simulated[0].dtypes)
 
 
-def test_graders_that_start_together_share_one_new_seed(tmp_path):
-    for name in "ab":
-        (tmp_path / name).mkdir()
+def test_graders_that_start_together_share_one_new_seed(course):
     with ThreadPoolExecutor(8) as pool:
-        [seed] = set(pool.map(challenge.kept_seed, [tmp_path / "a"] * 8))
-    assert challenge.kept_seed(tmp_path / "b") != seed
+        [seed] = set(pool.map(secret_seed, [course] * 8, [LAB] * 8))
+    assert secret_seed(course, "other") != seed
 
 
 @pytest.mark.parametrize("text", ["", "12 34", "-5"])
-def test_a_damaged_seed_is_never_replaced(tmp_path, text):
-    challenge.kept_seed(tmp_path)
-    path = tmp_path / ".holdout" / f"{LAB}.seed"
+def test_a_damaged_seed_is_never_replaced(course, text):
+    path = course.state / f"{LAB}.seed"
     path.write_text(text)
-    with pytest.raises(HoldoutError, match="Restore it"):
-        challenge.kept_seed(tmp_path)
+    with pytest.raises(HoldoutError, match="Mend it"):
+        secret_seed(course, LAB)
     assert path.read_text() == text

@@ -10,14 +10,14 @@ from courses import LAB, copy_course
 from disk import make_zip
 from rounds import configure, handed_in, holdout, work
 
-from holdout.course.standing import read_standings
+from holdout.course import reconcile
 from holdout.course.submissions.receipts import imports_folder, read_receipt
 
 NAME = "Lab_a_attempt_2027-03-0{}-10-00-00_lab.ipynb"
 
 
 def state(course):
-    read_standings(course, LAB)
+    reconcile(course, LAB)
     return handed_in(course), read_receipt(course, LAB, "a")
 
 

@@ -33,8 +33,7 @@ from rounds import (
     write,
 )
 
-from holdout.course import Course
-from holdout.course.standing import Hold, read_standings
+from holdout.course import Course, Hold, read_standings
 from holdout.course.submissions.times import parse_time
 
 WHO = "all-right"
@@ -320,7 +319,7 @@ def test_a_newer_format_is_refused(graded):
     from holdout.course.gradebook.tables import write_state
 
     with graded.gradebook() as gradebook:
-        write_state(gradebook.db, "format", 3)
+        write_state(gradebook.db, "format", 4)
         gradebook.db.commit()
     with pytest.raises(NbGraderException, match="Install the newer Holdout"):
         autograde(graded)

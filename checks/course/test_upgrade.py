@@ -1,6 +1,7 @@
-"""Marks from before the fingerprints: those of format 1, and those of stock nbgrader.
+"""Marks in earlier formats, and those of stock nbgrader.
 
-format-1.tar.xz is a course that commit 269605c imported, graded and marked.
+format-1.tar.xz and format-2.tar.xz are courses that commits 269605c and 41ae84a imported, graded
+and marked.
 """
 
 import sqlite3
@@ -11,18 +12,22 @@ from pathlib import Path
 import pytest
 from courses import ANSWERS, LAB, STOCK, answered, autograde, make_course, submit
 from disk import snapshot
+from pages.marker import Marker
 from processes import run
-from rounds import exported, holdout, mark, source_cells, switch_on
+from rounds import configure, exported, holdout, mark, source_cells, switch_on
 
-from holdout.course import Course
-from holdout.course.standing import Hold, read_standings
+from holdout.course import Course, Hold, read_standings, reconcile
+
+
+def unpack(number, folder):
+    with tarfile.open(Path(__file__).with_name(f"format-{number}.tar.xz")) as archive:
+        archive.extractall(folder, filter="data")
+    return Course.load(folder / "course")
 
 
 @pytest.fixture
 def old(tmp_path):
-    with tarfile.open(Path(__file__).with_name("format-1.tar.xz")) as archive:
-        archive.extractall(tmp_path, filter="data")
-    return Course.load(tmp_path / "course")
+    return unpack(1, tmp_path)
 
 
 def rows(course):
@@ -31,6 +36,7 @@ def rows(course):
 
 
 def holds(course):
+    reconcile(course, LAB)
     return {student: each.holds for student, each in read_standings(course, LAB).items()}
 
 
@@ -65,7 +71,32 @@ def test_format_1_notices_a_lab_that_was_released_again_before_the_upgrade_was_s
     assert exported(old)["marked"]["score"] == "7.5"
 
 
-def test_stock_nbgrader_opens_format_2(old):
+def test_format_2_opens_with_its_groups_excusals_extensions_doubts_and_rubric(tmp_path):
+    course = unpack(2, tmp_path)
+    before = rows(course)
+    assert read_standings(course, LAB)["unreadable"].problem
+    for path in course.root.rglob("*.json"):  # They are no longer needed.
+        if path.name != "receipt.json":
+            path.unlink()
+    table = exported(course)
+    assert rows(course) == before
+    assert {student: row["score"] for student, row in table.items() if row["score"]} == {
+        **dict.fromkeys(["sender", "partner", "extended", "by-config"], "6.5"),
+        **{"late": "5.85", "confirmed": "3.5"},
+    }
+    assert {student: held for student, held in holds(course).items() if held} == {
+        "doubted": [Hold.DOUBT],
+        "excused": [Hold.EXCUSED],
+        "unreadable": [Hold.NOT_GRADED],
+    }
+    assert Marker(course).items[-1]["comment"] == "Nearly."
+    assert (
+        exported(configure(course, "c.Deadlines.extensions = {}"))["by-config"]["score"] == "5.85"
+    )
+    assert exported(configure(course, "c.Deadlines.due = {}"))["late"]["score"] == "6.5"
+
+
+def test_stock_nbgrader_opens_format_3(old):
     holds(old)
     (old.root / "nbgrader_config.py").write_text(STOCK + "c.CourseDirectory.course_id = 'course'")
     for words in (["db", "upgrade"], ["db", "student", "remove", "late", "--force"], ["export"]):

@@ -22,7 +22,7 @@ from courses import (
 from nbgrader.converters import NbGraderException
 from rounds import configure
 
-from holdout.course.standing import read_standings
+from holdout.course import read_standings
 
 FOREST = """\
 from sklearn.ensemble import RandomForestRegressor

@@ -34,7 +34,7 @@ from processes import command, started, until
 from seeded import seeded
 
 import holdout
-from holdout.course.standing import read_standings
+from holdout.course import read_standings
 from holdout.course.submissions.reading import Work
 from holdout.grading.backends import link
 from holdout.grading.backends.messages import decode, encode

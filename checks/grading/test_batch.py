@@ -21,7 +21,7 @@ from nbgrader.converters import GenerateAssignment, NbGraderException
 from processes import git, run
 from rounds import configure, mark
 
-from holdout.course.gradebook.failures import read_problems
+from holdout.course.gradebook.failures import read_failures
 
 NOTHING = {"double-test": 0, "total-test": 0, "why": 0}
 
@@ -118,12 +118,12 @@ def test_a_failing_submission_is_named_and_the_rest_are_graded(course):
     assert graded.returncode == 1
     assert "Traceback" not in graded.stderr
     assert "Not graded: a-truncated" in graded.stderr.splitlines()[-2]
-    assert list(read_problems(course, LAB)) == ["a-truncated", "b-dateless"]
+    assert list(read_failures(course, LAB)) == ["a-truncated", "b-dateless"]
     assert graded_students(course) == ["c-misnamed"]
     assert marks(course, "c-misnamed") == FULL_MARKS
     submit(course, "a-truncated", answered(course))
     autograde(course, student="a*")
-    assert list(read_problems(course, LAB)) == ["b-dateless"]
+    assert list(read_failures(course, LAB)) == ["b-dateless"]
 
 
 def test_the_courses_files_replace_the_students_unless_excluded(course):

@@ -4,7 +4,7 @@ from distributed import LocalCluster
 from nbgrader.converters import NbGraderException
 from psutil import Process
 
-from holdout.course.standing import read_standings
+from holdout.course import read_standings
 
 
 def cluster_of(workers):

@@ -1,9 +1,13 @@
+from datetime import UTC, datetime
+
 import nbformat
 from courses import LAB, answered
 from nbgrader.auth import Authenticator
 from nbgrader.coursedir import CourseDirectory
 from nbgrader.exchange import ExchangeFactory
 from rounds import configure, holdout, work, write
+
+from holdout.course import time_handed_in
 
 
 def test_a_round_through_the_exchange_beside_imported_work(course, tmp_path, monkeypatch):
@@ -25,7 +29,11 @@ def test_a_round_through_the_exchange_beside_imported_work(course, tmp_path, mon
     exchange("FetchAssignment")
     nbformat.write(answered(course), f"{LAB}/{LAB}.ipynb")
     exchange("Submit")
+    between = datetime.now(UTC).replace(tzinfo=None)
+    exchange("Submit")  # The same files again, which keep their first time.
     exchange("Collect")
+    [student] = course.students("submitted", LAB)
+    assert time_handed_in(course, LAB, student) < between
     others = [write(course, f"{name}-imported.ipynb", work(course)) for name in "az"]
     holdout(course, "import", LAB, *others)
     assert "Still to mark (3)" in holdout(course, "grade", LAB)

@@ -8,8 +8,8 @@ from courses import LAB, WRONG_TOTAL, answered, submit
 from downloads import DEADLINE, feedback, filled_in, participant, run_import, worksheet
 from rounds import configure, exported_scores, holdout, mark, nbgraders_export, work, write
 
+from holdout.course import Hold, Standings, read_standings
 from holdout.course.gradebook.marks import read_scorecards
-from holdout.course.standing import Hold, Standings, read_standings
 
 PAIR = "login,group\na,Red\nb,red\nalone,\n"
 

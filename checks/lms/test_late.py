@@ -4,8 +4,8 @@ import pytest
 from courses import LAB, autograde
 from rounds import configure, holdout, mark
 
+from holdout.course import reconcile
 from holdout.course.submissions.deadlines import Deadlines
-from holdout.course.submissions.penalties import refresh_penalties
 from holdout.errors import HoldoutError
 
 POLICY = [
@@ -18,7 +18,7 @@ POLICY = [
 def penalty(course, handed_in="2027-03-05 05:30"):  # In UTC: a day and half an hour late.
     with course.gradebook() as gradebook:
         gradebook.update_or_create_submission(LAB, "all-right", timestamp=handed_in)
-    refresh_penalties(course, LAB)
+    reconcile(course, LAB)
     with course.gradebook() as gradebook:
         return gradebook.find_submission(LAB, "all-right").late_submission_penalty
 
@@ -93,4 +93,4 @@ def test_nbgraders_own_settings_hold(graded):
 )
 def test_a_bad_setting_is_named(graded, line, message):
     with pytest.raises(HoldoutError, match=message):
-        refresh_penalties(configure(graded, *POLICY, f"c.Deadlines.{line}"), LAB)
+        reconcile(configure(graded, *POLICY, f"c.Deadlines.{line}"), LAB)

@@ -12,7 +12,7 @@ from pages.reading import feedback, fits, page_path, report, words
 from processes import run
 from rounds import configure, holdout, mark
 
-from holdout.course.gradebook.failures import note_problem
+from holdout.course.gradebook.failures import write_failure
 from holdout.course.submissions.receipts import RECEIPT, Receipt, imports_folder
 from holdout.files import replace_file
 from holdout.pages.report.page import write_report
@@ -90,7 +90,9 @@ def test_an_override_is_explained(course):
 
 def test_work_that_became_unreadable_keeps_no_old_page(course):
     feedback(course, "all-right")
-    note_problem(course, LAB, "all-right", "The file is <b>empty</b>.")
+    with course.gradebook() as gradebook:
+        write_failure(gradebook.db, LAB, "all-right", "The file is <b>empty</b>.")
+        gradebook.db.commit()
     page = feedback(course, "all-right")
     assert "Not graded: The file is <b>empty</b>." in words(page)
     assert not page.select("#score")

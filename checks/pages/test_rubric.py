@@ -9,6 +9,7 @@ import courses
 import nbformat
 import pytest
 from courses import LAB, REPOSITORY
+from holdout.course.marking.repairs import read_confirmed
 from nbformat.v4 import new_markdown_cell
 from pages.gradebooks import comments, manual_marks
 from pages.marker import Marker
@@ -17,7 +18,6 @@ from rounds import configure, holdout, mark, source_cells
 
 from holdout.course.marking import claims, rubric
 from holdout.course.marking.acts import Conflict
-from holdout.course.marking.repairs import read_confirmed
 from holdout.course.standing import read_standings
 from holdout.course.submissions.enrolment import Enrolment, Enrolments, write_enrolments
 from holdout.errors import HoldoutError

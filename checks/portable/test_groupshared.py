@@ -19,7 +19,9 @@ CONFIG = """\
 c.CourseDirectory.groupshared = True
 c.Holdout.container = False
 def seed(root):
-    kept = __import__("runpy").run_path(str(root / "staff/challenge.py"))["kept_seed"](root)
+    from holdout.course import Course, secret_seed
+
+    kept = secret_seed(Course.load(root), "lab")
     return {"seed.txt": str(kept).encode()}
 c.Holdout.judge_files = {"lab": seed}
 """

@@ -12,7 +12,7 @@ from nbformat.v4 import new_output
 from nbgrader.converters.base import NbGraderException
 from processes import free_port, started, until
 
-from holdout.course.standing import Hold, read_standings
+from holdout.course import Hold, read_standings
 from holdout.notebook.record import read_repairs
 
 HONEST = [{"text/html": "<table><tr><td>4.25</td></tr></table>"}, {"image/png": PNG}]

@@ -131,11 +131,11 @@ def _unprotect(path: Path) -> None:
 def spreadsheet(rows: Iterable[Iterable[object]]) -> bytes:
     """As CSV. The byte-order mark makes Excel read accents rightly."""
     out = io.StringIO()
-    csv.writer(out).writerows(map(_as_text, row) for row in rows)
+    csv.writer(out).writerows(map(as_text, row) for row in rows)
     return out.getvalue().encode("utf-8-sig", errors="replace")
 
 
-def _as_text(value: object) -> object:
+def as_text(value: object) -> object:
     """A spreadsheet would run text that starts like a formula."""
     formula = isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@"))
     return f"'{value}" if formula else value

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from holdout.cli import authoring, handing_out, pages, rounds, upkeep, worker
+from holdout.cli import authoring, decisions, handing_out, pages, rounds, upkeep, worker
 
 
 class _Commands(click.Group):
@@ -29,7 +29,8 @@ class _Commands(click.Group):
         *(authoring.init, authoring.check, authoring.data, authoring.demo),
         *(handing_out.release, handing_out.handout, handing_out.gradescope),
         *(rounds.import_, rounds.grade, rounds.export, worker.worker),
-        *(pages.report, pages.review, pages.similar, pages.leaderboard),
+        *(decisions.decide, decisions.excuse),
+        *(pages.report, pages.term, pages.review, pages.similar, pages.leaderboard),
         *(upkeep.restore, upkeep.pull, upkeep.new_term),
     ],
     context_settings={"help_option_names": ["-h", "--help"]},

@@ -11,9 +11,8 @@ from holdout.course import (
     Course,
     Standing,
     finish_installs,
+    read_scores,
     read_standings,
-    refresh_penalties,
-    total_scores,
 )
 from holdout.errors import INTERRUPTED, HoldoutError, Incomplete
 from holdout.grading import batch
@@ -38,7 +37,7 @@ def require_work(course: Course, lab: str) -> None:
 def autograde(course: Course, lab: str) -> dict[str, float]:
     """Returns the scores from before. Work that cannot be read does not stop the rest."""
     if (before := course.read_fact(noted := f"scores:{lab}")) is None:
-        before = total_scores(refresh_penalties(course, lab))
+        before = read_scores(course, lab)
     try:
         with contextlib.suppress(Incomplete):
             batch.autograde(course.converter(Autograde, lab, log=_log()))
@@ -62,9 +61,13 @@ def write_feedback(course: Course, lab: str, standings: dict[str, Standing]) -> 
     return read_standings(course, lab) if hooked else standings
 
 
+def current_standings(course: Course, lab: str) -> dict[str, Standing]:
+    return batch.standings_to_export(course, lab, _log())
+
+
 def standings_to_export(course: Course, lab: str) -> dict[str, Standing]:
     """With their pages brought up to date."""
-    standings = read_standings(course, lab)
+    standings = current_standings(course, lab)
     if all(each.stale or not each.cards for each in standings.values()):
         summary.show_standings(course, lab, standings)
         raise HoldoutError(f"No mark can go out yet. Run `holdout grade {lab}` first.")

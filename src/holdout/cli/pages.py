@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from holdout.cli.opening import FILE, open_lab
+from holdout.cli.opening import FILE, open_course, open_lab
 from holdout.cli.printing import show_lines, show_names
 from holdout.errors import HoldoutError
 from holdout.files import replace_file, spreadsheet
@@ -21,6 +21,31 @@ def report(lab: str) -> None:
     from holdout.pages.report.page import write_report
 
     click.echo(f"Open {write_report(*open_lab(lab))}")
+
+
+@click.command()
+@click.option("--csv", "table", type=FILE, help="Also write a row for each student to this file.")
+def term(table: Path | None) -> None:
+    """Write a page on the whole term: what is final, held or missing, and who is behind."""
+    from holdout.cli.grading import current_standings
+    from holdout.course import keep_out_of_git
+    from holdout.pages.templates import write_page
+    from holdout.pages.term.page import term_page
+    from holdout.pages.term.table import read_term
+
+    course = open_course(to_export=bool(table))
+    if table:
+        course.require_own_file(table)
+    found = read_term(course, current_standings) if table else read_term(course)
+    page = write_page(course.root / "reports" / "term.html", term_page(course, term=found))
+    if table:
+        replace_file(table, spreadsheet(found.rows()))
+    keep_out_of_git(course, table)
+    for lab in found.labs:
+        counts = ", ".join(f"{count} {status}" for status, count in sorted(lab.counts.items()))
+        click.echo(f"{lab.name}: {lab.problem or counts}")
+    show_names("Falling behind", found.behind)
+    click.echo(f"Open {page}")
 
 
 @click.command()
@@ -52,7 +77,7 @@ def review(lab: str, port: int, browser: bool, marker: str | None) -> None:
 )
 def similar(lab: str, table: Path | None) -> None:
     """Find pairs of students whose answers share much that is rare in the class."""
-    from holdout.course import keep_out_of_git, last_lab, read_standings
+    from holdout.course import adopt_marks, keep_out_of_git, last_lab, read_standings
     from holdout.pages.similar.page import as_rows, write_similar
     from holdout.pages.similar.pairs import find_pairs
     from holdout.pages.templates import counted
@@ -60,6 +85,7 @@ def similar(lab: str, table: Path | None) -> None:
     course, lab = open_lab(lab)
     if table:
         course.require_own_file(table)
+    adopt_marks(course, lab)
     standings = read_standings(course, lab)
     if not any(standing.cards for standing in standings.values()):
         raise HoldoutError(f"Nothing is graded yet. Run `holdout grade {lab}` first.")

@@ -77,24 +77,26 @@ def import_(
 def grade(lab: str) -> None:
     """Autograde what is new or changed, and write the feedback and the class page."""
     from holdout.cli import grading, summary
-    from holdout.course import keep_out_of_git, read_standings, update_release
+    from holdout.course import Hold, keep_out_of_git, read_standings, update_release
     from holdout.pages.report.page import write_report
 
     course, lab = open_lab(lab)
     grading.require_work(course, lab)
-    if update := update_release(course, lab, unasked=True):
-        summary.show_update(update)
-    before = grading.autograde(course, lab)
+    with course.changing(lab):
+        if update := update_release(course, lab, unasked=True):
+            summary.show_update(update)
+        before = grading.autograde(course, lab)
     standings = grading.write_feedback(course, lab, read_standings(course, lab))
     report = write_report(course, lab, standings)
     keep_out_of_git(course)
 
-    if not summary.show_changes(before, standings) and update and update.backup:
+    waiting = any(Hold.EARLIER_RELEASE in each.holds for each in standings.values())
+    if not summary.show_changes(before, standings) and update and update.backup and not waiting:
         click.echo("No score changed.")
     summary.show_standings(course, lab, standings)
     click.echo(f"Class page: {os.path.relpath(report)}")
     done = [standing for standing in standings.values() if standing.cards and not standing.stale]
-    if done and not any(standing.unmarked for standing in done):
+    if done and all(standing.final or standing.excused for standing in done):
         click.echo(f"Nothing is left to mark. Next: holdout export {lab}")
     if any(each.needs_grading for each in standings.values()):
         raise SystemExit(1)

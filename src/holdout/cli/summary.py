@@ -12,6 +12,10 @@ _REMEDIES = {
     Hold.DRAFT: "`holdout import {lab} --drafts` lets the drafts count.",
     Hold.RIVAL_WORK: "Keep the folder that is to count in submitted/, and remove the partners'.",
     Hold.LEFT_GROUP: "To give them that group's mark, import a roster that has them in it.",
+    Hold.EARLIER_RELEASE: "`holdout decide {lab} --new-exercises count` or `leave-out` settles it.",
+    Hold.TIME_UNKNOWN: "Run `holdout decide {lab} STUDENT` with `--handed-in TIME` or `--waive`.",
+    Hold.DOUBT: "Confirm each doubt, or change the mark, in `holdout review {lab}`.",
+    Hold.CONTEST_OPEN: "Marks and pages go out once the last due date has passed.",
 }
 
 
@@ -48,7 +52,9 @@ def show_gaps(course: Course, people: People, standings: dict[str, Standing], ti
 def show_standings(course: Course, lab: str, standings: dict[str, Standing]) -> None:
     """All that stands between these students and a final mark, or that lowers it."""
     late = [
-        f"{student}: {each.lateness}" + f", penalty {each.penalty:.4g}" * bool(each.penalty)
+        f"{student}: {each.lateness}"
+        + f", penalty {each.penalty:.4g}" * bool(each.penalty)
+        + f", {counted(each.slip_days_spent, 'slip day')}" * bool(each.slip_days_spent)
         for student, each in standings.items()
         if each.lateness and not each.stale and not each.excused
     ]

@@ -3,15 +3,20 @@
 Other packages import from here and from `marking`, never from the modules within.
 """
 
+from holdout.course.deciding import Decisions
+from holdout.course.facts import Standings, read_standings
 from holdout.course.folders import CONFIG_FILE, Course
-from holdout.course.gradebook.failures import note_problem, read_problems
-from holdout.course.gradebook.findings import Findings, keep_findings, read_findings
+from holdout.course.gradebook.adoption import adopt_marks
+from holdout.course.gradebook.failures import read_failures
+from holdout.course.gradebook.findings import Findings, read_findings
 from holdout.course.gradebook.marks import (
     Mark,
     Scorecard,
+    StoredDoubt,
     full_name,
+    open_doubts,
     read_answer_texts,
-    total_scores,
+    read_scores,
     two_decimals,
 )
 from holdout.course.gradebook.provenance import (
@@ -21,6 +26,7 @@ from holdout.course.gradebook.provenance import (
     storable,
 )
 from holdout.course.gradebook.results import Graded, Result, ResultWriter
+from holdout.course.gradebook.seeds import secret_seed
 from holdout.course.gradebook.stored_cells import (
     NotebookRows,
     describe_changes,
@@ -43,21 +49,22 @@ from holdout.course.labs.secrets import SHORTEST_SECRET, secret_blocks, squeezed
 from holdout.course.labs.selfchecks import BESIDE_THE_LABS, SELF_CHECKS
 from holdout.course.labs.stray_notebooks import refuse_stray_notebooks
 from holdout.course.labs.trial_release import TrialRelease, trial_release
+from holdout.course.reconciling import copy_penalties, reconcile
 from holdout.course.sandbox_access import (
     read_only_folders,
     require_harmless_variables,
     secret_places,
 )
 from holdout.course.settings import Holdout, limits, refuse_other_execute_settings
-from holdout.course.standing import Hold, Standing, Standings, read_standings
+from holdout.course.standing import Hold, Standing
 from holdout.course.students import Enrolled, enrol, read_students
 from holdout.course.submissions.deadlines import (
     Deadlines,
     end_of_minute,
     is_over,
-    last_deadline,
     to_utc,
 )
+from holdout.course.submissions.due_dates import last_deadline, read_due_dates
 from holdout.course.submissions.enrolment import (
     NEVER,
     Enrolment,
@@ -67,7 +74,7 @@ from holdout.course.submissions.enrolment import (
 )
 from holdout.course.submissions.groups import Groups
 from holdout.course.submissions.install import finish_installs, install, keep_attempt
-from holdout.course.submissions.penalties import refresh_penalties
+from holdout.course.submissions.lateness import LatePolicy, Timing
 from holdout.course.submissions.reading import (
     EXCHANGE_FILES,
     SYSTEM_FILES,

@@ -2,6 +2,7 @@
 
 import contextlib
 import copy
+import functools
 import glob
 import os
 import re
@@ -22,6 +23,7 @@ from traitlets.config import Config, PyFileConfigLoader
 
 from holdout.course import groupshared
 from holdout.course.gradebook import locks, tables
+from holdout.course.gradebook.migration import migrate
 from holdout.course.settings import Holdout
 from holdout.errors import HoldoutError
 from holdout.files import as_compared
@@ -30,6 +32,7 @@ CONFIG_FILE = "nbgrader_config.py"
 # Finder and Explorer leave these in a folder that was only looked at.
 _BROWSING = (".DS_Store", "._*", "Thumbs.db", "desktop.ini")
 _LAB, _WHO = "\ue000", "\ue001"  # Letters that no path holds.
+IMPORTS = ".imports"  # Stands where a student's id would. nbgrader's globs skip dot folders.
 Converter = TypeVar("Converter", bound=BaseConverter)
 
 
@@ -214,7 +217,8 @@ class Course:
         try:
             if gradebook.engine.name == "sqlite" and (file := gradebook.engine.url.database):
                 self._shared(Path(file))  # SQLite lets no group write, whatever the umask.
-            tables.prepare(gradebook.db)
+            imports = functools.partial(self.folder, "submitted", student=IMPORTS)
+            migrate(gradebook.db, self.root / ".holdout", imports)
         except BaseException:
             gradebook.close()
             raise

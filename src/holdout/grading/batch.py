@@ -2,21 +2,26 @@
 
 import contextlib
 import gc
+import logging
+from collections.abc import Collection
 
 from nbgrader.converters import Autograde
 
 from holdout.course import (
     Course,
     Hold,
+    Standing,
     Standings,
     Work,
     back_up_new_marks,
     catch_up_with_release,
     guard_gradebook,
-    note_problem,
     read_lab,
+    read_standings,
     read_work,
+    reconcile,
     refuse_stray_notebooks,
+    update_release,
     users_mistake,
 )
 from holdout.errors import HoldoutError, Incomplete
@@ -42,14 +47,44 @@ def autograde(converter: Autograde) -> None:
     try:
         back_up_new_marks(course)
         finished = [_grade_lab(converter, course, lab) for lab in sorted(dict(found))]
+        back_up_new_marks(course)
     finally:
         gc.unfreeze()
     if not all(finished):
         raise Incomplete("Some submissions were not graded; the log names them.")
 
 
-def _grade_lab(converter: Autograde, course: Course, name: str) -> bool:
+def standings_to_export(course: Course, lab: str, log: logging.Logger) -> dict[str, Standing]:
+    """Work that was graded with other hints, or by another version of Holdout, is graded again."""
+    reconcile(course, lab)
+    found = read_standings(course, lab)
+    if due := [
+        student
+        for student, each in found.items()
+        if each.is_author and (each.reworded or each.stale)
+        if {*each.stale.values()} <= {Hold.GRADER_CHANGED}
+    ]:
+        log.info("Holdout or the wording of %s has changed, so the work is graded again.", lab)
+        if any(each.reworded for each in found.values()):
+            update_release(course, lab, unasked=True)
+        converter = course.converter(Autograde, lab, log=log)
+        _refuse_own_preprocessors(converter)
+        _grade_lab(converter, course, lab, due)
+        return read_standings(course, lab)
+    return found
+
+
+def _grade_lab(
+    converter: Autograde, course: Course, name: str, only: Collection[str] | None = None
+) -> bool:
     """Returns whether everything was graded."""
+    with course.changing(name):
+        return _grade_in_rounds(converter, course, name, only)
+
+
+def _grade_in_rounds(
+    converter: Autograde, course: Course, name: str, only: Collection[str] | None
+) -> bool:
     if notice := catch_up_with_release(course, name):
         converter.log.warning("%s", notice)
     lab = read_lab(course, name)
@@ -58,19 +93,21 @@ def _grade_lab(converter: Autograde, course: Course, name: str) -> bool:
     if not task.notebooks:
         raise HoldoutError(f"{name} has no notebook {course.directory.notebook_id!r}.")
     guard_gradebook(course.directory.db_url)
+    pattern = course.directory.student_id
     progress = Progress(converter.log, name)
     tried: dict[str, str | None] = {}  # The fingerprint of the work that each student had.
     try:
         for done in range(_MOST_ROUNDS + 1):
-            found = standings.read()  # This also brings the penalties up to date.
-            named = (who for _, who in course.find("submitted", name, course.directory.student_id))
+            reconcile(course, name)
+            found = standings.read()
+            named = only or [who for _, who in course.find("submitted", name, pattern)]
             chosen = {author for who in named if who in found and (author := found[who].author)}
             due = {
                 student: each.work
                 for student, each in found.items()
                 if student in chosen and Hold.WORK_GONE not in each.holds
                 if (converter.force and not done)
-                or not each.stale.keys().isdisjoint(task.notebooks)
+                or not each.reworded.union(each.stale).isdisjoint(task.notebooks)
                 if student not in tried or tried[student] != each.work
             }
             progress.expect(chosen, due)
@@ -80,6 +117,8 @@ def _grade_lab(converter: Autograde, course: Course, name: str) -> bool:
             tried |= _grade_students(converter, task, list(due), progress)
     finally:
         progress.close()
+    if doubted := sorted(who for who in chosen if found[who].doubts):
+        converter.log.warning("Withheld, as %s: %s", Hold.DOUBT.value, ", ".join(doubted))
     return not progress.failures and not due
 
 
@@ -113,8 +152,8 @@ def _grade_students(
                 converter.log.debug("%s failed", student, exc_info=True)
                 cause = users_mistake(error) or f"{type(error).__name__}: {error}"
                 progress.failed(student, cause)
-                with contextlib.suppress(OSError):  # The disk may be what failed.
-                    note_problem(course, lab, student, cause)
+                with contextlib.suppress(Exception):  # The disk may be what failed.
+                    committer.note_failure(student, cause)
             else:
                 progress.graded(student, outcome.result())
                 point_hooks_at(student)

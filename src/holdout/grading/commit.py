@@ -14,7 +14,7 @@ from nbformat.v4.rwbase import rejoin_lines, split_lines
 from nbgrader.converters import Autograde
 from nbgrader.preprocessors import IgnorePattern, LimitOutput
 
-from holdout.course import Course, Result, ResultWriter, keep_findings, note_problem
+from holdout.course import Course, Result, ResultWriter
 from holdout.files import remove, replacing, write_files
 from holdout.grading.job import Task
 from holdout.grading.progress import without_chatter
@@ -25,6 +25,7 @@ class Committer:
         self._course, self._task = Course.of(converter), task
         self._converter = without_chatter(converter)
         self._marks = ResultWriter(self._course, task.lab, converter.create_student)
+        self.note_failure = self._marks.note_failure
         trimmers = (IgnorePattern(parent=converter), LimitOutput(parent=converter))
         self._trimmers: list[Callable[..., object]] = [each for each in trimmers if each.enabled]
 
@@ -33,13 +34,12 @@ class Committer:
         folder = course.folder("autograded", lab, student)
         with course.lock(), replacing(folder) as (draft, put_in_place):
             self._write_folder(draft, folder, result)
-            note_problem(course, lab, student, "grading was cut short")
+            self.note_failure(student, "grading was cut short")
             remove(folder)  # Or a TA could mark the old answer as the new one.
             self._marks.write(student, result)
-            keep_findings(course, lab, student, result)
             put_in_place()
             self._converter.set_permissions(lab, student)
-            note_problem(course, lab, student, None)
+            self.note_failure(student, None)
 
     def close(self) -> None:
         self._marks.close()

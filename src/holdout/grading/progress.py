@@ -5,13 +5,10 @@ import sys
 import time
 from collections.abc import Iterable
 
-from nbformat import NotebookNode
 from nbgrader.converters import BaseConverter
 from tqdm import tqdm
 
-from holdout.course import met_a_limit
 from holdout.grading.job import Result
-from holdout.notebook.record import read_repairs
 
 
 class Progress:
@@ -21,7 +18,6 @@ class Progress:
         self._students: set[str] = set()
         self._due: set[str] = set()
         self._graded: set[str] = set()
-        self._to_look_at: set[str] = set()
         self._started = time.monotonic()
         self._bar: tqdm | None = None
 
@@ -45,8 +41,6 @@ class Progress:
         self._graded.add(student)
         notebooks = result.notebooks.values()
         scores = [score for graded in notebooks for score in graded.scores.values()]
-        if any(_needs_look(graded.notebook) for graded in notebooks):
-            self._to_look_at.add(student)
         self._advance(f"{student}: {sum(filter(None, scores)):g} automatic points")
 
     def failed(self, student: str, cause: str) -> None:
@@ -65,9 +59,6 @@ class Progress:
         parts = [f"{count} {what}" for what, count in counts.items() if count or what == "graded"]
         seconds = time.monotonic() - self._started
         self._log.info("%s: %s (%.1f s).", self._lab, ", ".join(parts), seconds)
-        if self._to_look_at:
-            students = ", ".join(sorted(self._to_look_at))
-            self._log.warning("Flagged by a repair, a limit or the confinement: %s", students)
         for student, cause in sorted(self.failures.items()):
             self._log.error("Not graded: %s: %s", student, cause)
 
@@ -76,11 +67,6 @@ class Progress:
             self._bar.update()
         else:
             self._log.info("[%d/%d] %s", self._done, len(self._due), line)
-
-
-def _needs_look(notebook: NotebookNode) -> bool:
-    unsure = any(repair.review for repair in read_repairs(notebook))
-    return unsure or met_a_limit(notebook)
 
 
 def without_chatter(converter: BaseConverter) -> BaseConverter:

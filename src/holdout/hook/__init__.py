@@ -24,6 +24,7 @@ from holdout.hook import export, formgrader
 def install(config: Config) -> None:
     config.Holdout.enabled = True
     config.ExchangeFactory.setdefault("release_feedback", "holdout.hook.exchange.ReleaseFeedback")
+    config.ExchangeFactory.setdefault("collect", "holdout.hook.exchange.Collect")
     # nbgrader runs `alembic` to make a gradebook, also when this environment is not activated.
     scripts = sysconfig.get_path("scripts")
     if scripts not in os.get_exec_path():

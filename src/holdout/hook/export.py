@@ -1,9 +1,15 @@
-"""`nbgrader export`, with today's late penalties and groups, and no mark that is out of date."""
+"""`nbgrader export`, with today's late penalties and groups, and no mark that is not final."""
 
+import csv
+import io
+import logging
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from nbgrader.apps.exportapp import ExportApp
-from nbgrader.plugins import CsvExportPlugin
+from nbgrader.plugins import CsvExportPlugin, ExportPlugin
+from traitlets import Bool
 
 from holdout.course import (
     Course,
@@ -11,15 +17,54 @@ from holdout.course import (
     Standing,
     back_up_new_marks,
     labs_with_marks,
-    read_standings,
     require_no_loss,
     stored_cells,
     users_mistake,
 )
 from holdout.errors import HoldoutError
+from holdout.files import as_text, replace_file
 
-# By lab and student, the rows that nbgrader gets wrong: a partner's standing, or None for no mark.
-Corrections = dict[tuple[str, str], Standing | None]
+# By lab and student. None withholds the mark.
+Marks = dict[tuple[str, str], Standing | None]
+
+_HEADER = (
+    *("assignment", "duedate", "timestamp", "student_id", "last_name", "first_name", "email"),
+    *("raw_score", "late_submission_penalty", "score", "max_score"),
+)
+
+
+class FinalMarks(CsvExportPlugin):
+    """nbgrader's own table. It takes the place of the stock exporter."""
+
+    running_totals = Bool(False, help="Also write a score that awaits marking.").tag(config=True)
+    marks: Marks
+
+    def export(self, gradebook: Any) -> None:
+        self.log.info("Exporting grades to %s", path := Path(self.to or "grades.csv"))
+        text = io.StringIO()
+        rows = (map(as_text, row) for row in self._rows(gradebook))
+        csv.writer(text, lineterminator="\n").writerows([_HEADER, *rows])
+        replace_file(path, text.getvalue().encode())
+
+    def _rows(self, gradebook: Any) -> Iterator[list[object]]:
+        students = [each for each in gradebook.students if _is_chosen(each.id, self.student)]
+        for lab in (
+            each for each in gradebook.assignments if _is_chosen(each.name, self.assignment)
+        ):
+            stored, out_of = {each.student_id: each for each in lab.submissions}, lab.max_score
+            for who in students:
+                time, points = None, [0, 0, 0, out_of]
+                if found := self.marks.get((lab.name, who.id)):
+                    time = found.timing.handed_in
+                    points = [found.earned, found.penalty, found.score, found.out_of]
+                elif own := stored.get(who.id):
+                    time, penalty = own.timestamp, own.late_submission_penalty
+                    points = [own.score, penalty, max(0, own.score - penalty), out_of]
+                cells: list[object] = list(map(float, points))
+                if not found and (lab.name, who.id) in self.marks:
+                    cells[:3] = "", "", ""
+                names = who.id, who.last_name, who.first_name, who.email
+                yield [lab.name, lab.duedate, time, *names, *cells]
 
 
 def patch() -> None:
@@ -31,7 +76,7 @@ def patch() -> None:
         try:
             if course.settings.enabled:
                 with course.sharing():
-                    _correct(app, course)
+                    app.plugin_inst = _safe_exporter(app, course)
         except Exception as error:
             if not (cause := users_mistake(error)):
                 raise
@@ -40,70 +85,62 @@ def patch() -> None:
     ExportApp.init_plugin = init_plugin
 
 
-def _correct(app: ExportApp, course: Course) -> None:
-    plugin = app.plugin_inst
-    if plugin.to:
-        course.require_own_file(Path(plugin.to))
+def _safe_exporter(app: ExportApp, course: Course) -> ExportPlugin:
+    asked = app.plugin_inst
+    ours = FinalMarks(parent=app, to=asked.to, student=asked.student, assignment=asked.assignment)
+    if asked.to:
+        course.require_own_file(Path(asked.to))
     require_no_loss(course)
+    ours.marks = {
+        (lab, student): found
+        for lab in sorted({*labs_with_marks(course), *dict(course.find("submitted", "*", "*"))})
+        if _is_chosen(lab, asked.assignment)
+        for student, found in _marks(course, lab, ours, app.log)
+    }
     back_up_new_marks(course)
-    corrections = _corrections(app, course)
-    if corrections and type(plugin).export is not CsvExportPlugin.export:
-        names = ", ".join(f"{student} ({lab})" for lab, student in corrections)
+    if type(asked).export is CsvExportPlugin.export:
+        return ours
+    if wrong := [f"{who} ({lab})" for (lab, who), s in ours.marks.items() if not _is_stored(s)]:
         raise HoldoutError(
-            "Your exporter would write marks that are withheld, or none for a group's other "
-            f"members, so nothing was exported. Leave these out, or use `holdout export`: {names}."
+            "Your exporter would write marks that are withheld, or that differ from those in "
+            "nbgrader's tables, so nothing was exported. Leave these out, or use `holdout export`: "
+            f"{', '.join(wrong)}."
         )
-    stock_export = plugin.export
-
-    def export(gradebook: object) -> None:
-        stock_export(gradebook)
-        if corrections:
-            _rewrite(Path(plugin.to or "grades.csv"), corrections)
-
-    plugin.export = export
+    return asked
 
 
-def _corrections(app: ExportApp, course: Course) -> Corrections:
-    labs, students = (
-        set(map(str, each)) for each in (app.plugin_inst.assignment, app.plugin_inst.student)
-    )
-    corrections: Corrections = {}
-    for lab in {*labs_with_marks(course), *dict(course.find("submitted", "*", "*"))}:
-        if labs and lab not in labs:
+def _marks(
+    course: Course, lab: str, options: FinalMarks, log: logging.Logger
+) -> Iterator[tuple[str, Standing | None]]:
+    from holdout.grading.batch import standings_to_export  # Few commands need the grader.
+
+    standings = standings_to_export(course, lab, log) if _is_in_course(course, lab) else {}
+    tidied_away = not (standings and course.students("submitted", lab))
+    if tidied_away:
+        log.warning("The marks of %s could not be checked: it or its work is gone.", lab)
+    for student, found in standings.items():
+        if not _is_chosen(student, options.student):
             continue
-        standings = read_standings(course, lab) if _is_in_course(course, lab) else {}
-        tidied_away = not (standings and course.students("submitted", lab))
-        if tidied_away:
-            app.log.warning("The marks of %s could not be checked: it or its work is gone.", lab)
-        for student, standing in standings.items():
-            if students and student not in students:
-                continue
-            if not standing.is_author:
-                corrections[lab, student] = standing
-            if standing.holds == [Hold.TO_MARK]:  # nbgrader's running total, as it is known.
-                app.log.warning("Not final: %s, %s: %s.", lab, student, standing.reason)
-            elif not standing.final and not (tidied_away and standing.holds == [Hold.WORK_GONE]):
-                app.log.warning("Withheld: %s, %s: %s.", lab, student, standing.reason)
-                corrections[lab, student] = None
-    return corrections
+        unchecked = tidied_away and found.holds == [Hold.WORK_GONE]
+        holds = found.pending if unchecked else set(found.holds)
+        if running := options.running_totals and holds == {Hold.TO_MARK}:
+            log.warning("Not final: %s, %s: %s.", lab, student, found.reason)
+        elif holds:
+            log.warning("Withheld: %s, %s: %s.", lab, student, found.reason)
+        yield student, found if running or not holds else None
+
+
+def _is_stored(found: Standing | None) -> bool:
+    """Whether nbgrader's own tables give this mark."""
+    marks = (mark for card in found.cards for mark in card.marks.values()) if found else ()
+    return bool(found and found.is_author) and all(m.out_of or not m.added_later for m in marks)
+
+
+def _is_chosen(name: str, chosen: list[object]) -> bool:
+    return not chosen or name in map(str, chosen)
 
 
 def _is_in_course(course: Course, lab: str) -> bool:
     """Not so for an old lab that was removed, or for marks that a script entered."""
     folders = (course.folder(step, lab) for step in ("source", "release"))
     return any(folder.exists() for folder in folders) and bool(stored_cells(course, lab))
-
-
-def _rewrite(path: Path, corrections: Corrections) -> None:
-    """nbgrader quotes nothing, so a name may hold commas. The columns around the names do not."""
-    lines = path.read_text("locale").splitlines()  # As nbgrader wrote it.
-    for index, line in enumerate(lines):
-        lab, due, time, student, *rest = line.split(",") + [""] * (3 - line.count(","))
-        if (lab, student) in corrections:
-            scores = ["", "", ""]
-            if standing := corrections[lab, student]:
-                time = str(standing.cards[0].handed_in or "")
-                points = (standing.earned, standing.penalty, standing.score)
-                scores = [str(float(each)) for each in points]
-            lines[index] = ",".join([lab, due, time, student, *rest[:-4], *scores, rest[-1]])
-    path.write_text("".join(f"{line}\n" for line in lines), "locale")

@@ -11,7 +11,7 @@ from typing import Any, Literal
 from nbformat import NotebookNode
 
 KEY = "holdout"
-FORMAT = 2
+FORMAT = 3
 
 Status = Literal["right", "partly right", "wrong", "not attempted"]
 
@@ -22,7 +22,8 @@ class Repair:
 
     message: str  # Plain words, for the student and the TA.
     grade_id: str | None = None  # The cell that it concerns, if any.
-    review: bool = False  # A choice was made that a TA should confirm.
+    review: bool = False  # It is a guess, and so it becomes a `Doubt`.
+    restored: bool = False  # The cell was not in the notebook.
 
 
 @dataclass(frozen=True)

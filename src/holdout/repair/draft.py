@@ -22,10 +22,10 @@ class Draft:
     repairs: list[Repair] = field(default_factory=list)
     noted: set[Slot] = field(default_factory=set)
 
-    def note(self, slot: Slot, message: str, review: bool = False) -> None:
+    def note(self, slot: Slot, message: str, review: bool = False, restored: bool = False) -> None:
         """`{}` in the message stands for the slot's name."""
         text = message.replace("{}", slot.name, 1)
-        self.repairs.append(Repair(text[0].upper() + text[1:], slot.grade_id, review))
+        self.repairs.append(Repair(text[0].upper() + text[1:], slot.grade_id, review, restored))
         self.noted.add(slot)
 
     def arrange(self, pieces: Iterable[Piece]) -> None:

@@ -21,7 +21,7 @@ def put_in_order(draft: Draft) -> list[Piece]:
             draft.note(slot, "{} had been moved, and was put back.")
     for slot in slots:
         if slot not in draft.filled:
-            draft.note(slot, "{} was missing, and was restored.")
+            draft.note(slot, "{} was missing, and was restored.", restored=True)
             draft.fill(slot, Piece(slot.kind, slot.text, slot.marks))
         draft.filled[slot].place = slot.index
     own = draft.own()

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from jupyter_core.paths import jupyter_data_dir
 
-from holdout.course import Course, Standing, refresh_penalties
+from holdout.course import Course, Standing, copy_penalties, reconcile
 from holdout.course.marking import (
     GONE,
     Act,
@@ -32,8 +32,8 @@ from holdout.errors import HoldoutError
 from holdout.files import digest
 from holdout.pages.feedback.page import LabPages
 from holdout.review import views
+from holdout.review.doubts import Doubts
 from holdout.review.questions import ReviewQuestion, read_questions
-from holdout.review.repairs import RepairsToConfirm
 from holdout.review.requests import Json
 from holdout.review.search import matching
 from holdout.review.students import Markable
@@ -43,15 +43,14 @@ class ReviewService:
     """Holds the lab as it was when this was made. Marks and points are read anew at each call."""
 
     def __init__(self, course: Course, lab: str, markable: Markable) -> None:
+        reconcile(course, lab)
         self.course, self.lab, self.markable = course, lab, markable
         self._pages, self._book = LabPages(course, lab), MarkBook(course, lab, markable.left_out)
         self.close = self._book.close
         self._bookmark = own_folder() / f"review-{digest({lab: bytes(course.root)})}"
         with self._book.reading():
             self.questions = read_questions(self._book, self._pages)
-        self._doubts = RepairsToConfirm(self._book, self._pages, list(self.questions.values()))
-        with self._book.reading():
-            self._doubts.refresh()
+        self._doubts = Doubts(self._book, list(self.questions.values()))
 
     def question(self, cell: str) -> ReviewQuestion:
         if cell not in self.questions:
@@ -61,7 +60,6 @@ class ReviewService:
     def overview(self) -> Json:
         book = self._book
         with book.reading():
-            self._doubts.refresh()
             counts = count_answers(book, self.questions)
             for cell, doubted in self._doubts.waiting().items():
                 counts[cell] = counts[cell][0], len(waiting_answers(book, cell) | doubted)
@@ -159,9 +157,8 @@ class ReviewService:
 
     def _changed(self, question: ReviewQuestion, ids: Collection[str]) -> Json:
         with self._book.reading():
-            late = [each.student for each in self._book.answers(question.cell, ids) if each.late]
-        if late:  # A late penalty depends on the score.
-            refresh_penalties(self.course, self.lab, None if late[1:] else late[0])
+            students = [each.student for each in self._book.answers(question.cell, ids)]
+        copy_penalties(self.course, self.lab, students)  # A late penalty depends on the score.
         return self._present(question, ids)
 
     def _present(

@@ -1,4 +1,4 @@
-"""Finds the grounds of marks that have none: those of format 1, and those of stock nbgrader.
+"""Finds the provenance of marks that have none: those of format 1, and those of stock nbgrader.
 
 Their autograded notebooks tell what was graded. Where these do not, the work is graded again.
 """
@@ -13,8 +13,9 @@ from sqlalchemy import select
 
 from holdout.course.folders import Course
 from holdout.course.gradebook import provenance
-from holdout.course.gradebook.marks import Scorecard
+from holdout.course.gradebook.marks import Scorecard, read_scorecards
 from holdout.course.labs.lab import Lab
+from holdout.course.labs.release import last_lab
 from holdout.course.submissions.reading import read_work
 from holdout.errors import HoldoutError
 from holdout.files import digest
@@ -24,8 +25,19 @@ from holdout.notebook.record import notes
 from holdout.notebook.sanitise import is_inert
 
 
-def adopt(course: Course, lab: Lab, cards: list[Scorecard]) -> None:
-    """`lab` is as it was last released."""
+def adopt_marks(course: Course, name: str) -> None:
+    """This is the last step of opening an older gradebook, and is done once for each mark."""
+    submission = api.SubmittedAssignment
+    unknown = api.SubmittedNotebook.id.not_in(select(provenance.RUNS.c.notebook_id))
+    query = select(submission.student_id).join(submission.assignment).join(submission.notebooks)
+    with course.gradebook() as gradebook:
+        students = gradebook.db.scalars(query.where(api.Assignment.name == name, unknown)).all()
+        cards = read_scorecards(gradebook, name, students) if students else []
+    if cards:
+        _adopt_all(course, last_lab(course, name), cards)
+
+
+def _adopt_all(course: Course, lab: Lab, cards: list[Scorecard]) -> None:
     masters = json.dumps(lab.masters, sort_keys=True).encode()
     source_files = course.files(course.folder("source", lab.name), "*.ipynb")
     format_1 = digest({**source_files, **lab.judge_files, "": masters})
@@ -59,8 +71,11 @@ def _adopt(
     own = {name: data for name, data in files.items() if is_inert(name) and name not in lab.files}
     notebook = graded if present else NotebookNode(cells=[])
     answers = provenance.answers_in(notebook, lab.masters[card.notebook], own)
-    questions = {mark.id: (answers[name], mark.out_of) for name, mark in card.marks.items()}
-    provenance.record(gradebook.db, card.id, run, questions, set(), first=True)
+    questions = {
+        mark.id: provenance.Answered(answers[name], mark.out_of, mark.automatic)
+        for name, mark in card.marks.items()
+    }
+    provenance.record(gradebook.db, card.id, run, questions, first=True)
 
 
 def _run_of_stock(
@@ -82,7 +97,8 @@ def _run_of_stock(
     }
     same_tests = not graded or _tests(graded.cells) == _tests(lab.masters[card.notebook].cells)
     same_lab = same_tests and given.items() <= files.items()
-    return provenance.Run(work.fingerprint * same_work, lab.fingerprint * same_lab, None)
+    fingerprint, outline = lab.fingerprint * same_lab, lab.outline * same_lab
+    return provenance.Run(work.fingerprint * same_work, fingerprint, None, outline, grader="")
 
 
 def _own(cells: Cells) -> list[str]:

@@ -1,34 +1,22 @@
 """Why a submission is not graded, kept until it is."""
 
-from pathlib import Path
+from sqlalchemy import select
+from sqlalchemy.orm import scoped_session
 
 from holdout.course.folders import Course
-from holdout.files import replace_file
+from holdout.course.gradebook.provenance import storable
+from holdout.course.gradebook.tables import FAILURES
 
 
-def read_problems(course: Course, lab: str) -> dict[str, str]:
+def read_failures(course: Course, lab: str) -> dict[str, str]:
     """The cause for each student whose latest work is not graded."""
-    return {
-        path.stem: cause
-        for path in sorted(_folder(course, lab).glob("*.txt"))
-        if course.folder("submitted", lab, path.stem).exists() and (cause := _read(path))
-    }
+    query = select(FAILURES.c.student, FAILURES.c.cause).filter_by(lab=lab)
+    with course.gradebook() as gradebook:
+        found = sorted(map(tuple, gradebook.db.execute(query)))
+    return {who: cause for who, cause in found if course.folder("submitted", lab, who).exists()}
 
 
-def note_problem(course: Course, lab: str, student: str, cause: str | None) -> None:
-    path = _folder(course, lab) / f"{student}.txt"
-    if cause is None:
-        path.unlink(missing_ok=True)
-    else:
-        replace_file(path, cause.encode(errors="replace"))
-
-
-def _read(path: Path) -> str | None:
-    try:
-        return path.read_text(encoding="utf-8") or "grading was cut short"
-    except FileNotFoundError:  # It was graded meanwhile.
-        return None
-
-
-def _folder(course: Course, lab: str) -> Path:
-    return course.state / "problems" / lab
+def write_failure(db: scoped_session, lab: str, student: str, cause: str | None) -> None:
+    db.execute(FAILURES.delete().filter_by(lab=lab, student=student))
+    if cause is not None:
+        db.execute(FAILURES.insert().values(lab=lab, student=student, cause=storable(cause)))

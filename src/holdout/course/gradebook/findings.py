@@ -3,19 +3,19 @@
 A later hand-in replaces the graded notebook, so the earlier reports are kept here.
 """
 
-import json
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from datetime import datetime
-from pathlib import Path
 from typing import Any
 
 from nbformat import NotebookNode
+from sqlalchemy import select
+from sqlalchemy.orm import scoped_session
 
 from holdout.course.folders import Course
-from holdout.course.gradebook.results import Result
-from holdout.course.submissions.receipts import Receipt, read_receipt
-from holdout.files import replace_file
+from holdout.course.gradebook.tables import FINDINGS
+from holdout.course.submissions.receipts import Receipt
 from holdout.notebook.cells import is_test
 from holdout.notebook.record import notes
 
@@ -43,23 +43,25 @@ class Findings:
         return cls(work, time.isoformat() if time else None, order, late, found)
 
 
-def keep_findings(course: Course, lab: str, student: str, result: Result) -> None:
-    notebooks = (each.notebook for each in result.notebooks.values())
-    new = Findings.of(
-        result.fingerprint, result.timestamp, read_receipt(course, lab, student), notebooks
-    )
+def keep_findings(db: scoped_session, lab: str, student: str, new: Findings) -> None:
     if new.leaderboard:
-        kept = [each for each in read_findings(course, lab, student) if each.work != new.work]
-        replace_file(
-            _path(course, lab, student), json.dumps(list(map(asdict, [*kept, new]))).encode()
-        )
+        own = {"lab": lab, "student": student}
+        query = select(FINDINGS.c.content).filter_by(**own).order_by(FINDINGS.c.number)
+        kept = [each for each in db.scalars(query) if each["work"] != new.work]
+        db.execute(FINDINGS.delete().filter_by(**own))
+        rows = enumerate([*kept, asdict(new)])
+        db.execute(FINDINGS.insert(), [own | {"number": n, "content": each} for n, each in rows])
 
 
-def read_findings(course: Course, lab: str, student: str) -> list[Findings]:
-    """In the order of grading."""
-    path = _path(course, lab, student)
-    return [Findings(**each) for each in json.loads(path.read_bytes())] if path.exists() else []
+def read_findings(course: Course, lab: str) -> dict[str, list[Findings]]:
+    """By student, in the order of grading."""
+    found = defaultdict(list)
+    query = select(FINDINGS).filter_by(lab=lab).order_by(FINDINGS.c.number)
+    with course.gradebook() as gradebook:
+        for row in gradebook.db.execute(query):
+            found[row.student].append(Findings(**row.content))
+    return found
 
 
-def _path(course: Course, lab: str, student: str) -> Path:
-    return course.state / "findings" / lab / f"{student}.json"
+def is_contest(db: scoped_session, lab: str) -> bool:
+    return db.scalar(select(FINDINGS.c.student).filter_by(lab=lab).limit(1)) is not None

@@ -1,17 +1,24 @@
-"""A lab's marks and comments, read from the gradebook in three queries whatever the class size."""
+"""A lab's marks and comments, read from the gradebook in four queries whatever the class size."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta
+from datetime import datetime
 from decimal import ROUND_HALF_UP, Decimal
 
 from nbgrader import api
-from sqlalchemy import select
+from sqlalchemy import func, select
 
 from holdout.course.folders import Course
 from holdout.course.gradebook.provenance import TO_CONFIRM, Run
-from holdout.course.gradebook.tables import ANSWERS, RUNS, read_state, write_state
+from holdout.course.gradebook.tables import (
+    ANSWERS,
+    CONFIRMED_DOUBTS,
+    DOUBTS,
+    RUNS,
+    read_state,
+    write_state,
+)
 
 
 @dataclass(frozen=True)
@@ -20,8 +27,10 @@ class Mark:
     automatic: float | None
     manual: float | None
     extra_credit: float | None
-    to_confirm: bool = False  # It was given by hand, for an answer that has changed since.
+    to_confirm: bool = False  # It was given by hand, and the answer or the question has changed.
     id: str = field(default="", compare=False, repr=False)
+    question_changed: bool = False  # Of those two, it was the test or the points.
+    added_later: bool = False  # The student's copy of the lab did not have this question.
 
     @property
     def given(self) -> float | None:
@@ -34,6 +43,21 @@ class Mark:
     def score(self) -> float:
         return 0 if self.given is None else self.given + (self.extra_credit or 0)
 
+    @property
+    def at_stake(self) -> bool:
+        """Whether a doubt can have cost points here. Not so once a TA has overruled the test."""
+        overruled = self.automatic is not None and self.manual is not None and not self.to_confirm
+        return (self.given or 0) < self.out_of and not overruled and not self.added_later
+
+
+@dataclass(frozen=True)
+class StoredDoubt:
+    key: str
+    message: str
+    questions: list[str]  # With none, it concerns the whole submission.
+    cell: str | None
+    confirmed: bool
+
 
 @dataclass(frozen=True)
 class Scorecard:
@@ -42,12 +66,12 @@ class Scorecard:
     student: str
     name: str
     notebook: str
-    due: datetime | None  # With the student's extension.
     handed_in: datetime | None
     penalty: float
     flagged: bool = field(repr=False)
     marks: dict[str, Mark] = field(default_factory=dict)
     comments: dict[str, str] = field(default_factory=dict)
+    doubts: list[StoredDoubt] = field(default_factory=list)
     run: Run | None = field(default=None, compare=False, repr=False)
     id: str = field(default="", compare=False, repr=False)
 
@@ -67,19 +91,17 @@ class Scorecard:
     def awaiting(self) -> list[Mark]:
         return [mark for mark in self.marks.values() if mark.given is None]
 
-    @property
-    def late_by(self) -> timedelta | None:
-        if self.due and self.handed_in and self.handed_in > self.due:
-            return self.handed_in - self.due
-        return None
 
-
-def total_scores(cards: Iterable[Scorecard]) -> dict[str, float]:
-    """By student."""
-    scores: dict[str, float] = {}
-    for card in cards:
-        scores[card.student] = scores.get(card.student, 0) + card.score
-    return scores
+def open_doubts(cards: Collection[Scorecard]) -> list[tuple[Scorecard, StoredDoubt]]:
+    """Those that points hang on, and that nobody has confirmed. `cards` are one student's."""
+    everything = [mark for card in cards for mark in card.marks.values()]
+    return [
+        (card, doubt)
+        for card in cards
+        for doubt in card.doubts
+        for own in [[card.marks[name] for name in doubt.questions if name in card.marks]]
+        if not doubt.confirmed and any(m.at_stake for m in (own if doubt.questions else everything))
+    ]
 
 
 def two_decimals(points: float) -> str:
@@ -92,7 +114,7 @@ def full_name(first: str | None, last: str | None) -> str:
 
 
 def read_scorecards(
-    gradebook: api.Gradebook, lab: str, student: str | None = None
+    gradebook: api.Gradebook, lab: str, students: Collection[str] | None = None
 ) -> list[Scorecard]:
     """In the order of student and notebook. `Standings` tells whether they can be believed."""
     handed, submission = api.SubmittedNotebook, api.SubmittedAssignment
@@ -102,8 +124,8 @@ def read_scorecards(
         .join(api.Assignment, submission.assignment)
         .where(api.Assignment.name == lab)
     )
-    if student is not None:
-        chosen = chosen.where(submission.student_id == student)
+    if students is not None:
+        chosen = chosen.where(submission.student_id.in_(students))
 
     # The runs come first: marks that are graded meanwhile then count as stale, never the reverse.
     cards = {}
@@ -112,25 +134,26 @@ def read_scorecards(
         .join(api.Notebook, handed.notebook)
         .outerjoin(RUNS, RUNS.c.notebook_id == handed.id)
         .add_columns(submission.student_id, api.Student.first_name, api.Student.last_name)
-        .add_columns(api.Notebook.name, api.Assignment.duedate, submission.extension)
+        .add_columns(api.Notebook.name)
         .add_columns(submission.timestamp, handed.late_submission_penalty, handed.flagged, RUNS)
     ):
         cards[row.id] = Scorecard(
             student=row.student_id,
             name=full_name(row.first_name, row.last_name),
             notebook=row.name,
-            due=row.duedate and row.duedate + (row.extension or timedelta()),
             handed_in=row.timestamp,
             penalty=row.late_submission_penalty or 0,
             flagged=bool(row.flagged),
-            run=row.notebook_id and Run(row.work, row.lab, row.limits),
+            run=row.notebook_id and Run(row.work, row.lab, row.limits, row.outline, row.grader),
             id=row.id,
         )
 
     grade, comment = api.Grade, api.Comment
+    same_answer = ANSWERS.c.marked_fingerprint == ANSWERS.c.fingerprint
     for card, name, *columns in gradebook.db.execute(
         select(grade.notebook_id, api.BaseCell.name, grade.max_score, grade.auto_score)
         .add_columns(grade.manual_score, grade.extra_credit, TO_CONFIRM, grade.id)
+        .add_columns(TO_CONFIRM & same_answer, func.coalesce(ANSWERS.c.added_later, False))
         .join(api.BaseCell, grade.cell)
         .outerjoin(ANSWERS, ANSWERS.c.grade_id == grade.id)
         .where(grade.notebook_id.in_(chosen))
@@ -146,6 +169,15 @@ def read_scorecards(
     ):
         if card in cards:
             cards[card].comments[name] = text
+    for row in gradebook.db.execute(
+        select(DOUBTS, CONFIRMED_DOUBTS.c.act)
+        .outerjoin(CONFIRMED_DOUBTS, CONFIRMED_DOUBTS.c.key == DOUBTS.c.key)
+        .where(DOUBTS.c.notebook_id.in_(chosen))
+        .order_by(DOUBTS.c.message, DOUBTS.c.cell)
+    ):
+        if row.notebook_id in cards:
+            doubt = StoredDoubt(row.key, row.message, row.questions, row.cell, bool(row.act))
+            cards[row.notebook_id].doubts.append(doubt)
     return sorted(cards.values(), key=lambda card: (card.student, card.notebook))
 
 
@@ -170,7 +202,20 @@ def read_answer_texts(course: Course, lab: str) -> dict[tuple[str, str], dict[st
     return texts
 
 
+def read_scores(course: Course, lab: str) -> dict[str, float]:
+    """By student, as Formgrader shows them, whether they are final or not."""
+    with course.gradebook() as gradebook:
+        return _scores(gradebook, lab)
+
+
+def _scores(gradebook: api.Gradebook, lab: str) -> dict[str, float]:
+    scores: dict[str, float] = defaultdict(float)
+    for card in read_scorecards(gradebook, lab):
+        scores[card.student] += card.score
+    return dict(scores)
+
+
 def note_scores(gradebook: api.Gradebook, lab: str) -> None:
     """Kept from a change of the lab until the regrade, since a removed test takes its points."""
     if read_state(gradebook.db, key := f"scores:{lab}") is None:
-        write_state(gradebook.db, key, total_scores(read_scorecards(gradebook, lab)))
+        write_state(gradebook.db, key, _scores(gradebook, lab))

@@ -11,7 +11,7 @@ from sqlalchemy import and_, case, func, or_, select, update
 from sqlalchemy.orm import scoped_session
 
 from holdout.course.folders import Course
-from holdout.course.gradebook.tables import ANSWERS, HISTORY, RUNS
+from holdout.course.gradebook.tables import ANSWERS, DOUBTS, HISTORY, RUNS
 from holdout.course.submissions.reading import EXCHANGE_FILES
 from holdout.notebook.answers import BLANK, Answer, Answers
 from holdout.notebook.record import notes
@@ -24,6 +24,7 @@ TO_CONFIRM = and_(
     Grade.needs_manual_grade,
     Grade.manual_score.is_not_distinct_from(ANSWERS.c.marked_score),
 )
+AWAITS_A_MARK = (Grade.manual_score.is_(None) & Grade.auto_score.is_(None)) | TO_CONFIRM
 _UNKNOWN = Answer("", "")
 
 
@@ -34,6 +35,18 @@ class Run:
     work: str
     lab: str
     limits: dict[str, Any] | None  # Those in force, if the work met one.
+    outline: str | None = None
+    grader: str | None = None  # Empty for stock nbgrader, and None for an unknown Holdout.
+
+
+@dataclass(frozen=True)
+class Answered:
+    """One question, as a run found it."""
+
+    answer: Answer
+    out_of: float
+    automatic: float | None
+    added_later: bool = False
 
 
 def met_a_limit(notebook: NotebookNode) -> bool:
@@ -53,18 +66,17 @@ def record(
     db: scoped_session,
     notebook: str,
     run: Run,
-    questions: dict[str, tuple[Answer, float]],
-    unmarked: set[str],
+    questions: dict[str, Answered],
     *,
     first: bool = False,
 ) -> set[str]:
     """Store a run, and the answer and maximum of each of its grades. Returns those for a TA.
 
-    `unmarked` have no automatic mark. `first`: these answers were graded before they were
-    recorded, so a hand mark is of them unless nbgrader has flagged it.
+    `first`: these answers were graded before they were recorded, so a hand mark is of them unless
+    nbgrader has flagged it.
     """
     query = (
-        select(Grade.id, Grade.manual_score, Grade.needs_manual_grade, ANSWERS)
+        select(Grade.id, Grade.manual_score, Grade.auto_score, Grade.needs_manual_grade, ANSWERS)
         .add_columns(BY_HAND.label("by_hand"), TO_CONFIRM.label("to_confirm"))
         .outerjoin(ANSWERS, ANSWERS.c.grade_id == Grade.id)
         .where(Grade.notebook_id == notebook)
@@ -72,20 +84,22 @@ def record(
     )
     rows, to_look_at = [], set()
     for old in db.execute(query):
-        answer, out_of = questions[old.id]
-        marked = None
+        new, marked = questions[old.id], None
+        basis = (old.to_confirm and old.marked_basis) or [old.auto_score, old.out_of]
         if old.by_hand and first:
             marked = _UNKNOWN if old.needs_manual_grade else None
         elif old.by_hand:
-            marked = _marked_instead(old, answer, out_of)
-        if marked or (old.id in unmarked and old.manual_score is None):
+            marked = _marked_instead(old, basis, new)
+        if marked or (new.automatic is None and old.manual_score is None):
             to_look_at.add(old.id)
         rows.append(
             {
                 "grade_id": old.id,
-                "fingerprint": answer.fingerprint,
-                "text": storable(answer.text),
-                "out_of": out_of,
+                "fingerprint": new.answer.fingerprint,
+                "text": storable(new.answer.text),
+                "out_of": new.out_of,
+                "added_later": new.added_later,
+                "marked_basis": marked and basis,
                 "marked_fingerprint": marked and marked.fingerprint,
                 "marked_text": marked and marked.text,
                 "marked_score": marked and old.manual_score,
@@ -126,19 +140,23 @@ def hold_unless_given_for(course: Course, grade: str, fingerprint: str) -> bool:
 
 def forget_removed(db: scoped_session) -> None:
     """What nbgrader has removed, such as a student, leaves no answer behind."""
-    db.execute(RUNS.delete().where(RUNS.c.notebook_id.not_in(select(SubmittedNotebook.id))))
+    for table in (RUNS, DOUBTS):
+        db.execute(table.delete().where(table.c.notebook_id.not_in(select(SubmittedNotebook.id))))
     for table in (ANSWERS, HISTORY):
         db.execute(table.delete().where(table.c.grade_id.not_in(select(Grade.id))))
 
 
-def _marked_instead(old: Any, answer: Answer, out_of: float) -> Answer | None:
+def _marked_instead(old: Any, basis: list[Any], new: Answered) -> Answer | None:
     """What a hand mark was given for, unless it still holds."""
     if old.to_confirm:
         marked = Answer(old.marked_fingerprint, old.marked_text)
     else:
         marked = Answer(old.fingerprint or "", old.text or "")
-    too_high = (old.manual_score or 0) > out_of and (old.to_confirm or out_of < (old.out_of or 0))
-    return marked if too_high or marked.fingerprint != answer.fingerprint else None
+    (automatic, out_of), mark = basis, old.manual_score
+    retested = new.automatic not in (automatic, mark)
+    rescaled = mark and (out_of not in (None, new.out_of) or (old.to_confirm and mark > new.out_of))
+    other_question = mark is not None and (retested or rescaled)
+    return marked if other_question or marked.fingerprint != new.answer.fingerprint else None
 
 
 def storable(text: str) -> str:

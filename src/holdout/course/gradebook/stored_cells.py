@@ -10,6 +10,7 @@ from nbgrader import api, utils
 from sqlalchemy.orm import scoped_session
 
 from holdout.course.folders import Course
+from holdout.course.gradebook.tables import read_state, write_state
 from holdout.notebook.cells import grade_id
 
 
@@ -164,6 +165,7 @@ def store_cells(
     leave: Collection[str],
 ) -> None:
     """Give the gradebook these notebooks and no others but those to `leave`, with no commit."""
+    added, is_first = added_answers(db, assignment.name), not assignment.notebooks
     notebooks = {each.name: each for each in assignment.notebooks if each.name not in leave}
     for name in masters.keys() - notebooks.keys():
         notebooks[name] = api.Notebook(name=name, assignment=assignment)
@@ -179,11 +181,19 @@ def store_cells(
                 db.query(table).filter_by(cell_id=row.id).delete()
             db.delete(row)
         db.add_all(key.table(name=key.name, notebook=notebook, **row) for key, row in new.items())
+        if answers := [key.name for key in new if key.table in (api.SolutionCell, api.TaskCell)]:
+            added[name] = sorted({*added.get(name, []), *answers})
         if name in masters:
             notebook.kernelspec = json.dumps(masters[name].metadata.get("kernelspec", {}))
         else:
             for row in [*notebook.submissions, notebook]:
                 db.delete(row)
+    write_state(db, f"added:{assignment.name}", None if is_first else added or None)
+
+
+def added_answers(db: scoped_session, lab: str) -> dict[str, list[str]]:
+    """By notebook, the answer cells that the lab's first release did not have."""
+    return read_state(db, f"added:{lab}") or {}
 
 
 def _rows(notebook: api.Notebook) -> Iterator[tuple[Key, Any]]:

@@ -7,7 +7,9 @@ from typing import Any
 
 from sqlalchemy import (
     JSON,
+    Boolean,
     Column,
+    Connection,
     DateTime,
     Float,
     Integer,
@@ -17,12 +19,10 @@ from sqlalchemy import (
     Text,
     inspect,
     select,
+    text,
 )
 from sqlalchemy.orm import scoped_session
-from sqlalchemy.schema import CreateTable
-
-from holdout.errors import HoldoutError
-from holdout.notebook.record import FORMAT
+from sqlalchemy.schema import CreateColumn, CreateTable
 
 METADATA = MetaData()
 
@@ -40,6 +40,8 @@ RUNS = Table(
     Column("work", String(64), nullable=False),  # The fingerprint of the files handed in.
     Column("lab", String(64), nullable=False),  # And of the lab that they were graded against.
     Column("limits", JSON),  # Those in force, if the work met one.
+    Column("outline", String(64)),  # The lab's fingerprint without its prose.
+    Column("grader", String(64)),  # The grader's version. It is empty for stock nbgrader.
 )
 
 ANSWERS = Table(
@@ -53,6 +55,45 @@ ANSWERS = Table(
     Column("marked_fingerprint", String(64)),
     Column("marked_text", Text),
     Column("marked_score", Float),
+    Column("marked_basis", JSON),  # The automatic mark and the maximum, as the TA saw them.
+    Column("added_later", Boolean),  # The student's copy of the lab did not have this question.
+)
+
+DOUBTS = Table(
+    "holdout_doubt",
+    METADATA,
+    Column("key", String(64), primary_key=True),
+    Column("notebook_id", String(32), nullable=False),
+    Column("message", Text, nullable=False),
+    Column("questions", JSON, nullable=False),
+    Column("cell", String(128)),
+)
+
+
+def _of_a_student() -> list[Column]:
+    return [Column(name, String(128), primary_key=True) for name in ("lab", "student")]
+
+
+ENROLMENTS = Table(
+    "holdout_enrolment",
+    METADATA,
+    *_of_a_student(),
+    Column("content", JSON, nullable=False),
+)
+
+FAILURES = Table(
+    "holdout_failure",
+    METADATA,
+    *_of_a_student(),
+    Column("cause", Text, nullable=False),
+)
+
+FINDINGS = Table(
+    "holdout_findings",
+    METADATA,
+    *_of_a_student(),
+    Column("number", Integer, primary_key=True),  # In the order of grading.
+    Column("content", JSON, nullable=False),
 )
 
 
@@ -93,7 +134,17 @@ RUBRICS = Table(
     Column("content", JSON, nullable=False),
 )
 
-CONFIRMED_REPAIRS = Table(
+DECISIONS = Table(
+    "holdout_decision",
+    METADATA,
+    Column("lab", String(128), primary_key=True),
+    Column("kind", String(32), primary_key=True),
+    Column("subject", String(300), primary_key=True),  # A student or a question.
+    Column("content", JSON, nullable=False),
+    *_act(),
+)
+
+CONFIRMED_DOUBTS = Table(
     "holdout_confirmed_repair",
     METADATA,
     Column("key", String(64), primary_key=True),
@@ -110,20 +161,24 @@ CLAIMS = Table(
 )
 
 
-def prepare(db: scoped_session) -> None:
-    """Add the tables that are missing. `grounds` fills them for marks that are there already."""
-    missing = METADATA.tables.keys() - inspect(db.connection()).get_table_names()
-    stored = None if STATE.name in missing else read_state(db, "format")
-    if stored and stored > FORMAT:
-        raise HoldoutError(
-            f"The gradebook is in format {stored}, and this Holdout reads up to {FORMAT}. "
-            "Install the newer Holdout."
-        )
+def add_missing(connection: Connection) -> None:
+    """Add the tables that an earlier format lacks."""
+    missing = METADATA.tables.keys() - inspect(connection).get_table_names()
     for name in sorted(missing):
-        db.execute(CreateTable(METADATA.tables[name], if_not_exists=True))
-    if stored != FORMAT:
-        write_state(db, "format", FORMAT)
-    db.commit()
+        connection.execute(CreateTable(METADATA.tables[name], if_not_exists=True))
+
+
+def add_missing_columns(connection: Connection) -> None:
+    for table in METADATA.sorted_tables:
+        present = {each["name"] for each in inspect(connection).get_columns(table.name)}
+        for column in (each for each in table.columns if each.name not in present):
+            definition = CreateColumn(column).compile(connection)
+            connection.execute(text(f"ALTER TABLE {table.name} ADD COLUMN {definition}"))
+
+
+def take_turn(db: scoped_session) -> None:
+    """No other transaction that does this can overlap the present one."""
+    db.execute(STATE.update().filter_by(key="format").values(key="format"))
 
 
 def read_state(db: scoped_session, key: str) -> Any:

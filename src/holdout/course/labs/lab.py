@@ -1,10 +1,7 @@
 """What is in a lab: all that is the same for every student, and its fingerprint."""
 
 import contextlib
-import io
-import json
 import re
-import tokenize
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -15,10 +12,10 @@ from nbformat import NotebookNode
 
 from holdout.course.folders import Course
 from holdout.course.gradebook.stored_cells import Rows, restore_master, stored_cells
+from holdout.course.labs.fingerprint import fingerprint, outline
 from holdout.course.labs.secrets import Secrets
 from holdout.course.settings import marking_settings
 from holdout.errors import HoldoutError
-from holdout.files import digest
 from holdout.notebook.imports import imported_modules, imports_of_tests
 from holdout.notebook.reading import read_notebook
 from holdout.notebook.record import notes
@@ -56,13 +53,13 @@ class Lab:
 
     @cached_property
     def fingerprint(self) -> str:
-        """Of all in the lab that can change a mark. A comment in one of its modules cannot."""
-        masters = {name: _substance(master) for name, master in self.masters.items()}
-        files = {
-            name: _without_comments(data) if name.endswith(".py") else data
-            for name, data in (self.files | self.judge_files).items()
-        }
-        return digest({**files, "": json.dumps([masters, self.settings], sort_keys=True).encode()})
+        """Of all in the lab that grading reads. It does not read a module's comments."""
+        return fingerprint(self.masters, self.files | self.judge_files, self.settings)
+
+    @cached_property
+    def outline(self) -> str:
+        """A fingerprint that stays the same when only a task or a hint is reworded."""
+        return outline(self.masters, self.files | self.judge_files, self.settings)
 
 
 def read_lab(course: Course, name: str) -> Lab:
@@ -113,23 +110,3 @@ def _language(master: NotebookNode, chosen_kernel: str) -> str:
         with contextlib.suppress(NoSuchKernel):
             return get_kernel_spec(kernel).language
     return stated or "python"
-
-
-def _substance(master: NotebookNode) -> list[Any]:
-    """Without what Jupyter changes by itself, such as cell ids and Python's version."""
-    cells = [
-        (cell.cell_type, cell.source, cell.metadata.get("nbgrader"), cell.metadata.get("tags", []))
-        for cell in master.cells
-    ]
-    return [cells, notes(master), master.metadata.get("kernelspec", {}).get("name")]
-
-
-def _without_comments(module: bytes) -> bytes:
-    with contextlib.suppress(SyntaxError, ValueError, tokenize.TokenError):
-        lines = module.decode().split("\n")
-        for token in tokenize.generate_tokens(io.StringIO(module.decode()).readline):
-            if token.type in (tokenize.COMMENT, tokenize.NL):
-                row, column = token.start
-                lines[row - 1] = lines[row - 1][:column].rstrip() or "#"
-        return "\n".join(line for line in lines if line != "#").encode()
-    return module

@@ -11,8 +11,12 @@ from holdout.course.marking.claims import ClaimRequest, claim, release_claims
 from holdout.course.marking.comments import UNLABELLED, split_comment
 from holdout.course.marking.edits import Edit, apply_edit, impact_of, undo_edit
 from holdout.course.marking.history import Event, read_history
-from holdout.course.marking.progress import count_answers, markers_means, waiting_answers
+from holdout.course.marking.progress import (
+    count_answers,
+    markers_means,
+    waiting_answers,
+    waiting_doubts,
+)
 from holdout.course.marking.questions import GradedCell
-from holdout.course.marking.repairs import confirmed_in, read_confirmed, repair_key
 from holdout.course.marking.rubric import Item, Rubric
 from holdout.course.marking.versions import Version, edit_of, latest_version

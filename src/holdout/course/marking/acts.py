@@ -1,24 +1,9 @@
-"""One thing that a TA did, which may change many rows and is undone as a whole."""
+"""An act of a TA's that cannot go through."""
 
-from dataclasses import dataclass, field
-from datetime import UTC, datetime
-
+from holdout.course.gradebook.acts import Act, now
 from holdout.errors import HoldoutError
 
-
-def now() -> datetime:
-    return datetime.now(UTC).replace(tzinfo=None)
-
-
-@dataclass(frozen=True)
-class Act:
-    id: str  # Chosen by the page, so that a request which is sent again is done once.
-    marker: str
-    time: datetime = field(default_factory=now)
-
-    @property
-    def columns(self) -> dict[str, object]:
-        return {"act": self.id, "marker": self.marker, "time": self.time}
+__all__ = ["Act", "Conflict", "now"]
 
 
 class Conflict(HoldoutError):

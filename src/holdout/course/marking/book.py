@@ -9,12 +9,12 @@ from nbgrader import api
 from sqlalchemy import Select, select, update
 
 from holdout.course.folders import Course
+from holdout.course.gradebook.acts import Act
 from holdout.course.gradebook.marks import Scorecard, full_name, read_scorecards
 from holdout.course.gradebook.provenance import TO_CONFIRM
 from holdout.course.gradebook.stored_cells import NotebookRows, notebook_rows
-from holdout.course.gradebook.tables import ANSWERS, HISTORY, STATE
+from holdout.course.gradebook.tables import ANSWERS, HISTORY, take_turn
 from holdout.course.marking import history
-from holdout.course.marking.acts import Act
 from holdout.course.marking.comments import join_comment, split_comment
 from holdout.course.marking.entries import Entry
 from holdout.course.marking.questions import GradedCell
@@ -32,7 +32,6 @@ class MarkedAnswer:
     id: str  # Of its row in the gradebook: random, so it says nothing about the student.
     student: str
     name: str
-    late: bool  # Handed in after the due date, extensions aside.
     fingerprint: str | None
     automatic: float | None
     entry: Entry
@@ -61,7 +60,7 @@ class MarkBook:
     def alone(self) -> Iterator[None]:
         """One transaction, which no other TA's can overlap."""
         with self.db():
-            self.db.execute(STATE.update().filter_by(key="format").values(key="format"))
+            take_turn(self.db)
             yield
             self.db.commit()
 
@@ -87,8 +86,11 @@ class MarkBook:
         found = self.db.scalars(query.where(api.Assignment.name == self.lab))
         return sorted(set(found) - self._left_out)
 
+    def scorecards(self, students: Collection[str]) -> list[Scorecard]:
+        return read_scorecards(self._gradebook, self.lab, set(students) - self._left_out)
+
     def scorecard(self, student: str, notebook: str) -> Scorecard:
-        for card in read_scorecards(self._gradebook, self.lab, student):
+        for card in read_scorecards(self._gradebook, self.lab, [student]):
             if card.notebook == notebook:
                 return card
         raise HoldoutError(GONE)
@@ -121,17 +123,15 @@ class MarkBook:
     def answers(self, cell: GradedCell, only: Collection[str] | None = None) -> list[MarkedAnswer]:
         """The order is random, and the same every time."""
         grade, comment, student = api.Grade, api.Comment, api.Student
-        late = api.SubmittedAssignment.timestamp > api.Assignment.duedate
         theirs = (comment.notebook_id == grade.notebook_id) & (comment.cell_id == cell.comment_cell)
         query = (
             self.grades(grade.id, grade.auto_score, grade.manual_score, grade.extra_credit)
             .add_columns(comment.id.label("comment_id"), comment.manual_comment)
             .add_columns(student.id.label("student"), student.first_name, student.last_name)
-            .add_columns(late.label("late"), TO_CONFIRM.label("to_confirm"), ANSWERS.c.fingerprint)
+            .add_columns(TO_CONFIRM.label("to_confirm"), ANSWERS.c.fingerprint)
             .add_columns(ANSWERS.c.marked_fingerprint, ANSWERS.c.marked_text)
             .add_columns(HISTORY.c.number, HISTORY.c.after)
             .join(student, api.SubmittedAssignment.student)
-            .join(api.Assignment, api.SubmittedAssignment.assignment)
             .outerjoin(comment, theirs)
             .outerjoin(HISTORY, history.IS_LATEST)
             .where(grade.cell_id == cell.id, *([] if only is None else [grade.id.in_(only)]))
@@ -192,7 +192,6 @@ def _answer(row: Any, cell: GradedCell, rubric: Rubric) -> MarkedAnswer:
         id=row.id,
         student=row.student,
         name=full_name(row.first_name, row.last_name),
-        late=bool(row.late),
         fingerprint=row.fingerprint,
         automatic=row.auto_score,
         entry=replace(entry, extra_credit=row.extra_credit or None, former=former),

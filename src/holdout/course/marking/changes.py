@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from holdout.course.gradebook.doubts import confirm_doubts, unconfirm_doubts
 from holdout.course.marking.acts import Act, Conflict
 from holdout.course.marking.book import MarkBook, MarkedAnswer
 from holdout.course.marking.entries import Entry
 from holdout.course.marking.history import events_of
 from holdout.course.marking.questions import GradedCell
-from holdout.course.marking.repairs import confirm_repairs, unconfirm_repairs
 from holdout.course.marking.rubric import Rubric
 from holdout.course.marking.versions import keep_seeds, rubric_numbered
 from holdout.errors import HoldoutError
@@ -51,7 +51,7 @@ def save(
             _check(cell, request, entry, out_of)
         book.write(cell, act, request.action, changes)
         if request.action != "commented":
-            confirm_repairs(book.db, act, request.repairs)
+            confirm_doubts(book.db, act, request.repairs)
 
 
 def undo_save(book: MarkBook, cell: GradedCell, act: Act, undone: str) -> list[str]:
@@ -71,7 +71,7 @@ def undo_save(book: MarkBook, cell: GradedCell, act: Act, undone: str) -> list[s
         rubrics = (then, book.rubric(cell), book.out_of(cell))
         changes = [(each, events[each.id].before.following(*rubrics)) for each in answers]
         book.write(cell, act, "undid a change", changes)
-        unconfirm_repairs(book.db, undone)
+        unconfirm_doubts(book.db, undone)
     return list(events)
 
 

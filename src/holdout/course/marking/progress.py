@@ -3,18 +3,18 @@
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
+from itertools import groupby
 
-from nbgrader.api import Grade
+from nbgrader.api import Grade, SubmittedAssignment, SubmittedNotebook
 from sqlalchemy import case, func, select
 
-from holdout.course.gradebook.provenance import TO_CONFIRM
-from holdout.course.gradebook.tables import ANSWERS, HISTORY
+from holdout.course.gradebook.marks import Scorecard, StoredDoubt, open_doubts
+from holdout.course.gradebook.provenance import AWAITS_A_MARK, TO_CONFIRM
+from holdout.course.gradebook.tables import ANSWERS, CONFIRMED_DOUBTS, DOUBTS, HISTORY
 from holdout.course.marking.book import MarkBook
 from holdout.course.marking.entries import ELSEWHERE
 from holdout.course.marking.history import IS_LATEST
 from holdout.notebook.answers import BLANK
-
-_WAITING = (Grade.manual_score.is_(None) & Grade.auto_score.is_(None)) | TO_CONFIRM
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Mean:
 
 def count_answers(book: MarkBook, cells: Collection[str]) -> dict[str, tuple[int, int]]:
     """By the id of their cell: how many there are, and how many of them need a mark."""
-    counts = (func.count(), func.count(case((_WAITING, 1))))
+    counts = (func.count(), func.count(case((AWAITS_A_MARK, 1))))
     query = book.grades(Grade.cell_id, *counts).where(Grade.cell_id.in_(cells))
     rows = book.db.execute(query.group_by(Grade.cell_id))
     return {cell: (total, waiting) for cell, total, waiting in rows}
@@ -34,7 +34,18 @@ def count_answers(book: MarkBook, cells: Collection[str]) -> dict[str, tuple[int
 
 def waiting_answers(book: MarkBook, cell: str) -> set[str]:
     """Those with no mark, or with a mark that was given for another answer."""
-    return set(book.db.scalars(book.grades(Grade.id).where(Grade.cell_id == cell, _WAITING)))
+    return set(book.db.scalars(book.grades(Grade.id).where(Grade.cell_id == cell, AWAITS_A_MARK)))
+
+
+def waiting_doubts(book: MarkBook) -> list[tuple[Scorecard, StoredDoubt]]:
+    """Those on which points hang, and that nobody has confirmed."""
+    doubted = select(DOUBTS.c.notebook_id).where(
+        DOUBTS.c.key.not_in(select(CONFIRMED_DOUBTS.c.key))
+    )
+    query = select(SubmittedAssignment.student_id).join(SubmittedAssignment.notebooks)
+    students = set(book.db.scalars(query.where(SubmittedNotebook.id.in_(doubted))))
+    cards = groupby(book.scorecards(students) if students else [], lambda card: card.student)
+    return [each for _, own in cards for each in open_doubts(list(own))]
 
 
 def markers_means(book: MarkBook, cells: Collection[str]) -> dict[str, list[Mean]]:

@@ -1,18 +1,20 @@
-"""The settings under `c.Deadlines`, and how they and the LMS's dates get into the gradebook."""
+"""The settings under `c.Deadlines`."""
 
-import json
-from datetime import UTC, datetime, timedelta, tzinfo
+from datetime import UTC, datetime, tzinfo
+from typing import Any
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-from nbgrader.api import Assignment, Gradebook, SubmittedAssignment
-from traitlets import Dict, Float, TraitError, Unicode
+from traitlets import Dict, Float, Int, TraitError, Unicode, Union
 from traitlets.config import Configurable
 
 from holdout.course.folders import Course
-from holdout.course.gradebook.stored_cells import find_lab
-from holdout.course.submissions.enrolment import Enrolments, read_enrolments
 from holdout.errors import HoldoutError
-from holdout.files import replace_file
+
+
+def _for_each_lab(default: float | None, most: float | None, meaning: str) -> Union:
+    """One number, or {lab: number}."""
+    choices = [Float(min=0, max=most), Dict(Float(min=0, max=most))]
+    return Union(choices, default_value=default, allow_none=default is None, help=meaning)
 
 
 class Deadlines(Configurable):
@@ -23,17 +25,32 @@ class Deadlines(Configurable):
     extensions = Dict(
         value_trait=Dict(), help="For a lab, {student: their own due date, or a timedelta}."
     ).tag(config=True)
-    percent_per_day = Float(
-        0, min=0, max=100, help="Share of the score lost for each started day."
-    ).tag(config=True)
+    percent_per_day = _for_each_lab(0, 100, "Percent lost for each started day.").tag(config=True)
+    max_percent = _for_each_lab(100, 100, "The most that lateness can cost.").tag(config=True)
+    cutoff_days = _for_each_lab(None, None, "Work that is later than this earns 0.").tag(
+        config=True
+    )
+    slip_days = Int(0, min=0, help="Late days that each student has for the term.").tag(config=True)
     grace_minutes = Float(0, min=0, help="Lateness that costs nothing.").tag(config=True)
 
     @classmethod
     def of(cls, course: Course) -> "Deadlines":
         try:
-            return cls(config=course.config)
+            settings = cls(config=course.config)
         except TraitError as error:
             raise HoldoutError(f"In nbgrader_config.py: {error}") from error
+        values, labs = settings.trait_values(config=True).values(), course.labs()
+        named = {lab for value in values if isinstance(value, dict) for lab in value}
+        if unknown := sorted(named - set(labs), key=str):
+            raise HoldoutError(
+                f"c.Deadlines names {unknown[0]!r}, which is no lab. "
+                f"The labs are: {', '.join(labs)}."
+            )
+        return settings
+
+    def for_lab(self, setting: str, lab: str) -> Any:
+        value = getattr(self, setting)
+        return value.get(lab, self.trait_defaults(setting)) if isinstance(value, dict) else value
 
     @property
     def zone(self) -> tzinfo | None:
@@ -71,89 +88,8 @@ def to_utc(moment: datetime, zone: tzinfo | None = None) -> datetime:
     return moment.replace(tzinfo=moment.tzinfo or zone).astimezone(UTC).replace(tzinfo=None)
 
 
-def last_deadline(course: Course, lab: str) -> datetime | None:
-    """Until when anybody can hand in at no cost, in UTC. None for a lab with no due date."""
-    with course.gradebook() as gradebook:
-        deadline = apply_deadlines(course, gradebook, lab)
-    return deadline and deadline + timedelta(minutes=Deadlines.of(course).grace_minutes)
-
-
 def is_over(deadline: datetime | None) -> bool:
     return deadline is not None and deadline < datetime.now(UTC).replace(tzinfo=None)
-
-
-def apply_deadlines(course: Course, gradebook: Gradebook, lab: str) -> datetime | None:
-    """Put the config's and the LMS's dates into the gradebook. Returns the latest of anybody's.
-
-    The config wins where it speaks, and then comes what nbgrader's own commands have set.
-    """
-    assignment = find_lab(gradebook.db, lab) or Assignment(name=lab)
-    settings, labs = Deadlines.of(course), course.labs()
-    if unknown := sorted({*settings.due, *settings.extensions} - set(labs), key=str):
-        raise HoldoutError(
-            f"c.Deadlines names {unknown[0]!r}, which is no lab. The labs are: {', '.join(labs)}."
-        )
-    enrolments = read_enrolments(course, lab)
-
-    # A date that leaves the config or the LMS must stop counting, so remember which came from them.
-    memo = course.state / f"deadlines-{lab}.json"
-    nothing: dict = {"due": None, "extended": [], "by_lms": {}}
-    before = nothing | (json.loads(memo.read_bytes()) if memo.exists() else {})
-    in_lms = (each.own_due or each.due for each in enrolments.students.values() if each.due)
-    ours = lab in settings.due or str(assignment.duedate) in ("None", before["due"])
-    if ours:
-        due = settings.due.get(lab)
-        assignment.duedate = min(in_lms, default=None) if due is None else settings.in_utc(due)
-    configured, by_lms = _extensions(
-        settings, lab, assignment.duedate, enrolments, ours and lab not in settings.due
-    )
-
-    submissions = gradebook.db.query(SubmittedAssignment).filter_by(assignment_id=assignment.id)
-    named = [*configured, *by_lms, *before["extended"], *before["by_lms"]]
-    for submission in submissions.filter(SubmittedAssignment.student_id.in_(named)):
-        student, granted = submission.student_id, submission.extension
-        if student in before["extended"] or str(granted) == before["by_lms"].get(student):
-            granted = None
-        longer = max(filter(None, [granted, by_lms.get(student)]), default=None)
-        submission.extension = configured.get(student, longer)
-    extended = submissions.filter(SubmittedAssignment.extension.is_not(None))
-    lengths = [*(by_lms | configured).values(), *(each.extension for each in extended)]
-    now = {
-        "due": str(assignment.duedate) if ours and assignment.duedate else None,
-        "extended": [*configured],
-        "by_lms": {student: str(length) for student, length in by_lms.items()},
-    }
-    deadline = assignment.duedate and assignment.duedate + max([timedelta(), *lengths])
-    gradebook.db.commit()
-    if now != before:
-        replace_file(memo, json.dumps(now).encode())
-    return deadline
-
-
-def _extensions(
-    settings: Deadlines, lab: str, due: datetime | None, enrolments: Enrolments, lms_rules: bool
-) -> tuple[dict[str, timedelta], dict[str, timedelta]]:
-    """The config's and the LMS's. A group hands in once, so it has its members' longest."""
-    written = settings.extensions.get(lab, {})
-    if due is None:
-        if written:
-            raise HoldoutError(f"c.Deadlines.extensions names {lab}, which has no due date.")
-        return {}, {}
-    configured = {
-        str(who): until if isinstance(until, timedelta) else settings.in_utc(until) - due
-        for who, until in written.items()
-    }
-    by_lms = {}
-    for who, each in enrolments.students.items():
-        until = each.own_due or (each.due if lms_rules else None)
-        if until and until > due:
-            by_lms[who] = until - due
-    own = by_lms | configured
-    for members in enrolments.groups.values():
-        if lengths := [own[who] for who in members if who in own]:
-            target = by_lms if configured.keys().isdisjoint(members) else configured
-            target.update(dict.fromkeys(members, max(lengths)))
-    return configured, by_lms
 
 
 def _zone(name: str) -> ZoneInfo:

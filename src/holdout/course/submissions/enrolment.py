@@ -1,18 +1,18 @@
 """What an LMS or a roster says of each student in one lab, whether or not they have handed in."""
 
-import json
 from collections import defaultdict
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
-from pathlib import Path
+
+import msgspec
+from sqlalchemy import select
 
 from holdout.course.folders import Course
-from holdout.course.submissions.receipts import imports_folder
-from holdout.files import replace_file
+from holdout.course.gradebook.tables import ENROLMENTS, read_state, write_state
+from holdout.course.upkeep.git import guard_gradebook
 
 NEVER = datetime(2999, 1, 1)  # The due date of someone whom the LMS lets off the class's.
-_DATES = ("due", "own_due")
 
 
 @dataclass(frozen=True)
@@ -47,22 +47,24 @@ class Enrolments:
 
 
 def read_enrolments(course: Course, lab: str) -> Enrolments:
-    if not (path := _file(course, lab)).exists():
-        return Enrolments()
-    stored = json.loads(path.read_bytes())
-    students = {}
-    for student, fields in stored["students"].items():
-        dates = {key: datetime.fromisoformat(fields[key]) for key in _DATES if fields[key]}
-        students[student] = Enrolment(**fields | dates)
-    return Enrolments(students, stored["as_of"])
+    with course.gradebook() as gradebook:
+        rows = gradebook.db.execute(select(ENROLMENTS).filter_by(lab=lab))
+        students = {row.student: msgspec.convert(row.content, Enrolment) for row in rows}
+        return Enrolments(students, read_state(gradebook.db, f"enrolled:{lab}") or "")
 
 
 def write_enrolments(course: Course, lab: str, enrolments: Enrolments) -> None:
     with course.lock():
-        if enrolments != read_enrolments(course, lab):
-            text = json.dumps(asdict(enrolments), default=str, indent=1, sort_keys=True)
-            replace_file(_file(course, lab), text.encode())
-
-
-def _file(course: Course, lab: str) -> Path:
-    return imports_folder(course, lab) / ".arrangements.json"
+        if enrolments == read_enrolments(course, lab):
+            return
+        guard_gradebook(course.directory.db_url)
+        rows = [
+            {"lab": lab, "student": student, "content": msgspec.to_builtins(each)}
+            for student, each in enrolments.students.items()
+        ]
+        with course.gradebook() as gradebook:
+            gradebook.db.execute(ENROLMENTS.delete().filter_by(lab=lab))
+            if rows:
+                gradebook.db.execute(ENROLMENTS.insert(), rows)
+            write_state(gradebook.db, f"enrolled:{lab}", enrolments.as_of or None)
+            gradebook.db.commit()

@@ -13,7 +13,7 @@ from nbgrader import api
 from sqlalchemy import select
 
 from holdout.course.folders import Course
-from holdout.course.gradebook.failures import note_problem
+from holdout.course.gradebook.failures import write_failure
 from holdout.course.gradebook.provenance import BY_HAND, forget_removed
 from holdout.course.submissions.enrolment import Enrolments
 from holdout.course.submissions.reading import EXCHANGE_FILES, read_work, time_handed_in
@@ -68,11 +68,11 @@ class Groups:
         kept = max(marked, key=lambda student: (marked[student], student == author))
         for student in marked:
             if student != kept and not marked[student]:
-                self._drop_results(student)
+                self._drop_results(gradebook, student)
                 gradebook.remove_submission(self._lab, student)
         if kept != author:
-            self._drop_results(kept)
-            self._drop_results(author)
+            self._drop_results(gradebook, kept)
+            self._drop_results(gradebook, author)
             gradebook.update_or_create_student(author)
             submission = gradebook.find_submission(self._lab, kept)
             submission.student_id = author
@@ -81,10 +81,10 @@ class Groups:
         forget_removed(gradebook.db)
         gradebook.db.commit()
 
-    def _drop_results(self, student: str) -> None:
+    def _drop_results(self, gradebook: api.Gradebook, student: str) -> None:
         course, lab = self._course, self._lab
         remove(course.folder("autograded", lab, student), course.folder("feedback", lab, student))
-        note_problem(course, lab, student, None)
+        write_failure(gradebook.db, lab, student, None)
 
     def _owner(self, student: str) -> str:
         """The group that this student's work is for."""

@@ -10,7 +10,7 @@ from itertools import count
 from pathlib import Path
 
 from holdout.course.folders import Course
-from holdout.course.gradebook.failures import note_problem
+from holdout.course.gradebook.failures import write_failure
 from holdout.course.submissions.receipts import RECEIPT, Receipt, imports_folder, read_receipt
 from holdout.files import move, remove, write_files
 
@@ -46,6 +46,11 @@ def finish_installs(course: Course, lab: str) -> None:
             remove(_arriving(course, lab))
 
 
+def being_installed(course: Course, lab: str) -> set[str]:
+    """The students whose new attempt an interruption left on its way."""
+    return {path.name for path in _arriving(course, lab).glob("*")}
+
+
 def _move_in(course: Course, lab: str, arrival: Path) -> None:
     """Each step is a rename that takes away its own cause, so this can be run again."""
     student, work, stamp = arrival.name, arrival / "work", arrival / "timestamp.txt"
@@ -55,8 +60,10 @@ def _move_in(course: Course, lab: str, arrival: Path) -> None:
         move(stamp, (work if work.exists() else folder) / stamp.name)
     if work.exists():
         remove(course.folder("feedback", lab, student))
-        note_problem(course, lab, student, None)
         if folder.exists():
+            with course.gradebook() as gradebook:
+                write_failure(gradebook.db, lab, student, None)
+                gradebook.db.commit()
             receipt = read_receipt(course, lab, student)
             move(folder, _unused(kept / (receipt.attempt if receipt else "not-imported")))
         folder.parent.mkdir(parents=True, exist_ok=True)

@@ -4,10 +4,9 @@ import json
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from holdout.course.folders import Course
+from holdout.course.folders import IMPORTS, Course
 
 RECEIPT = "receipt.json"
-IMPORTS = ".imports"  # Stands where a student's id would. nbgrader's globs skip dot folders.
 
 
 @dataclass(frozen=True)

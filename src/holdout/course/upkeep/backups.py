@@ -1,7 +1,7 @@
 """Copies of the gradebook, kept outside the course so that no git command can remove them.
 
-The gradebook notes the name of its latest copy. One that notes another, and lacks hand marks
-as the copy has them, was replaced or emptied. A mark that a TA clears is therefore no loss.
+The gradebook notes the name of its latest copy. One that notes another, and lacks what the
+staff gave as the copy has it, was replaced or emptied. A mark that a TA clears is no loss.
 """
 
 import contextlib
@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from nbgrader import api
-from sqlalchemy import Connection, column, create_engine, select, table, text
+from sqlalchemy import Connection, column, create_engine, inspect, select, table, text
 from sqlalchemy.exc import DatabaseError
 
 from holdout.course.folders import Course
@@ -24,7 +24,7 @@ from holdout.course.gradebook.provenance import BY_HAND
 from holdout.course.upkeep.backup_folder import backups_folder
 from holdout.course.upkeep.git import gradebook_file, guard_gradebook
 from holdout.errors import HoldoutError
-from holdout.files import move, replace_file
+from holdout.files import digest, move, replace_file
 
 KEPT = 20
 _SITTING = timedelta(minutes=15)  # While marking goes on, one copy is kept for each.
@@ -32,6 +32,7 @@ _DELAY_SECONDS = 3
 _waiting: set[Path] = set()
 _TIME = "%Y%m%d-%H%M%S-%f"
 _LOST = "lost.db"  # The copy with marks that the gradebook lacks. It is never rotated away.
+_SMALL_TABLES = (api.Student, api.Assignment, api.SubmittedAssignment, api.SubmittedNotebook)
 _ALEMBIC = table("alembic_version", column("version_num"))
 
 
@@ -46,24 +47,28 @@ def back_up(course: Course) -> Path:
         path = folder / copy_name()
         draft = path.with_suffix(".draft")
         try:
-            copy_gradebook(course, draft)
             # Noted first, so that an interruption cannot look like a loss.
             with course.gradebook() as gradebook:
                 tables.write_state(gradebook.db, "backup", path.name)
+                tables.write_state(gradebook.db, "backup of", _contents(gradebook.db.connection()))
                 gradebook.db.commit()
+            copy_gradebook(course, draft)
             move(draft, path)
         finally:
             draft.unlink(missing_ok=True)
-        for seed in course.state.glob("*.seed"):
-            replace_file(folder / seed.name, seed.read_bytes())
         _rotate(_copies(course))
     return path
 
 
 def back_up_new_marks(course: Course) -> None:
-    """Unless the latest copy has them all."""
-    latest = _copies(course)[-1:]
-    if _live_marks(course) - (_saved_marks(latest[0]) if latest else set()):
+    """Unless the latest copy has every fact, or there is none about a student."""
+    with course.gradebook() as gradebook:
+        live = gradebook.db.connection()
+        if not live.scalar(select(api.Student.id).limit(1)):
+            return
+        noted, copies = tables.read_state(gradebook.db, "backup") or "", _copies(course)
+        same = tables.read_state(gradebook.db, "backup of") == _contents(live)
+    if not (same and copies and copies[-1].name == noted):
         back_up(course)
 
 
@@ -83,7 +88,7 @@ def back_up_soon(course: Course) -> None:
 
 
 def lost_marks(course: Course) -> str | None:
-    """What to tell the user, if the gradebook has lost marks or comments given by hand."""
+    """What to tell the user, if the gradebook has lost something that grading cannot give back."""
     if not backups_folder(course).exists():
         return None
     with _locked(course) as folder:
@@ -93,8 +98,8 @@ def lost_marks(course: Course) -> str | None:
         if missing := _missing(course, lost):
             return (
                 f"The gradebook has lost {missing} of the marks and comments that were given by "
-                "hand. `holdout restore` brings back its backup. If they are meant to be gone, "
-                "run `holdout restore --dismiss`."
+                "hand, and of the groups, extensions and decisions. `holdout restore` brings back "
+                "its backup. If they are meant to be gone, run `holdout restore --dismiss`."
             )
         lost.unlink()
     return None
@@ -127,8 +132,6 @@ def restore_backup(course: Course, chosen: Path | None = None) -> tuple[Path, Pa
                 live.with_name(f"{live.name}-journal").unlink(missing_ok=True)
                 replace_file(live, backup.read_bytes())
             guard_gradebook(course.directory.db_url)
-        for seed in folder.glob("*.seed"):
-            replace_file(course.state / seed.name, seed.read_bytes())
         dismiss_loss(course)
     return backup, replaced if replaced.exists() else None
 
@@ -159,7 +162,8 @@ def copy_gradebook(course: Course, path: Path) -> None:
 
 
 def _copy_tables(source: Connection, target: Connection) -> None:
-    tables.METADATA.create_all(source)  # A copy in format 1 lacks them.
+    tables.add_missing(source)  # The copy may be in an earlier format.
+    tables.add_missing_columns(source)
     everything: list[Any] = [
         *api.Base.metadata.sorted_tables,
         *tables.METADATA.sorted_tables,
@@ -190,30 +194,46 @@ def _missing(course: Course, backup: Path) -> int:
         if not _is_damage(error):
             raise
         live = set()
-    # Not whether it waits to be confirmed, which grading changes.
-    return len({mark[:3] for mark in _saved_marks(backup)} - {mark[:3] for mark in live})
+    return len(_saved_marks(backup) - live)
 
 
 def _is_damage(error: DatabaseError) -> bool:
     return getattr(error.orig, "sqlite_errorname", "") in ("SQLITE_NOTADB", "SQLITE_CORRUPT")
 
 
-def _live_marks(course: Course) -> set[tuple]:
+def _live_marks(course: Course) -> set[str]:
     with course.gradebook() as gradebook:
-        return _hand_marks(gradebook.db.connection())
+        return _given_by_staff(gradebook.db.connection())
 
 
-def _saved_marks(backup: Path) -> set[tuple]:
+def _saved_marks(backup: Path) -> set[str]:
     with _opened(backup) as saved:
-        return _hand_marks(saved)
+        return _given_by_staff(saved)
 
 
-def _hand_marks(connection: Connection) -> set[tuple]:
-    grade, comment = api.Grade, api.Comment
-    marks = select(grade.id, grade.manual_score, grade.extra_credit, grade.needs_manual_grade)
-    comments = select(comment.id, comment.manual_comment).where(comment.manual_comment != "")
-    queries = (marks.where(BY_HAND), comments)
-    return {tuple(row) for query in queries for row in connection.execute(query)}
+def _given_by_staff(connection: Connection) -> set[str]:
+    grade, comment, state = api.Grade, api.Comment, tables.STATE.c
+    queries: list[Any] = [
+        select(grade.id, grade.manual_score, grade.extra_credit).where(BY_HAND),
+        select(comment.id, comment.manual_comment).where(comment.manual_comment != ""),
+    ]
+    if inspect(connection).has_table(tables.DECISIONS.name):
+        queries += [select(tables.ENROLMENTS), select(tables.DECISIONS)]
+        queries += [select(tables.STATE).where(state.key.like("seed:%"))]
+    return {ascii(tuple(row)) for query in queries for row in connection.execute(query)}
+
+
+def _contents(connection: Connection) -> str:
+    """A digest. The bulky tables are left out, since they change only with one of the others."""
+    left_out = (tables.STATE, tables.ANSWERS, tables.HISTORY, tables.FINDINGS, tables.CLAIMS)
+    queries: list[Any] = [
+        *(each.select() for each in tables.METADATA.sorted_tables if each not in left_out),
+        tables.STATE.select().where(tables.STATE.c.key.not_like("backup%")),
+        *(each.__table__.select() for each in _SMALL_TABLES),
+        select(api.Grade.id).where(api.Grade.needs_manual_grade),
+    ]
+    rows = {ascii(tuple(row)) for query in queries for row in connection.execute(query)}
+    return digest({"": "".join(sorted(rows | _given_by_staff(connection))).encode()})
 
 
 def _copies(course: Course) -> list[Path]:

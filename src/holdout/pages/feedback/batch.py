@@ -12,14 +12,15 @@ from nbgrader.converters import BaseConverter, GenerateFeedback
 from holdout.course import (
     EXCHANGE_FILES,
     Course,
+    Hold,
     Scorecard,
     Standing,
     Standings,
     is_over,
     last_deadline,
-    read_problems,
+    read_failures,
     read_standings,
-    refresh_penalties,
+    reconcile,
     users_mistake,
 )
 from holdout.errors import HoldoutError
@@ -38,7 +39,7 @@ def generate_feedback(
     course = Course.of(converter)
     if not FeedbackPage(parent=converter).enabled:
         for lab in dict(course.find("autograded", course.directory.assignment_id, "*")):
-            refresh_penalties(course, lab)
+            reconcile(course, lab)
         BaseConverter.start(converter)
         return
     chosen = _chosen(course)
@@ -66,7 +67,7 @@ def _chosen(course: Course) -> dict[str, dict[str, list[Path]]]:
     for lab in course.labs():
         if fnmatchcase(lab, Path(asked.assignment_id).name):
             notebooks = _notebooks(course.folder("source", lab), pattern)
-            for student in read_problems(course, lab):
+            for student in read_failures(course, lab):
                 if notebooks and fnmatchcase(student, asked.student_id):
                     chosen[lab][student] = notebooks
     return chosen
@@ -86,6 +87,8 @@ class _Batch:
     ) -> None:
         self.converter, self.lab, self.course = converter, lab, Course.of(converter)
         self.quiet = without_chatter(converter)
+        if not standings:
+            reconcile(self.course, lab)
         self.standings = standings or read_standings(self.course, lab)
         self.anew = Standings(self.course, lab) if converter.pre_convert_hook else None
         # Each member of a group gets a page of their own, on the author's work.
@@ -94,6 +97,9 @@ class _Batch:
             for student, standing in self.standings.items()
             if (notebooks := chosen.get(student) or chosen.get(standing.author or ""))
         }
+        if any(Hold.CONTEST_OPEN in each.pending for each in self.standings.values()):
+            converter.log.warning("The pages of %s wait, as %s.", lab, Hold.CONTEST_OPEN.value)
+            self.notebooks = {w: n for w, n in self.notebooks.items() if self.standings[w].problem}
         wanted = FeedbackPage(parent=converter).model_answers
         model_answers = wanted if is_over(last_deadline(self.course, lab)) else "none"
         if model_answers != wanted:

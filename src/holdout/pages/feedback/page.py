@@ -6,7 +6,7 @@ from datetime import timedelta
 from importlib.metadata import version
 from pathlib import Path
 
-from holdout.course import Course, Hold, Scorecard, Standing
+from holdout.course import Course, Scorecard, Standing
 from holdout.files import replace_file
 from holdout.notebook.reading import read_notebook
 from holdout.notebook.regions import Regions
@@ -58,7 +58,8 @@ class LabPages:
 
     def stamp(self, standing: Standing, card: Scorecard) -> str:
         """A digest of all that the page is made from."""
-        told = (standing.late, _not_final(standing, card), self.model_answers)
+        timing = (standing.timing, standing.slip_days_spent)
+        told = (timing, standing.caveats(card.notebook), self.model_answers)
         notebook = self.path(card.student, card.notebook).read_bytes()
         group, source = (standing.group, standing.partners), self.source(card.notebook)
         facts = ascii((_VERSION, card, card.run, told, group, source.digest))
@@ -75,9 +76,10 @@ class LabPages:
             anonymous=anonymous,
             work=work,
             card=card,
-            late_by=card.late_by and _duration(card.late_by),
-            late=standing.late,
-            stale=_not_final(standing, card),
+            late_by=standing.timing.late_by and _duration(standing.timing.late_by),
+            timing=standing.timing,
+            slip_days_spent=standing.slip_days_spent,
+            caveats=standing.caveats(card.notebook),
             group=standing.group,
             members=sorted([standing.student, *standing.partners]) if standing.partners else [],
             cells=[cells[index] for index in range(len(work.notebook.cells))],
@@ -108,10 +110,6 @@ def has_stamp(path: Path, stamp: str) -> bool:
         return False
     with path.open("rb") as page:
         return stamp.encode() in page.read(_HEAD_BYTES)
-
-
-def _not_final(standing: Standing, card: Scorecard) -> Hold | None:
-    return standing.stale.get(card.notebook) or standing.doubt
 
 
 def _duration(time: timedelta) -> str:

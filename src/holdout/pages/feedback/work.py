@@ -31,6 +31,8 @@ class Exercise:
         given = self.mark.given
         if given is None:
             return "awaiting marking"
+        if self.mark.added_later and self.mark.manual is None:
+            return "added later"
         if self.mark.out_of == 0 and self.verdict:
             return self.verdict.status
         if given >= self.mark.out_of:

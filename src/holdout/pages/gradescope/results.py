@@ -79,7 +79,7 @@ class Results:
             graded = result.notebooks.get(name, absent)
             marks = {cell: Mark(most[cell], graded.scores.get(cell), None, None) for cell in most}
             path = self.folder / "release" / self.lab.name / f"{name}.ipynb"
-            card = Scorecard("", "", name, None, None, penalty=0, flagged=False, marks=marks)
+            card = Scorecard("", "", name, None, penalty=0, flagged=False, marks=marks)
             works.append(MarkedWork(card, graded.notebook, SourceNotebook(path, self.lab.regions)))
         return works
 

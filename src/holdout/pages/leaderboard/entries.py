@@ -1,18 +1,18 @@
 """What each student's test cells reported under `holdout_findings["leaderboard"]`."""
 
 import unicodedata
-from dataclasses import dataclass
-from datetime import datetime, timedelta
-from typing import Any
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Annotated
 
-from jsonschema import Draft202012Validator
-from jsonschema.exceptions import best_match
+import msgspec
 
 from holdout.course import (
     Course,
     Deadlines,
     Findings,
     Hold,
+    LatePolicy,
     Standing,
     read_findings,
     read_standings,
@@ -20,45 +20,16 @@ from holdout.course import (
 from holdout.errors import HoldoutError
 from holdout.notebook.reading import read_notebook
 
-Losses = dict[str, list[float]]  # For "public" and "final", the mean loss on each block of rows.
+# For "public" and "final", the mean loss on each block of rows.
+Losses = dict[str, Annotated[list[float], msgspec.Meta(min_length=2)]]
 
 
-def _both_parts(part: dict[str, Any]) -> dict[str, Any]:
-    parts = {"public": part, "final": part}
-    return {"type": "object", "properties": parts, "required": [*parts]}
+def _require_both(parts: dict) -> None:
+    if parts.keys() != {"public", "final"}:
+        raise ValueError("it needs the keys 'public' and 'final'")
 
 
-_LOSSES = _both_parts({"type": "array", "minItems": 2})
-_CONTEST = {
-    "type": "object",
-    "properties": {
-        "id": {"type": "string"},
-        "metric": {"type": "string"},
-        "rows": _both_parts({"type": "integer"}),
-        "root": {"type": "boolean"},
-        "baselines": {"type": "object", "additionalProperties": _LOSSES},
-        "tolerance": {"type": "number"},
-        "team_size": {"type": "integer"},
-    },
-    "required": ["id", "metric", "rows"],
-    "additionalProperties": False,
-}
-_FINDINGS = Draft202012Validator(
-    {
-        "properties": {
-            "team": {"type": "string"},
-            "estimate": {"type": "number"},
-            "losses": _LOSSES,
-            "contest": _CONTEST,
-        },
-        "dependentRequired": {"losses": ["contest"]},
-        "additionalProperties": False,
-    }
-)
-
-
-@dataclass(frozen=True)
-class Contest:
+class Contest(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     id: str  # Changes with the rows.
     metric: str
     rows: dict[str, int]
@@ -66,6 +37,24 @@ class Contest:
     baselines: dict[str, Losses] | None = None
     tolerance: float | None = None
     team_size: int | None = None
+
+    def __post_init__(self) -> None:
+        _require_both(self.rows)
+        for losses in (self.baselines or {}).values():
+            _require_both(losses)
+
+
+class _Report(msgspec.Struct, forbid_unknown_fields=True):
+    team: str = ""
+    estimate: float | None = None
+    losses: Losses | None = None
+    contest: Contest | None = None
+
+    def __post_init__(self) -> None:
+        if self.losses is not None:
+            _require_both(self.losses)
+            if self.contest is None:
+                raise ValueError("'losses' needs a 'contest'")
 
 
 @dataclass(frozen=True)
@@ -107,19 +96,19 @@ def read_entries(
             f"Nothing is graded yet, as the lab stands now. Run `holdout grade {lab}`."
         )
     contest = _contest(lab, present)
-    grace, entries = timedelta(minutes=Deadlines.of(course).grace_minutes), []
+    policy = LatePolicy.of(course, Deadlines.of(course), lab)
+    findings, entries = read_findings(course, lab), []
     for student, standing in standings.items():
         if not (standing.is_author and standing.cards) or Hold.WORK_GONE in standing.holds:
             continue
         now = [present[student]] if student in present else []
         earlier = [
             each
-            for each in read_findings(course, lab, student)
+            for each in findings[student]
             if each.leaderboard.get("contest", {}).get("id") == contest.id
             if not (now and each.work == standing.work)  # A regrade may have taken its score.
         ]
-        due = standing.cards[0].due and standing.cards[0].due + grace
-        if tries := [_contestant(student, each, due) for each in [*earlier, *now]]:
+        if tries := [_contestant(standing, each, policy) for each in [*earlier, *now]]:
             entries.append(
                 max(reversed(tries), key=lambda each: (bool(each.losses), not each.late))
             )
@@ -129,13 +118,15 @@ def read_entries(
 def _contest(lab: str, present: dict[str, Findings]) -> Contest:
     contests = {}
     for student, findings in present.items():
-        if mistake := best_match(_FINDINGS.iter_errors(findings.leaderboard)):
+        try:
+            report = msgspec.convert(findings.leaderboard, _Report)
+        except msgspec.ValidationError as mistake:
             raise HoldoutError(
                 f"The tests of {lab} reported something that a leaderboard cannot use for "
-                f"{student}, at {mistake.json_path}: {mistake.message[-200:]}"
-            )
-        if contest := findings.leaderboard.get("contest"):
-            contests[contest["id"]] = Contest(**contest)
+                f"{student}: {str(mistake)[-200:]}"
+            ) from None
+        if report.contest:
+            contests[report.contest.id] = report.contest
     if not contests:
         raise HoldoutError(
             f"No graded notebook of {lab} has a score for a leaderboard. Either the lab is not a "
@@ -149,9 +140,12 @@ def _contest(lab: str, present: dict[str, Findings]) -> Contest:
     return contests.popitem()[1]
 
 
-def _contestant(student: str, findings: Findings, due: datetime | None) -> Contestant:
-    time = datetime.fromisoformat(findings.handed_in) if findings.handed_in else None
-    late = time > due if time and due else findings.flagged_late
+def _contestant(standing: Standing, findings: Findings, policy: LatePolicy) -> Contestant:
+    timing = standing.timing
+    if findings.work != standing.work:
+        then = datetime.fromisoformat(findings.handed_in) if findings.handed_in else None
+        timing = replace(timing, handed_in=then, flagged=findings.flagged_late)
+    student, time, late = standing.student, timing.handed_in, not policy.is_on_time(timing)
     reported = {name: value for name, value in findings.leaderboard.items() if name != "contest"}
     return Contestant(student, time, **reported, order=findings.order, late=late)
 
@@ -160,7 +154,7 @@ def _present(course: Course, lab: str, standings: dict[str, Standing]) -> dict[s
     """Of the work that is handed in now, where it is graded."""
     found = {}
     for student, standing in standings.items():
-        if standing.is_author and not standing.stale and not standing.doubt:
+        if standing.is_author and not standing.stale and not standing.dispute:
             paths = sorted(course.folder("autograded", lab, student).glob("*.ipynb"))
             time, receipt = standing.cards[0].handed_in, standing.receipt
             notebooks = map(read_notebook, paths)

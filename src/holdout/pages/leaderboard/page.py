@@ -43,7 +43,7 @@ def write_leaderboard(course: Course, lab: str, final: bool) -> Written:
     teams, notices = form_teams(entries, contest.team_size, ids)
     late = [team.name for team in teams if final and team.late and team.losses]
     teams = [team for team in teams if team.name not in late]
-    ungraded = {who: s for who, s in standings.items() if s.is_author and (s.stale or s.doubt)}
+    ungraded = {who: s for who, s in standings.items() if s.is_author and (s.stale or s.dispute)}
     notices += [f"The latest work of {who} is left out: {s.reason}" for who, s in ungraded.items()]
     if not any(team.losses for team in teams):
         raise HoldoutError("No team has a score for work that was handed in on time.")

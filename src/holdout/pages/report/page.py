@@ -4,7 +4,7 @@ import statistics
 from datetime import UTC, datetime
 from pathlib import Path
 
-from holdout.course import Course, Standing, last_lab, read_standings, read_students
+from holdout.course import Course, Standing, adopt_marks, last_lab, read_standings, read_students
 from holdout.notebook.cells import is_question, worth
 from holdout.pages.cores import on_all_cores
 from holdout.pages.report.questions import sum_up
@@ -19,7 +19,9 @@ def write_report(course: Course, lab: str, standings: dict[str, Standing] | None
     The pages in feedback/ would not do: they may be missing or old, and writing them runs the
     course's hooks, which may send them out.
     """
-    standings = read_standings(course, lab) if standings is None else standings
+    if standings is None:
+        adopt_marks(course, lab)
+        standings = read_standings(course, lab)
     released = last_lab(course, lab)
     masters = released.masters
     names = {student: each.name for student, each in read_students(course).items()}

@@ -6,7 +6,6 @@ from pathlib import Path
 from urllib.parse import quote
 
 from holdout.course import Course, Hold, Scorecard, Standing, read_answer_texts
-from holdout.course.marking import read_confirmed, repair_key
 from holdout.errors import HoldoutError
 from holdout.pages.feedback.page import LabPages
 from holdout.pages.feedback.work import MarkedWork
@@ -19,7 +18,7 @@ CONCERNS = (
     "Not graded yet",
     "Withheld",
     "Changed after marking",
-    "Repair to confirm",
+    "Doubt to confirm",
     "Stopped by the grader",
     "Flagged",
     "Untouched",
@@ -55,7 +54,6 @@ class RowReader:
     ) -> None:
         self.folder, self.pages = course.root / "reports" / lab, LabPages(course, lab)
         self._notebooks, self._standings = notebooks, standings
-        self._confirmed = read_confirmed(course)
         self._answered = {
             (student, notebook)
             for (notebook, _), texts in read_answer_texts(course, lab).items()
@@ -64,7 +62,7 @@ class RowReader:
 
     def read(self, student: str) -> Row:
         standing = self._standings.get(student)
-        row = Row(student, late=bool(standing and standing.late))
+        row = Row(student, late=bool(standing and standing.timing.late))
         if standing is None:
             row.note("Missing")
         elif standing.excused:
@@ -77,8 +75,11 @@ class RowReader:
         elif Hold.NOT_GRADED in standing.holds:
             row.note("Not graded yet")
         else:
-            if standing.stale or standing.doubt:
-                row.note("Withheld", f"{standing.reason}.")
+            for hold in (hold for name in self._notebooks for hold in standing.caveats(name)):
+                if hold is not Hold.DOUBT:
+                    row.note("Withheld", f"{hold.value}.")
+            for doubt in standing.doubts:
+                row.note("Doubt to confirm", doubt.message)
             row.score, row.penalty = standing.score if standing.cards else None, standing.penalty
             row.pending = sum(mark.out_of for card in standing.cards for mark in card.awaiting)
             for card in standing.cards if standing.is_author else []:
@@ -107,8 +108,8 @@ class RowReader:
         if card.marks and (card.student, card.notebook) not in self._answered:
             row.note("Untouched", f"{card.notebook}.ipynb has no answer in it.")
         for repair in work.repairs:
-            unsure = repair.review and repair_key(card, repair) not in self._confirmed
-            row.note("Repair to confirm" if unsure else "Repaired", repair.message)
+            if repair.message not in row.concerns.get("Doubt to confirm", []):
+                row.note("Repaired", repair.message)
         for limit in work.limits.values():
             row.note("Stopped by the grader", limit)
         if card.flagged:

@@ -1,0 +1,1 @@
+"""The whole term: every student in every lab that was given."""
