@@ -1,7 +1,7 @@
 """Which exercise the feedback and the class page blame, with the judge and without it."""
 
 import pytest
-from courses import answered, autograde, cell, make_course, solution, submit
+from courses import HOLDOUT_ON, answered, autograde, cell, make_course, solution, submit
 from nbformat.v4 import new_code_cell
 from pages.reading import feedback, report, words
 
@@ -48,6 +48,31 @@ def test_the_student_is_told_the_real_cause(course, student):
     told = words(feedback(course, student).select_one("#lost-area-test"))
     assert WORK[student][1] in told
     assert ("Not attempted" in told) == ("area" not in WORK[student][0])
+
+
+PARTS = "assert total(3) == 6, 'Look for a loop that does the work.'"
+
+
+@pytest.mark.parametrize("judge", [True, False], ids=["judge", "no judge"])
+def test_an_earlier_error_is_blamed_only_by_code_that_uses_what_it_defines(tmp_path, judge):
+    cells = [
+        cell("given", "import math"),
+        cell("first", solution("base = 1"), solution=True),
+        cell("first-test", "assert base == 1", points=1),
+        cell("total", solution("def total(n):\n    return 2 * n"), solution=True),
+        cell("total-test", f"n = 3  # As in base.\n{PARTS}\nassert math.pi", points=1),
+    ]
+    course = make_course(
+        tmp_path, cells, f"{HOLDOUT_ON}c.Holdout.cell_seconds = 0.5\n", judge=judge
+    )
+    first = "import math\ndef f():\n    total = 0\nloop = work = n = base = 1 / 0"
+    bodies = {"endless": "while True: pass", "wrong": "return 0", "uses": "return 2 * n * base"}
+    for student, body in bodies.items():
+        answers = {"first": first, "total": f"def total(n):\n    {body}"}
+        submit(course, student, answered(course, answers))
+    autograde(course)
+    pages = {each: words(feedback(course, each).select_one("#lost-total-test")) for each in bodies}
+    assert [student for student in bodies if "earlier cell" in pages[student]] == ["uses"]
 
 
 def test_every_real_attempt_is_among_the_commonest_mistakes(course):

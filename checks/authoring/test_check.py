@@ -8,10 +8,10 @@ from rounds import holdout
 from holdout.authoring.check import check_lab
 from holdout.authoring.drift import drift
 from holdout.authoring.leaks import leaks
-from holdout.authoring.reach import Reach
 from holdout.course.labs.bank import read_bank
 from holdout.course.labs.trial_release import trial_release
 from holdout.errors import HoldoutError
+from holdout.notebook.flow import Flow
 
 
 def write_bank(course, entries):
@@ -105,7 +105,7 @@ def test_a_thorough_check_follows_an_answer_through_the_cells_that_use_it():
     sources = ["a = 1", "unused = 2", "b = a", "other = 3", "c = []", "c.append(a)", "a = 0"]
     tests = ["assert b + other", "assert a", "assert unused", "t.check()", "t.helper()"]
     cells = [cell("x", code) for code in sources] + [cell("x", code, points=1) for code in tests]
-    chosen = Reach(cells, [module]).cells_to_run({0: "a = 5"}, 0)
+    chosen = Flow(cells, [module]).cells_to_run({0: "a = 5"}, 0)
     assert [cells[index].source for index in chosen] == [
         *["b = a", "other = 3", "c = []", "c.append(a)"],
         *["assert b + other", "t.check()", "t.helper()"],

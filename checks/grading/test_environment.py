@@ -44,7 +44,7 @@ TEST = "#test\nassert a == 1"
 
 
 def test_a_full_disk_gives_no_mark(run_cells):
-    answer = "import errno, os\nraise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))"
+    answer = "import errno, os\nraise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))\na = 1"
     with pytest.raises(HoldoutError, match="too little room"):
         run_cells(answer, TEST, disk_mb=2**30)  # More than there is.
     forged = run_cells(answer, TEST)

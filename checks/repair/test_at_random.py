@@ -12,8 +12,8 @@ from nbgrader.utils import compute_checksum, is_solution
 from repaired import FULL, LAB, earned, repaired
 
 from holdout.errors import Unreadable
+from holdout.notebook.code import read_code
 from holdout.repair import rebuild
-from holdout.repair.code import read_code
 
 SOURCES = sorted((courses.REPOSITORY / "source").glob("*/*.ipynb"))
 each_real_lab = pytest.mark.parametrize("path", SOURCES, ids=lambda path: path.stem)

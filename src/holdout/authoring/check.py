@@ -10,13 +10,13 @@ from nbformat.v4 import new_code_cell
 from holdout.authoring.drift import drift
 from holdout.authoring.leaks import leaks
 from holdout.authoring.notebooks import Fault, answer_texts, with_answers
-from holdout.authoring.reach import Reach
 from holdout.authoring.results import complaint, earned, failure, scores
 from holdout.authoring.running import run_notebooks
 from holdout.authoring.trials import LongNotebook, Trial, tests_below
 from holdout.course import BankAnswer, Course, Leak, TrialRelease, read_bank, trial_release
 from holdout.errors import HoldoutError
 from holdout.notebook.cells import grade_id, is_code_answer, is_test, label, worth
+from holdout.notebook.flow import Flow
 from holdout.notebook.parts import read_parts
 from holdout.notebook.record import add_notes, notes
 from holdout.notebook.regions import Regions
@@ -127,8 +127,8 @@ class _NotebookCheck:
 
     def _long(self, answers: list[BankAnswer]) -> LongNotebook:
         modules = (path.read_text("utf-8", "replace") for path in self._draft.folder.glob("*.py"))
-        reach = Reach(self._solved.cells, modules) if self._thorough else None
-        return LongNotebook(self._solved, answers, self._hidden, reach)
+        flow = Flow(self._solved.cells, modules) if self._thorough else None
+        return LongNotebook(self._solved, answers, self._hidden, flow)
 
     def _with_self_checks(self) -> NotebookNode:
         """Grading skips the self-check of a test whose parts pass, but students run it."""

@@ -16,10 +16,10 @@ from nbformat.v4 import new_code_cell
 
 from holdout.authoring import undo
 from holdout.authoring.notebooks import Fault
-from holdout.authoring.reach import Reach
 from holdout.authoring.results import complaint, earned, failure
 from holdout.course import BankAnswer
 from holdout.notebook.cells import Cells, grade_id, is_test, tests_of
+from holdout.notebook.flow import Flow
 from holdout.notebook.illustrations import is_illustration
 from holdout.notebook.imports import imports_of_tests
 from holdout.notebook.parts import read_parts
@@ -73,12 +73,12 @@ def tests_below(cells: Cells, answer_id: str) -> list[int]:
 
 
 class LongNotebook:
-    """The solved notebook with a trial of each answer. A `reach` follows them into later cells."""
+    """The solved notebook with a trial of each answer. A `flow` follows them into later cells."""
 
     def __init__(
-        self, solved: NotebookNode, answers: list[BankAnswer], hidden: Region, reach: Reach | None
+        self, solved: NotebookNode, answers: list[BankAnswer], hidden: Region, flow: Flow | None
     ) -> None:
-        self._solved, self._hidden, self._reach = solved, hidden, reach
+        self._solved, self._hidden, self._flow = solved, hidden, flow
         self._ids = [grade_id(cell) for cell in solved.cells]
         self.notebook = copy.deepcopy(solved)
         self.notebook.cells = [new_code_cell(_DEFINE_SNAPSHOT)]
@@ -94,7 +94,7 @@ class LongNotebook:
     def _add_trial(self, start: int, answer: BankAnswer) -> Trial:
         trial, tests = Trial(answer), tests_below(self._solved.cells, answer.cell)
         replaced = {self._ids.index(name): code for name, code in answer.cells.items()}
-        later = self._reach.cells_to_run(replaced, tests[-1]) if self._reach else []
+        later = self._flow.cells_to_run(replaced, tests[-1]) if self._flow else []
         opening = self._add("")
         for index in sorted({*range(start, tests[-1] + 1), *later}):
             cell = self._solved.cells[index]

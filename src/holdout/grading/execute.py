@@ -7,14 +7,15 @@ from dataclasses import dataclass, field
 
 from nbformat import NotebookNode, from_dict
 
-from holdout.grading.scoring.points import Shown, has_error, score, settle, shown
+from holdout.grading.scoring.doubts import explain, flag_barriers
+from holdout.grading.scoring.points import Shown, has_error, settle, shown
 from holdout.grading.scoring.verdicts import Verdicts
-from holdout.notebook.cells import grade_id, is_test, worth
+from holdout.notebook.cells import grade_id, is_test
+from holdout.notebook.code import read_code
 from holdout.notebook.illustrations import is_illustration
-from holdout.notebook.record import Doubt, add_doubt, add_notes, notes, read_verdict, write_verdict
-from holdout.repair.code import read_code
+from holdout.notebook.record import add_notes, notes, write_verdict
 from holdout.runner.protocol.limits import MB, OUTPUT_IN_CELLS
-from holdout.runner.protocol.plan import Outcome, Plan, Report, Step
+from holdout.runner.protocol.plan import Plan, Report, Step
 from holdout.runner.server import Server
 
 _LANGUAGE = {"name": "python", "pygments_lexer": "ipython3", "file_extension": ".py"}
@@ -55,7 +56,7 @@ def execute(
             continue
         cell.outputs, cell.execution_count = from_dict(outcome.outputs), outcome.count
         if outcome.limit:
-            add_notes(cell, limit=outcome.limit)
+            add_notes(cell, limit=str(outcome.limit))
         if outcome.findings is not None:
             add_notes(cell, findings=outcome.findings)
         if is_test(cell):
@@ -67,8 +68,8 @@ def execute(
         if step.judged:
             write_verdict(notebook.cells[step.index], verdicts.of(step.index))
     for index in complaints:
-        _explain(notebook.cells[index], "The test reported a failure.")
-    _flag_barriers(notebook, report.outcomes)
+        explain(notebook.cells[index], "The test reported a failure.")
+    flag_barriers(notebook, report.outcomes, plan.judge_files)
     return report
 
 
@@ -108,27 +109,3 @@ def steps_of(notebook: NotebookNode, script: Script) -> list[Step]:
                 Step(index, cell.source, is_test=is_test(cell) or (None if given else False))
             )
     return steps
-
-
-def _flag_barriers(notebook: NotebookNode, outcomes: dict[int, Outcome]) -> None:
-    """Say so wherever the grader's environment may have cost points."""
-    cells = notebook.cells
-    lost = [i for i in outcomes if is_test(cells[i]) and (score(cells[i]) or 0) < worth(cells[i])]
-    for index, outcome in outcomes.items():
-        if not outcome.barrier or index > max(lost, default=-1):
-            continue
-        if is_test(cells[index]) and index not in lost:
-            continue
-        add_notes(cells[index], limit=" ".join(filter(None, [outcome.limit, outcome.barrier])))
-        at_stake = [grade_id(cells[test]) for test in lost if test >= index]
-        add_doubt(notebook, Doubt(outcome.barrier, at_stake, grade_id(cells[index]) or None))
-        for test in lost:
-            verdict = read_verdict(cells[test])
-            if test == index or (verdict and verdict.cause == index and has_error(cells[index])):
-                lead = "" if test == index else "A cell that this test needs could not finish. "
-                _explain(cells[test], f"{lead}{outcome.barrier} It is flagged for the staff.")
-
-
-def _explain(cell: NotebookNode, reason: str) -> None:
-    if verdict := read_verdict(cell):
-        write_verdict(cell, dataclasses.replace(verdict, reason=reason, advice=None))

@@ -46,4 +46,4 @@ def execute_in_kernel(
         if lacks_room and os.strerror(errno.ENOSPC) in str(cell.get("outputs")):
             raise HoldoutError(f"the grading machine has too little room in {folder.parent}")
         if any(output.get("ename") == "CellTimeoutError" for output in cell.get("outputs", [])):
-            add_notes(cell, limit=limits.passed("cell_seconds"))
+            add_notes(cell, limit=str(limits.passed("cell_seconds")))

@@ -16,12 +16,15 @@ from nbformat import NotebookNode
 from holdout.files import digest
 from holdout.grading.execute import execute
 from holdout.grading.jupyter_kernel import execute_in_kernel
+from holdout.grading.scoring.doubts import flag_barriers
 from holdout.grading.scoring.points import Shown, has_error, settle, shown
+from holdout.grading.scoring.tracebacks import read_outcomes
 from holdout.grading.task import Recording, Task
-from holdout.notebook.cells import answers_of, grade_id, is_as_released, is_test
+from holdout.notebook.answers import is_blank
+from holdout.notebook.cells import answers_of, first_error, grade_id, is_test
 from holdout.notebook.record import notes
-from holdout.repair.code import read_code
 from holdout.runner.confine.scratch import lay_out
+from holdout.runner.judge.barriers import barrier
 from holdout.runner.server import Server
 from holdout.version import installed_packages, own_version
 
@@ -67,16 +70,9 @@ def _solved_tests(solution: NotebookNode) -> set[str]:
         may_raise = is_test(cell) or "raises-exception" in cell.metadata.get("tags", [])
         if "limit" in notes(cell) or (has_error(cell) and not may_raise):
             break
-        if is_test(cell) and not any(_is_blank(cells[each]) for each in answers_of(cells, index)):
+        if is_test(cell) and not any(is_blank(cells[each]) for each in answers_of(cells, index)):
             solved.add(grade_id(cell))
     return solved
-
-
-def _is_blank(answer: NotebookNode) -> bool:
-    statements = read_code(answer.source).statements
-    return is_as_released(answer) or (
-        bool(statements) and all(s.is_placeholder for s in statements)
-    )
 
 
 def with_recording(task: Task, server: Server) -> Task:
@@ -145,6 +141,11 @@ def _run_in_kernel(
         for name in in_order(notebooks):
             execute_in_kernel(notebooks[name], folder, plan.limits, task.lab.settings)
             found.tests[name] = settle_saved(notebooks[name], task, partial(solution, name))
+            outcomes = read_outcomes(notebooks[name].cells, task.lab.regions)
+            for index, outcome in outcomes.items():
+                if error := first_error(notebooks[name].cells[index]):
+                    outcome.barrier = barrier(error.evalue, str(folder), None)
+            flag_barriers(notebooks[name], outcomes, plan.judge_files)
     return found
 
 

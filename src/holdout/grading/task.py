@@ -24,10 +24,10 @@ from holdout.errors import HoldoutError
 from holdout.grading.execute import Script
 from holdout.grading.scoring.points import Shown
 from holdout.notebook.cells import grade_id, is_code_answer
+from holdout.notebook.code import read_code
 from holdout.notebook.imports import settings_before_tests
 from holdout.notebook.reading import read_notebook
 from holdout.notebook.record import notes
-from holdout.repair.code import read_code
 from holdout.runner.protocol.limits import Limits
 from holdout.runner.protocol.plan import Plan
 from holdout.runner.server import Server

@@ -9,6 +9,7 @@ from nbgrader.utils import is_solution
 
 from holdout.files import digest
 from holdout.notebook.cells import Cells, as_typed, exercises, grade_id, is_as_released, is_question
+from holdout.notebook.code import read_code
 from holdout.notebook.mentions import asked_for
 
 BLANK = "blank"
@@ -18,6 +19,13 @@ BLANK = "blank"
 class Answer:
     fingerprint: str  # Equal answers have equal ones.
     text: str
+
+
+def is_blank(answer: NotebookNode) -> bool:
+    """Whether an answer cell is as it was released, or holds nothing that could be an answer."""
+    if answer.cell_type == "code" and read_code(answer.source).is_blank:
+        return True
+    return is_as_released(answer) or not as_typed(answer).strip()
 
 
 class Answers:

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from holdout.repair.code import Statement, text_of
+from holdout.notebook.code import Statement, text_of
 from holdout.repair.draft import Draft, is_attempt, is_stub
 from holdout.repair.parse import Piece
 from holdout.repair.template import Slot

@@ -9,8 +9,8 @@ import nbformat
 from nbgrader.utils import compute_checksum
 
 from holdout.errors import Unreadable
+from holdout.notebook.code import Code, read_code
 from holdout.notebook.packed import without_unpacking
-from holdout.repair.code import Code, read_code
 from holdout.repair.template import Lines, Slot, lines_of
 
 MAX_CELLS = 10_000

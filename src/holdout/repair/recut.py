@@ -4,7 +4,7 @@ from dataclasses import replace
 from itertools import groupby
 from typing import NamedTuple
 
-from holdout.repair.code import read_code
+from holdout.notebook.code import read_code
 from holdout.repair.draft import Draft, joined
 from holdout.repair.parse import Piece
 from holdout.repair.template import Slot, lines_of

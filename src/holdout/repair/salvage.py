@@ -3,7 +3,7 @@
 import ast
 from dataclasses import replace
 
-from holdout.repair.code import Statement, read_code, text_of
+from holdout.notebook.code import Statement, read_code, text_of
 from holdout.repair.draft import ALIKE, Draft, is_attempt, likeness
 from holdout.repair.parse import Piece
 from holdout.repair.template import Slot

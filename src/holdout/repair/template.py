@@ -10,9 +10,9 @@ from nbformat import NotebookNode
 from nbgrader import utils
 
 from holdout.notebook.cells import exercises, is_code_answer, is_test
+from holdout.notebook.code import Code, read_code
 from holdout.notebook.record import notes
 from holdout.notebook.regions import Regions
-from holdout.repair.code import Code, read_code
 
 Lines = tuple[str, ...]
 

@@ -7,7 +7,8 @@ from nbformat import NotebookNode
 
 from holdout.grading.scoring.blame import Blame
 from holdout.grading.scoring.points import has_error, score
-from holdout.notebook.cells import answers_of, is_as_released, is_code_answer, is_test, worth
+from holdout.notebook.answers import is_blank
+from holdout.notebook.cells import answers_of, is_code_answer, is_test, worth
 from holdout.notebook.parts import Complaint, PartsReport, ReportedPart, read_parts
 from holdout.notebook.record import Part, Raised, Status, Verdict
 from holdout.runner.protocol.plan import Failure, Outcome
@@ -56,7 +57,7 @@ class Verdicts:
         if cause is not None:
             raised = self._raised(self._outcomes[cause].failure) or raised
             blamed = self._cells[cause]
-            if not has_error(blamed) or (is_code_answer(blamed) and is_as_released(blamed)):
+            if not has_error(blamed) or (is_code_answer(blamed) and is_blank(blamed)):
                 reason = "Your answer builds on an earlier one that gives it nothing to work with."
                 return reason, "Finish that exercise first, then run this one again.", None, cause
             if outcome.not_attempted or _NO_ANSWER.search(problem):
@@ -72,7 +73,8 @@ class Verdicts:
         outcome = self._outcomes[test]
         failure = outcome.failure
         if outcome.limit and (failure or not outcome.message):
-            return outcome.limit + (_TRY + _ENDLESS if "second" in outcome.limit else "")
+            out_of_time = outcome.limit.setting in ("cell_seconds", "notebook_seconds")
+            return str(outcome.limit) + (_TRY + _ENDLESS if out_of_time else "")
         if outcome.message:
             return outcome.message
         if failure and failure.students:

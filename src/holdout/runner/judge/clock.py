@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from time import monotonic, sleep  # Out of reach of a test that patches `time`.
 
 from holdout.runner.confine import processes
-from holdout.runner.protocol.limits import Limits
+from holdout.runner.protocol.limits import Cutoff, Limits
 
 _LONGEST_TICK = 1.0
 _GRACE_SECONDS = 2  # For an interrupted cell to unwind.
@@ -19,7 +19,7 @@ class Clock(threading.Thread):
 
     def __init__(self, limits: Limits) -> None:
         super().__init__(daemon=True)
-        self.passed: str | None = None  # The sentence for the limit that this cell has passed.
+        self.passed: Cutoff | None = None  # The limit that this cell has passed.
         self.fault: OSError | None = None
         self._limits, self._cores = limits, len(os.sched_getaffinity(0))
         self._tick = min(_LONGEST_TICK, limits.cell_seconds / 20, limits.notebook_seconds / 20)
@@ -45,7 +45,7 @@ class Clock(threading.Thread):
             return self._seconds
 
     @contextlib.contextmanager
-    def timing(self, student: int, stop: Callable[[str], None]) -> Iterator[None]:
+    def timing(self, student: int, stop: Callable[[Cutoff], None]) -> Iterator[None]:
         """Time one cell. At a limit the `student` group is interrupted; later, `stop` is called."""
 
         in_cell = True

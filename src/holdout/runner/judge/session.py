@@ -114,7 +114,7 @@ class _Session:
                 student.check_disk()
             self._survived.append(step)
         except Stopped as stop:
-            outcome.limit, outcome.failure, outcome.not_attempted = str(stop), None, False
+            outcome.limit, outcome.failure, outcome.not_attempted = stop.cutoff, None, False
             self._outputs.add_error("GradingStopped", str(stop))
         self._outputs.finish()
         if student:
@@ -154,7 +154,7 @@ class _Session:
     def _look_for_causes(self, student: Student, outcome: Outcome) -> None:
         """Of a failure, other than the student's work."""
         student.check_machine()
-        printed = (output.get("text", "")[-_SEARCHED:] for output in outcome.outputs[-20:])
+        printed = (_text(output)[-_SEARCHED:] for output in outcome.outputs[-20:])
         said = "\n".join([*student.errors, *printed])
         # The judge's own error may quote a hidden test, so at most a module's name is repeated.
         errors = (output.get("evalue", "")[-_SEARCHED:] for output in outcome.outputs)
@@ -164,8 +164,8 @@ class _Session:
         if outcome.failure is None or not outcome.failure.students:
             missing = (o for o in outcome.outputs if o.get("ename") == "ModuleNotFoundError")
             said += "".join(f"\n{output['evalue']}" for output in missing)
-        if self._plan.confine or "No module named" in said:
-            outcome.barrier = outcome.barrier or barrier(said, str(student.work))
+        limits = self._plan.limits if self._plan.confine else None
+        outcome.barrier = outcome.barrier or barrier(said, str(student.work), limits)
         if outcome.barrier == NETWORK and student.alive:
             with self._time_limit(student), contextlib.suppress(StudentError, Stopped):
                 self._put_back_files(student)
@@ -216,6 +216,12 @@ class _Session:
         student.begin_cell()
         with self._clock.timing(student.pid, student.stop):
             yield
+
+
+def _text(output: dict[str, Any]) -> str:
+    """A test with parts shows its errors in a display."""
+    data = output["data"] if output["output_type"] == "display_data" else {}
+    return output.get("text") or data.get("text/plain", "")
 
 
 def _remove(folder: Path) -> None:

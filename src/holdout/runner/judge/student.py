@@ -24,6 +24,7 @@ from holdout.runner.kernel.process import READY, Setup
 from holdout.runner.protocol import changes, wire
 from holdout.runner.protocol.channel import Channel, Malformed
 from holdout.runner.protocol.fork import STUDENT, Fork
+from holdout.runner.protocol.limits import Cutoff
 from holdout.runner.protocol.plan import Plan, Step
 
 if TYPE_CHECKING:
@@ -36,6 +37,10 @@ _MOST_ERRORS = 20
 
 class Stopped(BaseException):
     """A cell passed a limit or lost its process. No `except Exception` in a test may hide that."""
+
+    def __init__(self, reason: Cutoff | str | None) -> None:
+        super().__init__(str(reason))
+        self.cutoff = reason if isinstance(reason, Cutoff) else Cutoff(str(reason))
 
 
 class Student:
@@ -117,7 +122,7 @@ class Student:
             payload = payload if same is None or kind == "error" else same
         if kind == "value":
             return payload
-        self.errors = [*self.errors[-_MOST_ERRORS:], str(payload)]
+        self.errors = [*self.errors[-_MOST_ERRORS:], f"{payload.failure.name}: {payload}"]
         remote.raise_from_their_line(payload)
 
     def check_disk(self) -> None:
@@ -131,7 +136,7 @@ class Student:
         if fault := self._fault or self._clock.fault or (self._watchdog and self._watchdog.fault):
             raise MachineFault(f"lost hold of the student's process ({fault})")
 
-    def stop(self, reason: str | None) -> NoReturn:
+    def stop(self, reason: Cutoff | str | None) -> NoReturn:
         """End the process. With no reason, it has ended by itself or by the watchdog."""
         if self.alive:
             patience = time.monotonic() + (0 if reason else _DYING_SECONDS)

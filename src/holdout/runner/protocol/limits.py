@@ -16,9 +16,19 @@ class Limits:
     disk_mb: int
     output_mb: float
 
-    def passed(self, limit: str) -> str:
-        """The sentence for a limit, which is named by its field."""
-        return _SENTENCES[limit].format(getattr(self, limit))
+    def passed(self, setting: str) -> "Cutoff":
+        return Cutoff(_SENTENCES[setting].format(getattr(self, setting)), setting)
+
+
+@dataclass(frozen=True)
+class Cutoff:
+    """Why a cell, or its output, was cut short."""
+
+    sentence: str
+    setting: str | None = None  # The field of `Limits`, unless the process was lost otherwise.
+
+    def __str__(self) -> str:
+        return self.sentence
 
 
 _SENTENCES = {

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from holdout.runner.protocol.limits import MB, Limits
+from holdout.runner.protocol.limits import MB, Cutoff, Limits
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ class Outcome:
     failure: Failure | None = None  # What the student's code raised, or a test could not use.
     message: str | None = None  # From a failed check, written by its author for the student.
     not_attempted: bool = False
-    limit: str | None = None
+    limit: Cutoff | None = None
     findings: dict[str, Any] | None = None
     complaint: str = ""  # What a test itself wrote to stderr.
     barrier: str | None = None  # A sentence on what the grader's environment denied it.
