@@ -1,10 +1,11 @@
 import re
+import shutil
 from pathlib import Path
 from urllib.request import url2pathname
 
 import pytest
 from courses import HOLDOUT_ON, LAB, answered, autograde, make_course, submit
-from disk import contents
+from disk import contents, snapshot
 from processes import git
 from rounds import configure, holdout
 
@@ -77,3 +78,14 @@ def test_init_overwrites_nothing(tmp_path, name, message):
 def test_the_demo_of_one_lab_works_in_a_running_course(course, setting):
     course.folder("source", "other").mkdir()
     assert re.search(r"all-right +5 / 5", holdout(configure(course, setting), "demo", LAB))
+
+
+def test_a_copy_of_the_demo_keeps_to_itself(course, tmp_path):
+    (course.root / "shared").mkdir()
+    holdout(configure(course, "c.Holdout.read_only = ['shared']"), "demo", LAB)
+    before = snapshot(course.root)
+    copy = shutil.copytree(course.root / "demo", tmp_path / "copy")
+    holdout(copy, "new-term")
+    assert snapshot(course.root) == before and not list(copy.glob("submitted/*"))
+    holdout(course.root.rename(tmp_path / "renamed") / "demo", "grade", LAB)
+    assert not course.root.exists()

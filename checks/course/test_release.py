@@ -5,13 +5,26 @@ from contextlib import closing
 
 import nbformat
 import pytest
-from courses import HOLDOUT_ON, LAB, STOCK, cell, convert, make_course, marks, small_lab
+from courses import (
+    ANSWERS,
+    HOLDOUT_ON,
+    LAB,
+    STOCK,
+    WRONG_TOTAL,
+    answered,
+    cell,
+    convert,
+    make_course,
+    marks,
+    small_lab,
+    submit,
+)
 from disk import replace_in, snapshot
 from nbformat.v4 import new_notebook
 from nbgrader.api import Gradebook
 from nbgrader.converters import GenerateAssignment, NbGraderException
 from processes import run
-from rounds import configure, holdout, mark, source_cells
+from rounds import configure, exported_scores, holdout, mark, source_cells
 
 from holdout.course.gradebook.stored_cells import stored_cells
 from holdout.course.labs.release import is_released, update_release
@@ -225,3 +238,17 @@ def test_asking_whether_a_lab_is_released_writes_nothing(course):
     before = snapshot(course.root)
     assert is_released(course, LAB)
     assert snapshot(course.root) == before
+
+
+def test_work_is_found_under_a_notebooks_old_name(course):
+    source, more = course.folder("source", LAB), cell("more", "assert False", points=1)
+    nbformat.write(new_notebook(cells=[more]), source / "second.ipynb")
+    holdout(course, "release")
+    handed_in = submit(course, "wrong-total", answered(course, ANSWERS | WRONG_TOTAL))
+    shutil.copy(course.folder("release", LAB) / "second.ipynb", handed_in.parent)
+    holdout(course, "grade", LAB)
+    mark(course, "wrong-total", 2)
+    (source / "lab.ipynb").rename(source / "third.ipynb")
+    holdout(course, "release", "--rename", "lab", "third")
+    holdout(course, "grade", LAB)
+    assert exported_scores(course) == {"wrong-total": "4"}

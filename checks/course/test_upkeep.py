@@ -1,5 +1,6 @@
 """Hand marks cannot be made again, so git, a slip or a new term must not lose them."""
 
+import contextlib
 import re
 import shutil
 import subprocess
@@ -7,15 +8,20 @@ import subprocess
 import nbformat
 import pytest
 import requests
-from courses import HOLDOUT_ON, LAB, answered, autograde, make_course, marks, submit
+from courses import HOLDOUT_ON, LAB, answered, autograde, copy_course, make_course, marks, submit
+from disk import replace_in
 from nbformat.v4 import new_markdown_cell, new_notebook
-from processes import free_port, git, run, serving, until
+from processes import free_port, git, run, serving, started, until
 from requests.adapters import HTTPAdapter, Retry
 from rounds import configure, exported, holdout, mark, source_cells
 
 from holdout.course import Course
+from holdout.course.gradebook import tables
+from holdout.course.gradebook.stored_cells import stored_cells
+from holdout.course.marking import Act
 from holdout.course.students import read_students
-from holdout.course.upkeep import backups
+from holdout.course.upkeep import backups, terms
+from holdout.files import remove, write_files
 
 WHO = "all-right"
 
@@ -58,6 +64,131 @@ def test_a_pull_leaves_the_live_gradebook(clones, own_commit):
     holdout(live, "grade", LAB)
     assert exported(live)[WHO]["score"] == "8"
     assert git(live.root, "status", "--short") == ""
+
+
+def add_lab(course, name, *changes):
+    source = course.folder("source", name)
+    if not source.exists():
+        shutil.copytree(course.folder("source", LAB), source)
+    for old, new in changes:
+        replace_in(source / "lab.ipynb", old, new)
+
+
+def commit(course):
+    holdout(course, "release")
+    git(course.root, "add", "-A")
+    git(course.root, "commit", "-qm", "Edit")
+
+
+def rubrics(course):
+    with course.gradebook() as gradebook:
+        return [row.notebook for row in gradebook.db.execute(tables.RUBRICS.select())]
+
+
+def add_rubric(course):
+    row = {"lab": LAB, "notebook": LAB, "cell": "why", "number": 1, "content": []}
+    with course.gradebook() as gradebook:
+        gradebook.db.execute(tables.RUBRICS.insert(), row | Act("edit", "ta").columns)
+        gradebook.db.commit()
+
+
+@pytest.mark.parametrize("committed", [True, False])
+def test_generated_files_never_conflict(clones, tmp_path, committed):
+    upstream, _ = clones
+    add_lab(upstream, "other")
+    with source_cells(upstream) as cells:
+        cells["setup"].source += "\nimport tests"
+    (upstream.root / "tests.py").write_text("A = 1\n# %% Lab: none\n\n\n# %% Lab: lab\nB = 1\n")
+    commit(upstream)
+    git(tmp_path, "clone", "-q", upstream.root, "fork")
+    fork = Course.load(tmp_path / "fork")
+    for setting in (["user.name", "staff"], ["user.email", "staff@example.org"]):
+        git(fork.root, "config", *setting)
+    replace_in(upstream.root / "tests.py", "A = 1", "A = 2")
+    commit(upstream)
+    add_lab(fork, "other", ("2468", "2 * 1234"))
+    if committed:  # The lines are apart in tests.py, and next to each other in the lab's copy.
+        replace_in(fork.root / "tests.py", "B = 1", "B = 2")
+        commit(fork)
+    else:
+        holdout(fork, "release")
+        (fork.folder("release", LAB) / "tests.py").write_text("stale")
+        (fork.folder("release", LAB) / "data/numbers.txt").unlink()
+
+    assert "Pulled." in holdout(fork, "pull")
+
+    assert "A = 2" in (fork.folder("release", LAB) / "tests.py").read_text()
+    assert "2 * 1234" in str(stored_cells(fork, "other"))
+    assert holdout(fork, "release") == "lab: up to date\nother: up to date\n"
+    if committed:
+        assert git(fork.root, "status", "--short") == ""
+        assert len(git(fork.root, "log", "-1", "--format=%p").split()) == 2
+        git(tmp_path, "clone", "-q", fork.root, "third")
+        assert ": released" not in holdout(tmp_path / "third", "release")
+
+
+def test_a_conflict_in_a_source_is_named_and_changes_nothing(clones):
+    for course, words in zip(clones, ["Sum", "Total"], strict=True):
+        add_lab(course, LAB, ("Add up", words))
+        commit(course)
+    said = holdout(course, "pull", status=1)
+    assert "conflict in:\n  source/lab/lab.ipynb\nMerge" in said
+    assert git(course.root, "status", "--short") == ""
+
+
+def test_a_pull_that_removes_a_marked_question_needs_consent(clones):
+    colleague, live = clones
+    with source_cells(colleague) as cells:
+        del cells["why"]
+    commit(colleague)
+    head = git(live.root, "rev-parse", "HEAD")
+    assert "run `holdout pull --drop why`" in holdout(live, "pull", status=1)
+    assert git(live.root, "rev-parse", "HEAD") == head and exported(live)[WHO]["score"] == "7"
+    assert "why was removed" in holdout(live, "pull", "--drop", "why")
+    assert "lost" not in holdout(live, "grade", LAB)
+    assert exported(live)[WHO]["score"] == "5"
+
+
+@pytest.mark.parametrize("command", [["pull"], ["release", LAB]])
+def test_a_renamed_notebook_keeps_its_marks_and_rubrics(clones, command):
+    colleague, live = clones
+    add_rubric(live)
+    source = (colleague if command == ["pull"] else live).folder("source", LAB)
+    (source / "lab.ipynb").rename(source / "week 1.ipynb")
+    if command == ["pull"]:
+        commit(colleague)
+    said = holdout(live, *command, status=1)
+    assert f"run `holdout {' '.join(command)} --rename lab 'week 1'`" in said
+    assert "is now week 1.ipynb" in holdout(live, *command, "--rename", "lab", "week 1.ipynb")
+    holdout(live, "grade", LAB)
+    row = exported(live)[WHO]
+    assert (row["score"], row["comments"], rubrics(live)) == ("7", "why: Well put.", ["week 1"])
+    assert [path.name for path in live.folder("feedback", LAB, WHO).glob("*.html")] == [
+        "week 1.html"
+    ]
+
+
+@pytest.mark.parametrize("committed", [False, True])
+def test_rubrics_outlast_a_new_term_and_a_pull(clones, tmp_path, committed):
+    colleague, live = clones
+    add_rubric(live)
+    holdout(live, "new-term", "--to", tmp_path / "spring")
+    if committed:
+        git(live.root, "commit", "-qm", "Rubrics", "gradebook.db")
+    push_a_fix(colleague)
+    assert "went from 3 to 4 points" in holdout(live, "pull")
+    assert rubrics(live) == [LAB]
+
+
+@pytest.mark.parametrize("words", [["release"], ["restore"], ["pull"], ["new-term"]])
+def test_a_command_waits_for_the_labs_turn(clones, words):
+    colleague, live = clones
+    push_a_fix(colleague)
+    with contextlib.ExitStack() as stack:
+        with live.changing(LAB):
+            waiting = stack.enter_context(started(live, "holdout", *words, stderr=subprocess.PIPE))
+            assert b"Waiting for another command" in waiting.stderr.readline()
+        assert waiting.wait() == 0
 
 
 def test_a_pull_that_git_refuses_changes_nothing(clones):
@@ -139,6 +270,65 @@ def test_the_archive_of_a_course_with_a_header_can_export(tmp_path, monkeypatch)
     mark(course, WHO, 2)
     holdout(course, "new-term", "--to", tmp_path / "spring")
     assert exported(Course.load(tmp_path / "spring"))[WHO]["score"] == "2"
+
+
+def test_the_archive_needs_nothing_of_the_live_course(course, tmp_path):
+    for name in ("course/shared", "course/more", "outside"):
+        write_files(tmp_path / name, {"rows.txt": name.encode()})
+    (course.root / "minutes.txt").write_text("1")
+    nbformat.write(new_notebook(cells=[new_markdown_cell("Rules")]), tmp_path / "header.ipynb")
+    course = configure(
+        course,
+        "here = __import__('pathlib').Path(__file__).parent",
+        "c.Holdout.cell_seconds = 60 * int((here / 'minutes.txt').read_text())",
+        "c.Holdout.read_only = ['shared', str(here / 'more'), '../outside']",
+        "c.Holdout.environment = {'ROWS': str(here / 'more')}",
+        f"c.CourseDirectory.submitted_directory = {str(tmp_path / 'inbox')!r}",
+    )
+    words = ["generate_assignment", LAB, "-f", "--IncludeHeaderFooter.header=../header.ipynb"]
+    assert run(course, "nbgrader", *words).returncode == 0
+    submit(course, WHO, nbformat.read(course.folder("release", LAB) / "lab.ipynb", 4))
+    autograde(course)
+    mark(course, WHO, 2)
+    holdout(course, "new-term", "--to", tmp_path / "terms/spring")
+    remove(course.root, tmp_path / "header.ipynb", tmp_path / "inbox")
+    archive = Course.load(tmp_path / "terms/spring")
+    assert exported(archive)[WHO]["score"] == "2"
+    autograde(archive, force=True)
+    assert exported(archive)[WHO]["score"] == "2"
+
+
+@pytest.mark.parametrize("step", ["copy_term", "remove", "_empty_gradebook", "_wipe"])
+def test_an_interrupted_new_term_finishes_when_run_again(graded, tmp_path, monkeypatch, step):
+    mark(graded, WHO, 2)
+    real = getattr(terms, step)
+
+    def interrupt(*words):
+        if step == "remove":
+            real(*words)
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr(terms, step, interrupt)
+        holdout(graded, "new-term", "--to", tmp_path / "spring", status=1)
+    if step != "copy_term":
+        assert "Run it again" in holdout(graded, "grade", LAB, status=1)
+    holdout(graded, "new-term", "--to", tmp_path / "spring")
+    assert not read_students(graded) and not graded.students("submitted", LAB)
+    assert holdout(graded, "release") == "lab: up to date\n"
+    assert exported(Course.load(tmp_path / "spring"))[WHO]["score"] == "7"
+
+
+def test_backups_follow_a_course_that_is_moved_but_not_its_copy(clones, tmp_path):
+    _, live = clones
+    copy = copy_course(live, tmp_path / "copy")
+    holdout(copy, "new-term")
+    moved = Course.load(shutil.move(live.root, tmp_path / "renamed"))
+    (moved.root / "gradebook.db").unlink()
+    shutil.rmtree(moved.state)
+    assert holdout(copy, "restore", "--list") == ""
+    holdout(moved, "restore")
+    assert exported(moved)[WHO]["score"] == "7"
 
 
 def test_a_new_term_is_no_loss_to_a_colleague_with_backups_of_the_old(graded, tmp_path):

@@ -9,26 +9,32 @@ from holdout.cli.opening import FILE, chosen_labs, open_course, open_lab
 from holdout.errors import HoldoutError
 
 if TYPE_CHECKING:
-    from holdout.course import Course
+    from holdout.course import Consent, Course
 
 _VISIBILITY = {
     "after-publishing": "after_published",
     "after-due-date": "after_due_date",
     "at-once": "visible",
 }
+drop_option = click.option(
+    "--drop", multiple=True, metavar="CELL", help="Let this removed question's marks go with it."
+)
+rename_option = click.option(
+    "--rename", multiple=True, nargs=2, metavar="OLD NEW", help="Keep a renamed notebook's marks."
+)
 _check_option = click.option(
     "--no-check", is_flag=True, help="Do not run the solution to see that it earns its points."
 )
 
 
-def release_labs(course: "Course", lab: str | None) -> None:
+def release_labs(course: "Course", lab: str | None, consent: "Consent | None" = None) -> None:
     """A lab that cannot be released does not stop the others."""
-    from holdout.course import update_release, users_mistake
+    from holdout.course import Consent, update_release, users_mistake
 
     failures = []
     for name in chosen_labs(course, lab):
         try:
-            update = update_release(course, name)
+            update = update_release(course, name, consent=consent or Consent())
         except Exception as error:
             if not (cause := users_mistake(error)):
                 raise
@@ -50,9 +56,13 @@ def release_labs(course: "Course", lab: str | None) -> None:
 
 @click.command()
 @click.argument("lab", required=False)
-def release(lab: str | None) -> None:
+@drop_option
+@rename_option
+def release(lab: str | None, drop: tuple[str, ...], rename: tuple[tuple[str, str], ...]) -> None:
     """Bring release/ and the gradebook up to date with source/."""
-    release_labs(open_course(), lab)
+    from holdout.course import Consent
+
+    release_labs(open_course(), lab, Consent(drop, rename))
 
 
 @click.command()

@@ -23,13 +23,15 @@ def load_course() -> "Course":
 
 def open_course(to_export: bool = False) -> "Course":
     """Says so if the gradebook has lost marks, and backs up any new ones."""
-    from holdout.course import back_up_new_marks, lost_marks, require_no_loss
+    from holdout.course import back_up_new_marks, lost_marks, require_no_loss, unfinished_term
 
     course = load_course()
     if to_export:
         require_no_loss(course)
     elif loss := lost_marks(course):
         click.echo(f"Warning: {loss}", err=True)
+    if unfinished := unfinished_term(course):
+        raise HoldoutError(unfinished)
     back_up_new_marks(course)
     return course
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from holdout.cli.handing_out import release_labs
+from holdout.cli.handing_out import drop_option, release_labs, rename_option
 from holdout.cli.opening import load_course, open_course
 
 
@@ -26,7 +26,8 @@ def restore(backup: Path | None, listing: bool, dismiss: bool) -> None:
         dismiss_loss(course)
         click.echo(f"The gradebook stays as it is. Backups are in {backups_folder(course)}.")
     else:
-        restored, replaced = restore_backup(course, backup)
+        with course.changing(*course.labs()):
+            restored, replaced = restore_backup(course, backup)
         click.echo(f"Restored {restored}.")
         if replaced:
             click.echo(f"The gradebook that it replaced is kept as {replaced}.")
@@ -34,12 +35,18 @@ def restore(backup: Path | None, listing: bool, dismiss: bool) -> None:
 
 
 @click.command()
-def pull() -> None:
+@drop_option
+@rename_option
+def pull(drop: tuple[str, ...], rename: tuple[tuple[str, str], ...]) -> None:
     """Run `git pull` without touching the live gradebook, then release what changed."""
-    from holdout.course import pull_commits
+    from holdout.course import Consent, Pull
 
-    click.echo("Pulled." if pull_commits(open_course()) else "There was nothing new to pull.")
-    release_labs(load_course(), None)  # With the config that was pulled.
+    course, consent = open_course(), Consent(drop, rename)
+    with course.changing(*course.labs()):
+        pulling = Pull(course)
+        click.echo("Pulled." if pulling.merge(consent) else "There was nothing new to pull.")
+        release_labs(load_course(), None, consent)  # With the config that was pulled.
+        pulling.commit_release()
 
 
 @click.command()
@@ -48,9 +55,11 @@ def pull() -> None:
 )
 def new_term(to: Path | None) -> None:
     """Archive the students, their work and their marks, and leave a clean course."""
-    from holdout.course import start_new_term
+    from holdout.course import lost_marks, start_new_term
 
-    course = open_course()
+    course = load_course()
+    if loss := lost_marks(course):
+        click.echo(f"Warning: {loss}", err=True)
     click.echo(
         f"The term is archived in {start_new_term(course, to)}, which is a course of its own."
     )

@@ -45,17 +45,18 @@ from holdout.course.labs.release import (
     release,
     update_release,
 )
+from holdout.course.labs.removals import Consent
 from holdout.course.labs.secrets import SHORTEST_SECRET, secret_blocks, squeezed
 from holdout.course.labs.selfchecks import BESIDE_THE_LABS, SELF_CHECKS
 from holdout.course.labs.stray_notebooks import refuse_stray_notebooks
-from holdout.course.labs.trial_release import TrialRelease, trial_release
+from holdout.course.labs.trial_release import TrialRelease, copy_release_options, trial_release
 from holdout.course.reconciling import copy_penalties, reconcile
 from holdout.course.sandbox_access import (
     read_only_folders,
     require_harmless_variables,
     secret_places,
 )
-from holdout.course.settings import Holdout, limits, refuse_other_execute_settings
+from holdout.course.settings import Holdout, limits, refuse_other_execute_settings, shared_folder
 from holdout.course.standing import Hold, Standing
 from holdout.course.students import Enrolled, enrol, read_students
 from holdout.course.submissions.deadlines import (
@@ -105,6 +106,6 @@ from holdout.course.upkeep.git import (
     guard_gradebook,
     keep_out_of_git,
 )
-from holdout.course.upkeep.pulling import pull_commits
-from holdout.course.upkeep.terms import start_new_term
+from holdout.course.upkeep.pulling import Pull
+from holdout.course.upkeep.terms import start_new_term, unfinished_term
 from holdout.course.user_errors import users_mistake

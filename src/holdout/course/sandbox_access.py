@@ -5,7 +5,8 @@ import tempfile
 from pathlib import Path
 
 from holdout.course.folders import CONFIG_FILE, Course
-from holdout.course.upkeep.backup_folder import backups_folder
+from holdout.course.settings import shared_folder
+from holdout.course.upkeep.backup_folder import data_folder
 from holdout.course.upkeep.git import gradebook_file
 from holdout.errors import HoldoutError
 
@@ -22,16 +23,23 @@ def secret_places(course: Course) -> list[Path]:
         *course.result_folders,
         *(course.root / name for name in (".git", "staff", CONFIG_FILE)),
         gradebook_file(course.directory.db_url),
-        backups_folder(course).parents[1],
+        data_folder(),
         Path(course.config.Exchange.get("root", _STOCK_EXCHANGE)),
     ]
     return sorted({path.resolve() for path in places if path} - {course.root.resolve()})
 
 
 def read_only_folders(course: Course) -> tuple[str, ...]:
-    folders = [
-        os.path.abspath(course.root / os.path.expanduser(name))
-        for name in course.settings.read_only
+    names = course.settings.read_only
+    folders = [str(shared_folder(course.config, name)) for name in names]
+    # Students' code may spell out the place from which an archive's folder was copied.
+    folders += [
+        n
+        for n in names
+        if os.path.isabs(n)
+        and n in course.settings.moved_folders
+        and os.path.exists(n)
+        and n not in folders
     ]
     for folder in folders:
         if not os.path.exists(folder):

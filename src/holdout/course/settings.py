@@ -40,6 +40,9 @@ class Holdout(Configurable):
         config=True
     )
     read_only = List(Unicode(), help="More folders that students' code may read.").tag(config=True)
+    moved_folders = Dict(
+        Unicode(), help="Set by `holdout new-term`: where an archive has those of `read_only`."
+    ).tag(config=True)
     environment = Dict(Unicode(), help="Variables for students' code.").tag(config=True)
     confine = Bool(True, help="False runs students' code with your rights.").tag(config=True)
     reuse_fits = Bool(True, help="Share fits, and spare illustrations.").tag(config=True)
@@ -82,7 +85,10 @@ def marking_settings(config: Config, lab: str) -> dict[str, Any]:
         "kernel": stock.kernel_name,
         "ignored_stderr": stderr.pattern if stderr.enabled else "",
         "confine": settings.confine,
-        "read_only": [(name, _contents(config, name)) for name in sorted(settings.read_only)],
+        "read_only": [
+            (name, sampled_digest(shared_folder(config, name)))
+            for name in sorted(settings.read_only)
+        ],
         "environment": dict(settings.environment),
     }
 
@@ -98,8 +104,10 @@ def refuse_other_execute_settings(config: Config) -> None:
             )
 
 
-def _contents(config: Config, shared: str) -> str:
-    return sampled_digest(Path(CourseDirectory(config=config).root, os.path.expanduser(shared)))
+def shared_folder(config: Config, name: str) -> Path:
+    """Where one of `read_only` is."""
+    place = os.path.expanduser(Holdout(config=config).moved_folders.get(name, name))
+    return Path(os.path.abspath(Path(CourseDirectory(config=config).root, place)))
 
 
 def _set_for_execute(config: Config) -> set[str]:

@@ -13,6 +13,7 @@ from holdout.course.gradebook import stored_cells as cells
 from holdout.course.gradebook.marks import note_scores
 from holdout.course.labs.lab import Lab, read_lab
 from holdout.course.labs.leaks import note_files
+from holdout.course.labs.removals import NO_CONSENT, Consent, Removal
 from holdout.course.labs.selfchecks import copy_self_checks, self_checks
 from holdout.course.labs.stray_notebooks import refuse_stray_notebooks
 from holdout.course.labs.trial_release import (
@@ -23,7 +24,7 @@ from holdout.course.labs.trial_release import (
 )
 from holdout.course.upkeep.backups import back_up
 from holdout.errors import HoldoutError
-from holdout.files import digest, replace_file, replacing
+from holdout.files import digest, remove, replace_file, replacing
 from holdout.version import own_version
 
 
@@ -34,7 +35,9 @@ class Update:
     notices: list[str]  # On the files that were left out.
 
 
-def update_release(course: Course, lab: str, *, unasked: bool = False) -> Update | None:
+def update_release(
+    course: Course, lab: str, *, unasked: bool = False, consent: Consent = NO_CONSENT
+) -> Update | None:
     """Release the lab again if its source has changed. `unasked`: on the way to grading."""
     with course.changing(lab):
         copy_self_checks(course, lab)
@@ -43,18 +46,18 @@ def update_release(course: Course, lab: str, *, unasked: bool = False) -> Update
         with trial_release(course, lab) as trial:
             if _stamp_if_released(trial):
                 return None
-        return _release(course.converter(GenerateAssignment, lab), lab, unasked)
+        return _release(course.converter(GenerateAssignment, lab), lab, unasked, consent)
 
 
 def release(converter: GenerateAssignment, lab: str) -> Update:
     """With the converter's own settings, whether anything has changed or not."""
     with Course.of(converter).changing(lab):
         note_options(Course.of(converter), lab)
-        return _release(converter, lab, unasked=False)
+        return _release(converter, lab, unasked=False, consent=NO_CONSENT)
 
 
-def _release(converter: GenerateAssignment, lab: str, unasked: bool) -> Update:
-    """Whole or not at all. No mark given by hand is ever lost."""
+def _release(converter: GenerateAssignment, lab: str, unasked: bool, consent: Consent) -> Update:
+    """Whole or not at all."""
     course, pattern = Course.of(converter), converter.coursedir.notebook_id
     folder = course.folder("release", lab)
     converter.notebooks = sorted(map(str, course.folder("source", lab).glob(f"{pattern}.ipynb")))
@@ -64,15 +67,18 @@ def _release(converter: GenerateAssignment, lab: str, unasked: bool) -> Update:
         old = cells.stored_cells(course, lab)
         kept = {name: old[name] for name in old.keys() - trial.masters.keys() if pattern != "*"}
         refuse_stray_notebooks(course, lab, trial.masters, known=old.keys() if unasked else None)
-        backup = None
+        backup, renames = None, dict[str, str]()
         with replacing(folder) as (draft, put_in_place):
             if pattern != "*" and folder.exists():
                 shutil.copytree(folder, draft, copy_function=shutil.copyfile)  # Not read-only.
             shutil.copytree(trial.folder, draft, dirs_exist_ok=True)
             if not converter.no_database:
-                backup = _store(trial, old, kept, converter.create_assignment)
+                backup, renames = _store(trial, old, kept, converter.create_assignment, consent)
                 note_files(course, lab)
             put_in_place()
+        for name in old.keys() - kept.keys() - trial.masters.keys() if backup else ():
+            students = course.students("feedback", lab)  # Their old pages would still go out.
+            remove(*(course.folder("feedback", lab, who) / f"{name}.html" for who in students))
     converter.set_permissions(lab, ".")
     converter.run_post_convert_hook()
     if pattern == "*" and not converter.no_database:
@@ -82,7 +88,10 @@ def _release(converter: GenerateAssignment, lab: str, unasked: bool) -> Update:
         notices.append(
             f"To release such a file, list it: c.Holdout.public_files = {{{lab!r}: ['FILE']}}"
         )
-    return Update(cells.describe_changes(old, kept | trial.cells) if old else {}, backup, notices)
+    changes = {f"{was}.ipynb": f"is now {now}.ipynb" for was, now in renames.items()}
+    old = {renames.get(name, name): rows for name, rows in old.items()}
+    changes |= cells.describe_changes(old, kept | trial.cells) if old else {}
+    return Update(changes, backup, notices)
 
 
 def is_released(course: Course, lab: str) -> bool:
@@ -150,12 +159,16 @@ def _stamp_if_released(trial: TrialRelease) -> bool:
 
 
 def _store(
-    trial: TrialRelease, old: dict[str, cells.Rows], kept: dict[str, cells.Rows], create: bool
-) -> Path | None:
-    """`kept` are the notebooks that this release leaves alone. Returns the backup, if any."""
+    trial: TrialRelease,
+    old: dict[str, cells.Rows],
+    kept: dict[str, cells.Rows],
+    create: bool,
+    consent: Consent = NO_CONSENT,
+) -> tuple[Path | None, dict[str, str]]:
+    """`kept` are the notebooks that this release leaves alone. Returns any backup and new names."""
     course, lab, new = trial.course, trial.name, kept | trial.cells
     if new == old:
-        return None
+        return None, {}
     backup = None
     with course.gradebook() as gradebook:
         if not (assignment := cells.find_lab(gradebook.db, lab)):
@@ -163,19 +176,19 @@ def _store(
                 raise HoldoutError(f"No assignment called '{lab}' exists in the database.")
             assignment = api.Assignment(name=lab, course_id=gradebook.course_id)
             gradebook.db.add(assignment)
+        removal = Removal(assignment, old, new, consent)
         if assignment.submissions:
-            if endangered := cells.endangered_marks(assignment, new):
+            if refusal := removal.refusal("holdout", "release", lab):
                 raise HoldoutError(
-                    f"The source of {lab} no longer fits what was marked by hand:\n"
-                    + "".join(f"  {line}\n" for line in endangered)
-                    + "The release and the gradebook are as they were. "
-                    "Change or clear these marks, or undo the edit."
+                    f"{lab} was not released, since its source no longer fits what was marked by "
+                    f"hand:\n{refusal}\nOr undo the edit."
                 )
             backup = back_up(course)
             note_scores(gradebook, lab)
+        removal.rename_notebooks(gradebook.db)
         cells.store_cells(gradebook.db, assignment, trial.masters, leave=kept.keys())
         gradebook.db.commit()
-    return backup
+    return backup, removal.renames
 
 
 def _is_stamped(course: Course, lab: str) -> bool:

@@ -90,6 +90,19 @@ def release_config(course: Course, lab: str) -> Config:
     return config
 
 
+def copy_release_options(course: Course, other: Course) -> None:
+    """So that a copy of the course releases alike, wherever the header and the footer are."""
+    for lab in course.labs():
+        options = course.read_fact(_options_key(lab)) or {}
+        frame = release_config(course, lab).IncludeHeaderFooter
+        for end in filter(frame.get, ("header", "footer")):
+            if (path := course.root / frame[end]).is_file():
+                name = f".frames/{lab}/{end}.ipynb"
+                replace_file(other.root / name, path.read_bytes())
+                options.setdefault("IncludeHeaderFooter", {})[end] = name
+        other.write_fact(_options_key(lab), options or None)
+
+
 def _options_key(lab: str) -> str:
     return f"files:{lab}:options"
 

@@ -2,6 +2,7 @@
 
 import functools
 import logging
+import os
 import re
 import shutil
 import subprocess
@@ -25,11 +26,16 @@ def gradebook_file(url: str | URL) -> Path | None:
     return Path(url.database or "").resolve() if in_a_file else None
 
 
-def git(folder: Path, *words: str | Path) -> subprocess.CompletedProcess[str]:
+def git(
+    folder: Path, *words: str | Path, index: Path | None = None
+) -> subprocess.CompletedProcess[str]:
     command = ["git", "--literal-pathspecs", "-C", folder, *words]
     if not shutil.which("git"):
         return subprocess.CompletedProcess(command, 1, "", "git is not installed.")
-    return subprocess.run(command, capture_output=True, encoding="utf-8", errors="replace")
+    variables = os.environ | ({"GIT_INDEX_FILE": str(index)} if index else {})
+    return subprocess.run(
+        command, env=variables, capture_output=True, encoding="utf-8", errors="replace"
+    )
 
 
 def guard_gradebook(url: str | URL) -> None:
