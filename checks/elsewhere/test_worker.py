@@ -9,7 +9,6 @@ from datetime import datetime
 from importlib import metadata
 from pathlib import Path
 
-import msgpack
 import psutil
 import pytest
 from courses import (
@@ -28,13 +27,13 @@ from courses import (
 )
 from hypothesis import given
 from hypothesis import strategies as st
-from nbformat import NotebookNode
+from nbformat import NotebookNode, from_dict
 from nbgrader.converters import NbGraderException
 from processes import command, started, until
 from seeded import seeded
 
 import holdout
-from holdout.course import read_standings
+from holdout.course import Graded, Result, read_standings
 from holdout.course.submissions.reading import Work
 from holdout.grading.backends import link
 from holdout.grading.backends.messages import decode, encode
@@ -198,31 +197,25 @@ def test_an_answer_cannot_write_outside_the_students_folder(tmp_path):
 
 
 _TEXT = st.text(st.characters(), max_size=5)  # With lone surrogates, as odd file names have.
-_KEYS = st.none() | st.booleans() | st.integers() | _TEXT | st.binary(max_size=5)
 _VALUES = st.recursive(
-    _KEYS | st.floats() | st.integers(2**64) | st.frozensets(_KEYS, max_size=1),
-    lambda inner: (
-        st.lists(inner)
-        | st.tuples(inner, inner)
-        | st.dictionaries(_KEYS, inner)
-        | st.dictionaries(_TEXT, inner).map(NotebookNode)
-    ),
+    st.none() | st.booleans() | st.integers() | st.floats() | st.integers(2**64) | _TEXT,
+    lambda inner: st.lists(inner) | st.dictionaries(_TEXT, inner),
     max_leaves=8,
 )
 
 
 @seeded()
-@given(_VALUES)
-def test_values_arrive_as_they_were_sent(value):
-    sent = Work({"a": value}, datetime(2027, 3, 1, 17, 0, 0, 5), "")
-    assert repr(decode(encode(sent))) == repr(sent)
-    assert type(decode(encode(value))) is type(value)
+@given(_VALUES, st.dictionaries(_TEXT, st.binary(max_size=5)))
+def test_values_arrive_as_they_were_sent(value, files):
+    graded = Graded(from_dict({"cells": [{"value": value}]}), {"a": 0.5, "b": None}, {})
+    sent = Result({"lab": graded}, [], files, datetime(2027, 3, 1, 17, 0, 0, 5), "", {})
+    arrived = decode(encode(sent), Result)
+    assert repr(arrived) == repr(sent)
+    assert type(arrived.notebooks["lab"].notebook.cells[0]) is NotebookNode
 
 
-def test_a_message_builds_only_the_records_of_a_job():
-    with pytest.raises(KeyError):
-        decode(msgpack.packb({msgpack.ExtType(0, b""): "pathlib.Path"}))
+def test_a_message_builds_only_what_its_reader_names():
+    with pytest.raises(ValueError, match="files"):
+        decode(encode({"files": {"a": 1}, "timestamp": None, "fingerprint": ""}), Work)
     with pytest.raises(ValueError):
-        decode(pickle.dumps(Work({}, None, "")))
-    with pytest.raises(TypeError, match="not plain data"):
-        encode(Path("a"))
+        decode(pickle.dumps(Work({}, None, "")), Work)

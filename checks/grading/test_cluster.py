@@ -1,10 +1,24 @@
+import sys
+
 import pytest
-from courses import HOLDOUT_ON, LAB, answered, autograde, make_course, marks, slow_answers, submit
+from courses import (
+    HOLDOUT_ON,
+    LAB,
+    answered,
+    autograde,
+    cell,
+    make_course,
+    marks,
+    slow_answers,
+    small_lab,
+    submit,
+)
 from distributed import LocalCluster
 from nbgrader.converters import NbGraderException
 from psutil import Process
 
 from holdout.course import read_standings
+from holdout.grading.backends.cluster import Cluster
 
 
 def cluster_of(workers):
@@ -13,9 +27,9 @@ def cluster_of(workers):
     )
 
 
-def course_on(cluster, root):
+def course_on(cluster, root, cells=None):
     setting = f"c.Holdout.scheduler = {cluster.scheduler_address!r}\n"
-    return make_course(root, config=HOLDOUT_ON + setting)
+    return make_course(root, cells, config=HOLDOUT_ON + setting)
 
 
 def test_a_cluster_finishes_the_class_although_a_worker_is_killed(tmp_path):
@@ -37,6 +51,23 @@ def test_a_cluster_finishes_the_class_although_a_worker_is_killed(tmp_path):
     assert all(servers), "each worker grades in a server of its own"
     assert all(marks(course, each)["total-test"] == 3 for each in students)
     assert course.students("autograded", LAB) == students
+
+
+def test_a_worker_with_another_version_of_a_library_is_refused(tmp_path, monkeypatch):
+    (about := tmp_path / "other/numpy-1.0.dist-info").mkdir(parents=True)
+    (about / "METADATA").write_text("Name: numpy\nVersion: 1.0\n")
+    cells = [*small_lab(), cell("given", "import numpy")]
+    with cluster_of(1) as cluster, cluster.get_client() as client:
+        course = course_on(cluster, tmp_path / "course", cells)
+        submit(course, "only", answered(course))
+        client.run(lambda: sys.path.insert(0, str(about.parent)))
+        with pytest.raises(NbGraderException, match="worker at tcp:.* has numpy 1.0, .* numpy=="):
+            autograde(course)
+        # As for one that joins after the first look at them all.
+        monkeypatch.setattr(Cluster, "_refuse_other_versions", lambda _: None)
+        with pytest.raises(NbGraderException, match="not graded"):
+            autograde(course)
+    assert course.students("autograded", LAB) == []
 
 
 def test_a_scheduler_with_no_workers_gets_a_message(tmp_path, monkeypatch):

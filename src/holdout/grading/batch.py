@@ -141,7 +141,7 @@ def _grade_students(
         return work
 
     with (
-        open_pool(course, task, len(due)) as pool,
+        open_pool(course, task) as pool,
         contextlib.closing(Committer(converter, task)) as committer,
         contextlib.chdir(course.root),  # Where nbgrader runs the hooks.
     ):

@@ -20,10 +20,11 @@ MOST_BYTES = 256 * MB  # For a course. Those that were used longest ago go first
 def with_kept_recording(course: Course, task: Task) -> Task:
     if _is_kept(task):
         # A file that is damaged, or another version's, is recorded again.
-        with contextlib.suppress(OSError, ValueError, TypeError, KeyError):
+        with contextlib.suppress(OSError, ValueError):
             path = _path(course, task)
             checksum, _, content = path.read_bytes().partition(b"\n")
-            if checksum == _checksum(content) and isinstance(kept := decode(content), Recording):
+            if checksum == _checksum(content):
+                kept = decode(content, Recording)
                 path.touch()
                 return dataclasses.replace(task, recording=kept)
     return task

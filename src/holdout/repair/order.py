@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
+from holdout.notebook.code import Code, read_code
 from holdout.notebook.record import Repair
-from holdout.repair.code import Code, read_code
 from holdout.repair.draft import Draft
 from holdout.repair.parse import Piece
 

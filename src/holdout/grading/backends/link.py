@@ -46,8 +46,8 @@ class Link:
         """Of the worker's Holdout. It waits as long as a password or a cluster's queue takes."""
         return _awaited(self._greeting).decode(errors="replace").strip()
 
-    def ask(self, verb: str, *arguments: Any) -> Any:
-        request, answer = encode([verb, *arguments]), Future[bytes]()
+    def ask(self, verb: str, *arguments: Any, returns: Any) -> Any:
+        request, answer = encode([verb, arguments]), Future[bytes]()
         with self._changing:
             if self.lost.is_set():
                 raise Lost
@@ -55,7 +55,7 @@ class Link:
         self._outbox.put((number, request))
         content = _awaited(answer)
         try:
-            failure, value = decode(content)
+            failure, value = decode(content, tuple[str | None, returns | None])
         except Exception as error:
             raise HoldoutError("the worker's answer cannot be read") from error
         if failure is not None:

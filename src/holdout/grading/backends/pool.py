@@ -46,7 +46,7 @@ class Pool:
 
 
 @contextlib.contextmanager
-def open_pool(course: Course, task: Task, jobs: int = 0) -> Iterator[Pool]:
+def open_pool(course: Course, task: Task) -> Iterator[Pool]:
     """Wherever the course's settings send grading."""
     require_consent_to_run_unconfined(task)
     task = with_kept_recording(course, task)

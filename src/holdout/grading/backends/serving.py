@@ -1,22 +1,24 @@
 """`holdout worker`: takes requests on standard input, and answers them on standard output."""
 
 import contextlib
+import inspect
 import os
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from typing import IO, NoReturn
+from typing import IO, Any, NoReturn
 
 from holdout.course import Result, Work, users_mistake
 from holdout.grading.backends.local import LocalBackend
 from holdout.grading.backends.messages import (
     GREETING,
     PULSE,
+    as_type,
     decode,
     encode,
     read_messages,
     write_message,
 )
-from holdout.grading.backends.versions import installed_version
+from holdout.grading.backends.versions import installed_versions
 from holdout.grading.running import Notebooks
 from holdout.grading.task import Recording, Task
 from holdout.version import own_version
@@ -76,14 +78,16 @@ class _Service:
 
     def _answer(self, number: int, request: bytes) -> None:
         try:
-            verb, *arguments = decode(request)
-            answer = encode([None, getattr(self, f"on_{verb}")(*arguments)])
+            verb, arguments = decode(request, tuple[str, list[Any]])
+            method = getattr(self, f"on_{verb}")
+            kinds = (each.annotation for each in inspect.signature(method).parameters.values())
+            answer = encode([None, method(*map(as_type, arguments, kinds))])
         except Exception as error:
             answer = encode([users_mistake(error) or f"{type(error).__name__}: {error}", None])
         self._answers.send(number, answer)
 
     def on_versions(self, packages: list[str]) -> dict[str, str | None]:
-        return {name: installed_version(name) for name in packages}
+        return installed_versions(packages)
 
     def on_open(self, task: Task, cores: int) -> int:
         """Returns how many jobs it runs at once."""

@@ -1,7 +1,7 @@
 """Which Holdout and which libraries are installed here, as a worker has to have them."""
 
 import platform
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from importlib import metadata
 from pathlib import PurePosixPath
@@ -9,8 +9,10 @@ from pathlib import PurePosixPath
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
+from holdout.errors import HoldoutError
 from holdout.grading.task import Task
 from holdout.notebook.imports import imported_modules
+from holdout.version import own_version
 
 _MACHINE = {"arm64": "aarch64", "amd64": "x86_64"}.get(platform.machine().lower())
 _LINUX = {
@@ -28,6 +30,29 @@ def installed_version(name: str) -> str | None:
         return None
     # A label such as "+cpu" names a build. Some conda packages give no number but 0.0.0.
     return None if version == "0.0.0" else version.partition("+")[0]
+
+
+def installed_versions(packages: Iterable[str]) -> dict[str, str | None]:
+    return {name: installed_version(name) for name in packages}
+
+
+def refuse_other_holdout(theirs: str) -> None:
+    if theirs != (ours := own_version()):
+        raise HoldoutError(
+            f"It has Holdout {theirs}, and this machine has {ours}. Install the same on both."
+        )
+
+
+def refuse_other_libraries(
+    found: Mapping[str, str | None], needed: Mapping[str, str], there: str = "there"
+) -> None:
+    if wanted := {n: v for n, v in sorted(needed.items()) if found.get(n) != v}:
+        has = ", ".join(f"{n} {found[n]}" if found.get(n) else f"no {n}" for n in wanted)
+        pins = " ".join(f"{name}=={version}" for name, version in wanted.items())
+        raise HoldoutError(
+            f"It has {has}, and other versions than this machine's could change marks. "
+            f"Run this {there}: pip install {pins}"
+        )
 
 
 def libraries_of(task: Task) -> list[str]:

@@ -10,9 +10,9 @@ from typing import Any
 from holdout.course import Result, Work
 from holdout.errors import HoldoutError
 from holdout.grading.backends.link import Link, Lost
+from holdout.grading.backends.versions import refuse_other_holdout, refuse_other_libraries
 from holdout.grading.running import Notebooks
 from holdout.grading.task import Recording, Task
-from holdout.version import own_version
 
 _REPEATS = 2
 
@@ -43,7 +43,7 @@ class Worker:
     def prepare(self) -> None:
         try:
             self._refuse_other_versions()
-            self.cores = self._link.ask("open", self._task, self.cores)
+            self.cores = self._link.ask("open", self._task, self.cores, returns=int)
         except Lost:
             raise HoldoutError(
                 f"{self._command.name} ended with exit code {self._link.close()} before it took "
@@ -53,7 +53,7 @@ class Worker:
             raise HoldoutError(f"{self._command.name} cannot grade. {error}") from None
 
     def grade(self, job: Work) -> Result:
-        result = self._ask("grade", job)
+        result = self._ask("grade", job, Result)
         # These name files that we are about to write.
         outside = any(path.anchor or ".." in path.parts for path in map(Path, result.files))
         if outside or not result.notebooks.keys() <= set(self._task.notebooks):
@@ -61,22 +61,22 @@ class Worker:
         return result
 
     def run(self, notebooks: Notebooks) -> Notebooks:
-        return self._ask("run", notebooks)
+        return self._ask("run", notebooks, Notebooks)
 
     def newer_recording(self, key: str) -> Recording | None:
-        return self._ask("newer_recording", key)
+        return self._ask("newer_recording", key, Recording)
 
     def close(self) -> None:
         self._gone = "grading was stopped"
         self._link.close()
 
-    def _ask(self, verb: str, argument: Any) -> Any:
+    def _ask(self, verb: str, argument: Any, returns: Any) -> Any:
         with contextlib.suppress(Lost):
-            return self._living().ask(verb, argument)
+            return self._living().ask(verb, argument, returns=returns)
         with self._repeating:  # One at a time, so that a job that kills workers fails alone.
             for _ in range(_REPEATS):
                 with contextlib.suppress(Lost):
-                    return self._living().ask(verb, argument)
+                    return self._living().ask(verb, argument, returns=returns)
         raise HoldoutError(f"the worker died each of the {_REPEATS + 1} times that it ran this")
 
     def _living(self) -> Link:
@@ -99,15 +99,6 @@ class Worker:
             self._gone = f"the worker died, and did not start again. {error}"
 
     def _refuse_other_versions(self) -> None:
-        if (theirs := self._link.version()) != (ours := own_version()):
-            raise HoldoutError(
-                f"It has Holdout {theirs}, and this machine has {ours}. Install the same on both."
-            )
-        found = self._link.ask("versions", list(self._versions))
-        if wanted := {n: v for n, v in sorted(self._versions.items()) if found[n] != v}:
-            has = ", ".join(f"{n} {found[n]}" if found[n] else f"no {n}" for n in wanted)
-            pins = " ".join(f"{name}=={version}" for name, version in wanted.items())
-            raise HoldoutError(
-                f"It has {has}, and other versions than this machine's could change marks. "
-                f"Run this {self._command.there}: pip install {pins}"
-            )
+        refuse_other_holdout(self._link.version())
+        found = self._link.ask("versions", list(self._versions), returns=dict[str, str | None])
+        refuse_other_libraries(found, self._versions, self._command.there)

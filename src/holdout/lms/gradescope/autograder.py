@@ -41,7 +41,7 @@ class Autograder:
 
     @classmethod
     def read(cls, source: Path) -> "Autograder":
-        return cls(**decode((source / FILE).read_bytes()))
+        return decode((source / FILE).read_bytes(), cls)
 
     @property
     def points(self) -> tuple[float, float]:
@@ -51,7 +51,7 @@ class Autograder:
         return sum(map(worth, filter(is_test, cells))), sum(map(worth, by_hand))
 
     def to_bytes(self) -> bytes:
-        return encode(vars(self))
+        return encode(self)
 
 
 def make_autograder(course: Course, name: str, visibility: str, allowance: Allowance) -> Autograder:
