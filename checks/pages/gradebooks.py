@@ -29,7 +29,7 @@ def add_copies(course, student, answers):
     master = read_lab(course, LAB).masters[LAB]
     with course.gradebook() as gradebook:
         [graded] = gradebook.find_submission(LAB, student).notebooks
-        [card] = read_scorecards(gradebook, LAB, student)
+        [card] = read_scorecards(gradebook, LAB, [student])
         originals = {grade.name: (grade.cell_id, grade.auto_score) for grade in graded.grades}
         for name, answer in answers.items():
             submission = api.SubmittedAssignment(

@@ -103,3 +103,28 @@ def test_a_process_that_takes_the_whole_class_counts_each_student_once(course, m
     monkeypatch.setattr("holdout.pages.cores.usable_cores", lambda: 2)
     monkeypatch.setattr("holdout.pages.cores.ProcessPoolExecutor", one_process)
     assert "Doubling: 53 of the 56 who tried it" in write_report(course, LAB).read_text()
+
+
+def test_what_each_question_did(tmp_path):
+    def exercise(name, answer, points):
+        test = courses.hidden(f"assert {name} == {answer!r}")
+        return [
+            courses.cell(name, courses.solution(f"{name} = {answer!r}"), solution=True),
+            courses.cell(f"{name}-test", test, points=points),
+        ]
+
+    cells = [*exercise("hard", "a", 6), *exercise("fair", "b", 1), *exercise("unfair", "c", 1)]
+    course = courses.make_course(tmp_path, cells)
+    for student, copies, options in [("strong", 6, "abd"), ("weak", 3, "dcc"), ("odd", 0, "ddc")]:
+        answers = {
+            n: f"{n} = {o!r}" for n, o in zip(("hard", "fair", "unfair"), options, strict=True)
+        }
+        courses.submit(course, student, courses.answered(course, answers))
+        for number in range(copies):
+            courses.submit(course, f"{student}-{number}", courses.answered(course, answers))
+    courses.autograde(course)
+    page = report(course)
+    _, fair, unfair = page.select("#exercises tbody tr")
+    assert list(map(words, fair.select("li"))) == ["4 chose fair: c", "1 chose fair: d"]
+    assert [words(row.select("td")[-2]) for row in (fair, unfair)] == ["1.00", "-1.00"]
+    assert "Low score 5 students" in words(page.select_one("#look"))

@@ -8,7 +8,7 @@ from holdout.course import Course, Standing, adopt_marks, last_lab, read_standin
 from holdout.notebook.cells import is_question, worth
 from holdout.pages.cores import on_all_cores
 from holdout.pages.report.questions import sum_up
-from holdout.pages.report.students import CONCERNS, RowReader, histogram
+from holdout.pages.report.students import CONCERNS, RowReader, histogram, note_low_scores
 from holdout.pages.similar.pairs import find_pairs
 from holdout.pages.templates import render, write_page
 
@@ -36,6 +36,7 @@ def write_report(course: Course, lab: str, standings: dict[str, Standing] | None
     cells = (cell for master in masters.values() for cell in master.cells)
     out_of = sum(map(worth, filter(is_question, cells)))
     scores = [row.score for row in rows.values() if row.score is not None]
+    note_low_scores(list(rows.values()), out_of)
     concerns = {kind: [row for row in rows.values() if kind in row.concerns] for kind in CONCERNS}
     html = render(
         "report/page.html",

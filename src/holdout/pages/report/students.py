@@ -1,6 +1,7 @@
 """Each student's line on the class page, and the spread of their scores."""
 
 import math
+import statistics
 from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import quote
@@ -10,7 +11,7 @@ from holdout.errors import HoldoutError
 from holdout.pages.feedback.page import LabPages
 from holdout.pages.feedback.work import MarkedWork
 from holdout.pages.report.questions import QuestionResult, results_in
-from holdout.pages.templates import counted, write_page
+from holdout.pages.templates import counted, points, write_page
 
 # Why a student needs a look, the most pressing first.
 CONCERNS = (
@@ -23,6 +24,7 @@ CONCERNS = (
     "Flagged",
     "Untouched",
     "Missing",
+    "Low score",
     "Awaiting marking",
     "Repaired",
     "Excused",
@@ -119,6 +121,15 @@ class RowReader:
                 row.note("Changed after marking", f"{exercise.question.title}.")
         if card.awaiting:
             row.note("Awaiting marking", counted(len(card.awaiting), "answer"))
+
+
+def note_low_scores(rows: list[Row], out_of: float) -> None:
+    """Under half of the points, or two thirds of the median, counting what is left to mark."""
+    best = {row.id: row.score + row.pending for row in rows if row.score is not None}
+    bar = max(out_of / 2, statistics.median(best.values() or [0]) * 2 / 3)
+    for row in rows:
+        if best.get(row.id, bar) < bar and "Untouched" not in row.concerns:
+            row.note("Low score", f"{points(row.score or 0)} of {points(out_of)}.")
 
 
 def histogram(scores: list[float], out_of: float) -> list[int]:
