@@ -49,6 +49,9 @@ def add_copies(course, student, answers):
             nbformat.write(notebook, path)
             if card.run:
                 found = provenance.answers_in(notebook, master, {})
-                questions = {g.id: (found[n], card.marks[n].out_of) for n, g in grades.items()}
-                provenance.record(gradebook.db, copy.id, card.run, questions, set())
+                questions = {
+                    g.id: provenance.Answered(found[n], card.marks[n].out_of, g.auto_score)
+                    for n, g in grades.items()
+                }
+                provenance.record(gradebook.db, copy.id, card.run, questions)
         gradebook.db.commit()
