@@ -63,7 +63,7 @@ def serving(course, *words):
     """Run a server, and give the address with a token that it prints."""
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
     with started(course, *words, **pipes, text=True) as server:
-        addresses = (re.search(r"http://127\S+token=\w+", line) for line in server.stdout)
+        addresses = (re.search(r"https?://127\S+token=\w+", line) for line in server.stdout)
         yield next(filter(None, addresses))[0]
 
 

@@ -36,10 +36,10 @@ class Marker:
         return [words(each) for each in page.select(".history li > span:first-child")]
 
     def progress(self):
-        questions = self.service.overview()["questions"]
+        questions = self.service.overview(self.name)["questions"]
         return next(each for each in questions if each["id"] == self.asked.cell.id)
 
-    def give(self, students, plain="", items=(), note=None, action="marked", act=None):
+    def give(self, students, plain="", items=(), note=None, action="marked", act=None, **more):
         """`items` are places in the rubric. Returns the act, for an undo."""
         students = students.split()
         seen = {self.states[each]["id"]: self.states[each]["version"] for each in students}
@@ -50,6 +50,7 @@ class Marker:
             "plain": plain,
             "items": [self.items[place]["id"] for place in items],
             "repairs": self.sheet(students[0])["repairs"],
+            **more,
         }
         act = act or self._act()
         self.service.save(self.asked, act, seen, requests.read_mark_request(body))

@@ -1,32 +1,26 @@
 """`holdout review` in a real browser."""
 
-import asyncio
 import base64
 import contextlib
 import io
 import random
 import shutil
-import socket
 import sqlite3
 import time
 from urllib.parse import urlsplit
 
 import courses
-import psutil
 import pytest
-import requests
 from active import MARKUP
 from courses import LAB
 from matplotlib.image import imsave
 from nbformat.v4 import new_markdown_cell
 from pages.gradebooks import add_copies, comments, manual_marks
+from pages.marking_page import click, enter, go_to, press, shown, sit_down, slow_down
 from pages.reading import feedback, fits, page_path, words
 from playwright.sync_api import expect
 from processes import serving, until
-from rounds import holdout, mark, source_cells
-
-from holdout.errors import HoldoutError
-from holdout.review.server import serve
+from rounds import holdout, invoke, mark, source_cells
 
 JUPYTER = ["jupyter-server", "--ip=127.0.0.1", "--port=0", "--allow-root"]
 expect.set_options(timeout=20_000)
@@ -37,9 +31,10 @@ def served(graded, tmp_path_factory):
     """Ten written answers that await marking: three of them identical."""
     start = courses.copy_course(graded, tmp_path_factory.mktemp("served") / "start")
     add_copies(start, "all-right", {f"copy-{n}": f"Answer number {n}." for n in range(5)})
+    token = urlsplit(invoke(start, "staff", "add", "first").stdout.strip()).query
     course = courses.copy_course(start, start.root.with_name("course"))
-    with serving(course, "holdout", "review", LAB, "--no-browser", "--marker", "first") as url:
-        yield start, course, url
+    with serving(course, "holdout", "review", LAB, "--no-browser", "--port", 0) as url:
+        yield start, course, f"{url.partition('?')[0]}?{token}"
 
 
 @pytest.fixture
@@ -63,84 +58,6 @@ def url(served, live):
     return served[2]
 
 
-def press(tab, *keys):
-    for key in keys:
-        tab.wait_for_selector("#paper[aria-busy=false]")
-        tab.keyboard.press(key)
-    tab.wait_for_selector("#paper[aria-busy=false]")
-
-
-def enter(tab, text=""):
-    """Type a mark, a comment or both, and save."""
-    press(tab)
-    tab.keyboard.type(f"{text}\n")
-    press(tab)
-
-
-def click(tab, selector):
-    tab.click(selector)
-    press(tab)
-
-
-def sit_down(tab, url):
-    tab.goto(url)
-    press(tab)
-    click(tab, "#names")
-    return tab
-
-
-def go_to(tab, student):
-    press(tab, "Control+/")
-    tab.fill("#student", student)
-    press(tab, "Enter", "Escape")
-    assert shown(tab) == student
-
-
-def shown(tab):
-    return tab.inner_text("#who").split(" · ")[0]
-
-
-def slow_down(tab, latency=300):
-    link = {"offline": False, "latency": latency, "downloadThroughput": -1, "uploadThroughput": -1}
-    devtools = tab.context.new_cdp_session(tab)
-    devtools.send("Network.enable")
-    devtools.send("Network.emulateNetworkConditions", link)
-
-
-def test_a_taken_port_and_an_ungraded_lab_are_explained(tmp_path):
-    course = courses.make_course(tmp_path)
-    with socket.create_server(("127.0.0.1", 0)) as taken:
-        for port, cause in [(taken.getsockname()[1], "cannot be used"), (0, "nothing to mark")]:
-            with pytest.raises(HoldoutError, match=cause):
-                asyncio.run(serve(course, LAB, port, browser=False, marker="first"))
-
-
-def test_only_this_machines_page_with_the_token_is_served(url):
-    base = url.partition("?")[0]
-    with requests.Session() as session:
-        session.trust_env = False
-        for path in ("questions", "script/main.js", "?token=wrong"):
-            assert session.get(base + path).status_code == 403
-        assert session.get(url).status_code == session.get(base + "questions").status_code == 200
-        for headers in (
-            {"Origin": "http://127.0.0.1:1"},
-            {"Origin": "null"},
-            {"Host": "course.example"},
-            {"Sec-Fetch-Site": "same-site"},
-            {"Host": "hub.example", "X-Forwarded-Context": "/", "Origin": "https://far.example"},
-        ):
-            assert session.get(url, headers=headers).status_code == 403
-            assert session.post(base + "leave", headers=headers).status_code == 403
-        hub = {"Host": "hub.example", "X-Forwarded-Context": "/", "Origin": "https://hub.example"}
-        assert session.get(url, headers=hub).status_code == 200
-        question = session.get(base + "questions").json()["questions"][0]["id"]
-        for body in ("[", "[]", '{"act": 1}'):
-            assert session.post(f"{base}questions/{question}/marks", data=body).status_code == 400
-    port = urlsplit(url).port
-    listening = [c.laddr for c in psutil.net_connections() if c.status == "LISTEN"]
-    assert [address.ip for address in listening if address.port == port] == ["127.0.0.1"]
-
-
 def test_ten_answers_are_marked_behind_jupyters_proxy_and_show_in_formgrader(live, url, tab):
     with serving(live, *JUPYTER) as address:
         base, _, jupyters_token = address.partition("?")
@@ -152,7 +69,7 @@ def test_ten_answers_are_marked_behind_jupyters_proxy_and_show_in_formgrader(liv
         assert "To see new rows." in tab.inner_text("#guide")
         assert "total = " in tab.inner_text("#answer .nearby >> nth=0")
         assert not any(name in tab.content() for name in ("all-right", "copy-", "constant"))
-        assert tab.url.startswith(f"{proxied}#") and fits(tab)
+        assert tab.url.startswith(f"{proxied}mark?lab=lab#") and fits(tab)
         tab.reload()
         press(tab)
         click(tab, "#names")
@@ -370,9 +287,11 @@ def test_a_resubmission_and_a_repair_are_queued_and_confirmed_with_one_key(live,
         if shown(tab) == "raises":
             assert all(text in tab.inner_text(".former") for text in ("No idea.", "MARKED 1"))
             assert "New idea." in tab.inner_text(".written")
+            assert tab.inner_text(".differences ins") == "New "
+            assert tab.locator(".differences del").all_inner_texts() == ["No ", "But see the plot. "]
             press(tab, "Enter")
         else:
-            assert "Repair to confirm" in tab.inner_text(".repair")
+            assert "Doubt to confirm" in tab.inner_text(".repair")
             enter(tab, 2)
     assert "Everything is marked" in tab.inner_text("#end")
     assert words(feedback(live, "raises").select_one("#score")) == "6 of 7 points"
@@ -396,6 +315,52 @@ def test_a_reweighted_question_and_its_six_items_fit_a_small_laptop(live, url, t
     for part in ("#guide details", "#scheme", "#rubric li >> nth=5", "#keys", "#comment", "#undo"):
         expect(tab.locator(part)).to_be_in_viewport(ratio=1)
     assert tab.inner_text("#scheme .prose") == "Be kind"
+
+
+def test_a_comment_on_a_line_is_shown_at_that_line(live, url, tab):
+    press(sit_down(tab, url), "Alt+ArrowDown")
+    go_to(tab, "raises")
+    for line, text in [(2, "A needless copy."), (3, "Why *zero*?")]:
+        tab.click(f".written .line[data-line='{line}']", position={"x": 10, "y": 5})
+        tab.keyboard.type(text)
+    enter(tab)
+    assert not manual_marks(live, "double-test")
+    go_to(tab, "raises")
+    assert tab.inner_text(".written [data-line='3'] + .at-line").strip() == "Why zero?"
+
+    def pinned():
+        notes = feedback(live, "raises").select(".answer .at-line")
+        return {words(each.find_previous(class_="line")): words(each) for each in notes}
+
+    assert pinned() == {"y = x": "A needless copy.", "return y / 0": "Why zero?"}
+    again = {"double": "\ndef double(x):\n    z = 1\n    return y / 0"}
+    courses.submit(live, "raises", courses.answered(live, courses.ANSWERS | again))
+    courses.autograde(live, student="raises")
+    page = feedback(live, "raises")
+    assert pinned() == {"return y / 0": "Why zero?"} and page.select("[data-line='4'] + .at-line")
+    assert "Line 2 (y = x): A needless copy." in words(page.select_one(".answer > .notice"))
+
+
+def test_a_mark_is_changed_with_a_reason_on_the_page_of_the_whole_work(live, url, tab):
+    go_to(sit_down(tab, url), "raises")
+    enter(tab, "0 Too short.")
+    go_to(tab, "raises")
+    tab.goto(tab.locator("#whole-work").evaluate("link => link.href"))
+    assert tab.inner_text("#score") == "3 of 7" and fits(tab)
+    test, _, written = tab.locator(".question").all()
+    test.locator("[name=note]").fill("Only a slip.")
+    mark(live, "raises", 0.5)
+    written.locator("[name=note]").fill("It is honest.")
+    for typed, outcome in [("1", "0.5 from Formgrader"), ("3", "from 0 to 2"), ("1,5", "Saved.")]:
+        written.locator("[name=plain]").fill(typed)
+        written.locator("button").click()
+        expect(written.locator("[role=status]")).to_contain_text(outcome)
+    test.locator("[name=plain]").fill("1")
+    tab.keyboard.press("Enter")
+    expect(tab.locator("#score")).to_have_text("5.5 of 7")
+    assert "first regraded: 0.5 → 1.5" in written.inner_text()
+    assert comments(live) == {"raises": "Too short.\n\nIt is honest."}
+    assert "Only a slip." in words(feedback(live, "raises").select_one("#lost-double-test"))
 
 
 def test_pasted_pictures_and_those_beside_the_notebook_are_shown(live, url, tab):

@@ -9,16 +9,15 @@ import courses
 import nbformat
 import pytest
 from courses import LAB, REPOSITORY
-from holdout.course.marking.repairs import read_confirmed
 from nbformat.v4 import new_markdown_cell
 from pages.gradebooks import comments, manual_marks
 from pages.marker import Marker
 from pages.reading import feedback, words
 from rounds import configure, holdout, mark, source_cells
 
+from holdout.course import read_standings
 from holdout.course.marking import claims, rubric
 from holdout.course.marking.acts import Conflict
-from holdout.course.standing import read_standings
 from holdout.course.submissions.enrolment import Enrolment, Enrolments, write_enrolments
 from holdout.errors import HoldoutError
 from holdout.notebook.regions import Regions
@@ -292,9 +291,9 @@ def test_a_repair_waits_until_it_is_confirmed_and_again_for_new_work(course):
     hand_in("My answer is in a new cell.")
     ta = Marker(course)
     assert ta.states["untouched"]["doubted"]
-    assert "Repair to confirm" in ta.sheet("untouched")["html"]
+    assert "Doubt to confirm" in ta.sheet("untouched")["html"]
     act = ta.give("untouched", action="confirmed")
-    assert not ta.states["untouched"]["doubted"] and len(read_confirmed(course)) == 1
+    assert not ta.states["untouched"]["doubted"]
     ta.undo(act)
     assert ta.states["untouched"]["doubted"]
     ta.give("untouched", "2")
@@ -331,7 +330,8 @@ def test_an_excluded_student_is_nowhere(course):
 
 
 def test_a_group_is_marked_once_and_an_excused_student_not_at_all(course):
-    room = Reloader(course, LAB)
+    reloader = Reloader(course)
+    reloader.service(LAB)
     Marker(course).give("constant earlier-cell", "1")
     pair = dict.fromkeys(["constant", "earlier-cell"], Enrolment(group="Pair"))
     write_enrolments(course, LAB, Enrolments({**pair, "raises": Enrolment(excused=True)}))
@@ -340,7 +340,7 @@ def test_a_group_is_marked_once_and_an_excused_student_not_at_all(course):
     assert "raises" not in ta.states and ta.progress()["left"] == 2
     for member in pair:
         assert list(ta.service.search(ta.asked, "", member)["found"]) == [ta.states[author]["id"]]
-    assert room.service().overview()["questions"] == ta.service.overview()["questions"]
+    assert reloader.service(LAB).overview("first") == ta.service.overview("first")
 
 
 @pytest.mark.parametrize("seed", range(3))

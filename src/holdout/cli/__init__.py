@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from holdout.cli import authoring, decisions, handing_out, pages, rounds, upkeep, worker
+from holdout.cli import authoring, decisions, handing_out, pages, rounds, staff, upkeep, worker
 
 
 class _Commands(click.Group):
@@ -29,7 +29,7 @@ class _Commands(click.Group):
         *(authoring.init, authoring.check, authoring.data, authoring.demo),
         *(handing_out.release, handing_out.handout, handing_out.gradescope),
         *(rounds.import_, rounds.grade, rounds.export, worker.worker),
-        *(decisions.decide, decisions.excuse),
+        *(decisions.decide, decisions.excuse, staff.staff),
         *(pages.report, pages.term, pages.review, pages.similar, pages.leaderboard),
         *(upkeep.restore, upkeep.pull, upkeep.new_term),
     ],

@@ -3,6 +3,7 @@
 import contextlib
 import getpass
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -49,8 +50,24 @@ def term(table: Path | None) -> None:
 
 
 @click.command()
-@click.argument("lab")
-@click.option("--port", type=click.IntRange(0, 65535), default=0, help="Default: any free port.")
+@click.argument("lab", required=False)
+@click.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    help="Default: 8890. With LAB, any free port if that is taken.",
+)
+@click.option("--host", default="127.0.0.1", help="Where to listen. Default: this machine alone.")
+@click.option(
+    "--certfile",
+    type=click.Path(True, dir_okay=False, path_type=Path),
+    help="A certificate in PEM, for TLS.",
+)
+@click.option(
+    "--keyfile",
+    type=click.Path(True, dir_okay=False, path_type=Path),
+    help="Its key, if that is in another file.",
+)
+@click.option("--url", help="The https address by which staff reach it, such as a proxy's.")
 @click.option("--browser/--no-browser", default=True, help="Open the page.")
 @click.option(
     "--marker",
@@ -58,16 +75,19 @@ def term(table: Path | None) -> None:
     envvar="JUPYTERHUB_USER",
     help="Your name in the marks' history. Default: your login.",
 )
-def review(lab: str, port: int, browser: bool, marker: str | None) -> None:
-    """Mark LAB in your browser, one question at a time."""
+def review(lab: str | None, browser: bool, marker: str | None, **address: Any) -> None:
+    """Mark in your browser. Without LAB, it opens the home page of all labs."""
     import asyncio
 
+    from holdout.review.address import Address
     from holdout.review.server import serve
 
     with contextlib.suppress(KeyError, OSError):  # In a container, the user may have no name.
         marker = marker or getpass.getuser()
+    course = open_course()
+    lab = lab and course.require_lab(lab)
     with contextlib.suppress(KeyboardInterrupt):
-        asyncio.run(serve(*open_lab(lab), port, browser, marker or "TA"))
+        asyncio.run(serve(course, lab, Address(**address), browser, marker or "TA"))
 
 
 @click.command()

@@ -28,6 +28,7 @@ class Hold(Enum):
     EARLIER_RELEASE = "the work was done on an earlier release, which lacked an exercise"
     TIME_UNKNOWN = "it is late, and the penalty depends on a time that is not known"
     DOUBT = "the grader has a doubt for a TA to confirm"
+    SECOND_LOOK = "an answer awaits a second look"
     CONTEST_OPEN = "the challenge is still open"
     TO_CONFIRM = "an answer changed after it was marked"
     QUESTION_CHANGED = "a test or its points changed after a TA gave the mark"
@@ -238,6 +239,7 @@ def _pending(cards: list[Scorecard], facts: Facts) -> set[Hold]:
         Hold.EARLIER_RELEASE: any(undecided),
         Hold.TIME_UNKNOWN: lab.policy.is_unknown(facts.timing) and any(c.earned for c in cards),
         Hold.DOUBT: open_doubts(cards),
+        Hold.SECOND_LOOK: any(mark.second_look for card in cards for mark in card.marks.values()),
         Hold.CONTEST_OPEN: lab.contest_open,
     }
     by_hand = {_why_awaited(mark) for card in cards for mark in card.awaiting}

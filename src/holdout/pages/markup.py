@@ -33,7 +33,7 @@ _PLACE = '<img src="data:,{}">'  # Stands for the picture with that number.
 _TO_MATHML = LatexToMathML(allow_unreliable_rendering=True, fancy_error=False)
 _FORMATTER = HtmlFormatter(nowrap=True)
 _PLAIN = {Name, Operator, Punctuation, Whitespace}  # They get no colour, so they need no tag.
-_lexer = functools.lru_cache(16)(get_lexer_by_name)
+_lexer = functools.lru_cache(16)(functools.partial(get_lexer_by_name, stripnl=False))
 
 
 def prose(

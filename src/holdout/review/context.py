@@ -2,10 +2,8 @@
 
 from holdout.notebook.answers import Answers
 from holdout.notebook.cells import answers_of, is_test
-from holdout.pages.feedback.cells import ShownCell, ShownCells
+from holdout.pages.feedback.cells import REACH, ShownCell, ShownCells
 from holdout.pages.feedback.work import Exercise, MarkedWork
-
-_REACH = 12  # How many cells above an answer may still belong to it.
 
 
 def in_context(work: MarkedWork, exercise: Exercise) -> tuple[list[ShownCell], list[ShownCell]]:
@@ -22,7 +20,7 @@ def in_context(work: MarkedWork, exercise: Exercise) -> tuple[list[ShownCell], l
 
 def _nearby(work: MarkedWork, cells: ShownCells, index: int) -> list[ShownCell]:
     """The last answer in code, the last plot and the last output, nearest first."""
-    reach = list(enumerate(work.notebook.cells))[max(0, index - _REACH) : index]
+    reach = list(enumerate(work.notebook.cells))[max(0, index - REACH) : index]
     above = [cells[n] for n, cell in reach[::-1] if cell.cell_type == "code" and not is_test(cell)]
     answers = [cell for cell in above if cell.is_answer]
     plots = [cell for cell in above if any(output.picture for output in cell.outputs)]

@@ -13,10 +13,10 @@ class Doubts:
     def __init__(self, book: MarkBook, questions: list[ReviewQuestion]) -> None:
         self._book, self._questions = book, questions
 
-    def waiting(self) -> dict[str, set[str]]:
+    def waiting(self, only: str | None = None) -> dict[str, set[str]]:
         """The answers with a doubt that withholds the mark, by the id of their cell."""
         answers = defaultdict(set)
-        for card, doubt in waiting_doubts(self._book):
+        for card, doubt in waiting_doubts(self._book, only):
             if home := self._home(card, doubt):
                 answers[home.cell.id].add(card.marks[home.cell.name].id)
         return answers

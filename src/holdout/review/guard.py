@@ -1,6 +1,5 @@
-"""Who may ask the server, and how it says no. Like Jupyter, it wants a token."""
+"""Who may ask the server, and how it says no. Each request must come with a staff link."""
 
-import secrets
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -9,8 +8,8 @@ from tornado import web
 from holdout.course import users_mistake
 from holdout.course.marking import Conflict
 from holdout.errors import HoldoutError
-
-LOOPBACK = "127.0.0.1"
+from holdout.review.address import Address, is_loopback
+from holdout.review.reloader import Unavailable
 
 
 class Refusal(web.HTTPError):
@@ -20,6 +19,8 @@ class Refusal(web.HTTPError):
 
 
 class GuardedHandler(web.RequestHandler):
+    marker = ""  # Whose link it is.
+
     def set_default_headers(self) -> None:
         self.set_header("Content-Security-Policy", "frame-ancestors 'none'")
         self.set_header("X-Content-Type-Options", "nosniff")
@@ -28,39 +29,47 @@ class GuardedHandler(web.RequestHandler):
     def prepare(self) -> None:
         if self._is_from_elsewhere():
             raise Refusal(403, "Requests from other sites are refused.")
-        token, cookie = self.settings["token"], self.settings["cookie"]
-        in_address = self.get_query_argument("token", "")
-        if _is_same(in_address, token):
+        cookie, in_address = self.settings["cookie"], self.get_query_argument("token", None)
+        secret = self.get_cookie(cookie, "") if in_address is None else in_address
+        self.marker = self.settings["reloader"].staff().owner_of(secret) or ""
+        if not self.marker:
+            raise Refusal(403, "Open your personal link. If it was withdrawn, ask for a new one.")
+        if in_address:
+            secure = not self.settings["address"].is_local
             # With no path it goes to this page's folder alone, also behind a proxy.
-            self.set_cookie(cookie, token, path="", httponly=True, samesite="Lax")
-        elif not _is_same(self.get_cookie(cookie, ""), token):
-            raise Refusal(403, "Open the address that `holdout review` printed, with its token.")
+            self.set_cookie(cookie, secret, path="", httponly=True, samesite="Lax", secure=secure)
 
     def _is_from_elsewhere(self) -> bool:
         request, headers = self.request, self.request.headers
+        address: Address = self.settings["address"]
         # Another name for this address is how a web site gets round the same-origin rule.
         # jupyter-server-proxy passes on its own name, and says so.
         proxied = "X-Forwarded-Context" in headers
-        if request.host_name not in (LOOPBACK, "localhost") and not proxied:
+        if address.is_local and not is_loopback(request.host_name) and not proxied:
             return True
         if site := headers.get("Sec-Fetch-Site"):
             opened = request.method == "GET" and headers.get("Sec-Fetch-Dest") == "document"
             return site not in ("none", "same-origin") and not opened
-        hosts = (request.host, proxied and headers.get("X-Forwarded-Host"))
+        public = address.url and urlsplit(address.url).netloc
+        hosts = (request.host, public, proxied and headers.get("X-Forwarded-Host"))
         return "Origin" in headers and urlsplit(headers["Origin"]).netloc not in hosts
 
     def log_exception(self, typ: Any, value: BaseException | None, tb: Any) -> None:
-        if not isinstance(value, web.HTTPError) and not users_mistake(value):
+        if not isinstance(value, web.HTTPError) and not (self.marker and users_mistake(value)):
             super().log_exception(typ, value, tb)
 
     def write_error(self, status_code: int, **kwargs: Any) -> None:
         match error := kwargs["exc_info"][1]:
             case Refusal():
                 problem = error.problem
-            case HoldoutError():
-                status_code, problem = 409 if isinstance(error, Conflict) else 400, str(error)
             case web.HTTPError():
                 problem = str(error)
+            case _ if not self.marker:  # The cause may name the course's files.
+                status_code, problem = 503, "Links cannot be checked just now."
+            case Unavailable():
+                status_code, problem = 503, str(error)
+            case HoldoutError():
+                status_code, problem = 409 if isinstance(error, Conflict) else 400, str(error)
             case _ if cause := users_mistake(error):
                 status_code, problem = 503, f"{cause} Try again."
             case _:
@@ -70,5 +79,9 @@ class GuardedHandler(web.RequestHandler):
         self.finish(problem)
 
 
-def _is_same(given: str, token: str) -> bool:
-    return secrets.compare_digest(given.encode(), token.encode())
+class Nowhere(GuardedHandler):
+    """Without a link, one cannot even tell which addresses there are."""
+
+    def prepare(self) -> None:
+        super().prepare()
+        raise Refusal(404, "There is no such page.")

@@ -5,13 +5,12 @@ from dataclasses import replace
 from typing import Any, get_args
 
 from holdout.course import storable
-from holdout.course.marking import Act, Action, ClaimRequest, Edit, Item, MarkRequest
+from holdout.course.marking import Act, Action, ClaimRequest, Edit, Item, MarkRequest, ShareKind
 from holdout.errors import HoldoutError
 
 Json = dict[str, Any]
 
 LONGEST_COMMENT = 10_000
-_LONGEST_NAME = 60
 _MOST_AHEAD = 5
 
 
@@ -25,8 +24,8 @@ def parse_number(typed: str) -> float | None:
     return float(typed.replace(",", ".")) + 0
 
 
-def read_act(body: Json) -> Act:
-    return Act(_id(body["act"]), _marker(body))
+def read_act(body: Json, marker: str) -> Act:
+    return Act(_id(body["act"]), marker)
 
 
 def read_seen(body: Json) -> dict[str, str]:
@@ -44,6 +43,8 @@ def read_mark_request(body: Json) -> MarkRequest:
         note=_comment(body["note"]),
         plain=parse_number(str(body.get("plain", ""))),
         items=tuple(map(_id, body.get("items", ()))),
+        staff_note=_comment(body.get("staffNote", "")),
+        second_look=bool(body.get("secondLook")),
         repairs=tuple(map(_id, body.get("repairs", ()))),
     )
 
@@ -64,10 +65,16 @@ def read_edit(body: Json, out_of: float) -> Edit:
     return Edit(item_id, before, replace(item, points=points, deducts=deducts, comment=comment))
 
 
-def read_claim(body: Json) -> ClaimRequest:
+def read_claim(body: Json, marker: str) -> ClaimRequest:
     keep, more = list(map(_id, body["keep"])), max(0, min(int(body["more"]), _MOST_AHEAD))
     skip = frozenset(map(_id, body["skip"]))
-    return ClaimRequest(read_page(body), _marker(body), keep, str(body["after"]), more, skip)
+    return ClaimRequest(read_page(body), marker, keep, str(body["after"]), more, skip)
+
+
+def read_share(body: Json) -> tuple[ShareKind, str, str]:
+    if body["kind"] not in get_args(ShareKind):
+        raise ValueError(body["kind"])
+    return body["kind"], storable(str(body["name"])), storable(str(body["to"]))
 
 
 def read_page(body: Json) -> str:
@@ -82,12 +89,6 @@ def _id(text: str) -> str:
     if not re.fullmatch(r"\w{1,32}", text, re.ASCII):
         raise ValueError(text)
     return text
-
-
-def _marker(body: Json) -> str:
-    if not (name := " ".join(storable(str(body["marker"])).split())[:_LONGEST_NAME]):
-        raise HoldoutError("Type your name at the top of the page.")
-    return name
 
 
 def _comment(typed: str) -> str:

@@ -2,35 +2,43 @@
 
 from collections.abc import Collection
 from dataclasses import asdict
-from pathlib import Path
+from functools import cached_property
 
-from jupyter_core.paths import jupyter_data_dir
-
-from holdout.course import Course, Standing, copy_penalties, reconcile
+from holdout.course import Course, Standing, Standings, copy_penalties, reconcile
 from holdout.course.marking import (
     GONE,
     Act,
     ClaimRequest,
     Edit,
     MarkBook,
+    MarkedAnswer,
     MarkRequest,
+    Rubric,
+    ShareKind,
     apply_edit,
     claim,
     count_answers,
     edit_of,
+    give_share,
     impact_of,
+    last_marked,
     latest_version,
     markers_means,
+    owners_of,
     read_history,
+    read_members,
+    read_sections,
+    read_shares,
     release_claims,
     save,
+    second_looks,
     undo_edit,
     undo_save,
     waiting_answers,
 )
 from holdout.errors import HoldoutError
-from holdout.files import digest
 from holdout.pages.feedback.page import LabPages
+from holdout.pages.feedback.work import MarkedWork
 from holdout.review import views
 from holdout.review.doubts import Doubts
 from holdout.review.questions import ReviewQuestion, read_questions
@@ -47,7 +55,6 @@ class ReviewService:
         self.course, self.lab, self.markable = course, lab, markable
         self._pages, self._book = LabPages(course, lab), MarkBook(course, lab, markable.left_out)
         self.close = self._book.close
-        self._bookmark = own_folder() / f"review-{digest({lab: bytes(course.root)})}"
         with self._book.reading():
             self.questions = read_questions(self._book, self._pages)
         self._doubts = Doubts(self._book, list(self.questions.values()))
@@ -57,28 +64,66 @@ class ReviewService:
             raise HoldoutError(GONE)
         return self.questions[cell]
 
-    def overview(self) -> Json:
+    def standing(self, student: str) -> Standing:
+        """Slow, so it is for another thread."""
+        if standing := self._standings.read(student).get(student):
+            return standing
+        raise HoldoutError(f"{student} has no work in {self.lab}.")
+
+    @cached_property
+    def _standings(self) -> Standings:
+        return Standings(self.course, self.lab)
+
+    def overview(self, marker: str) -> Json:
         book = self._book
-        with book.reading():
-            counts = count_answers(book, self.questions)
-            for cell, doubted in self._doubts.waiting().items():
-                counts[cell] = counts[cell][0], len(waiting_answers(book, cell) | doubted)
-            means = markers_means(book, self.questions)
         several = len({question.cell.notebook for question in self.questions.values()}) > 1
-        questions = [
-            {
-                "id": cell,
-                "title": f"{question.cell.notebook}: " * several + question.wording.title,
-                "isTest": question.cell.is_test,
-                "total": counts[cell][0],
-                "left": counts[cell][1],
-                "markers": list(map(asdict, means[cell])),
+        with book.reading():
+            counts, means = count_answers(book, self.questions), markers_means(book, self.questions)
+            doubted, given = self._doubts.waiting(), read_shares(book, "question")
+            questions = []
+            for cell, question in self.questions.items():
+                total, unmarked = counts.get(cell, (0, 0))
+                left = doubted[cell] | (waiting_answers(book, cell) if unmarked else set())
+                owners = owners_of(book, question.cell) if left else {}
+                summary = {
+                    "id": cell,
+                    "title": f"{question.cell.notebook}: " * several + question.wording.title,
+                    "isTest": question.cell.is_test,
+                    "total": total,
+                    "left": len(left),
+                    "mine": sum(owners.get(answer, marker) == marker for answer in left),
+                    "owner": given.get(question.cell.key, ""),
+                    "markers": list(map(asdict, means[cell])),
+                }
+                questions += [summary] if total else []
+            sections = dict.fromkeys(sorted(set(read_sections(book).values())), "")
+            return {
+                "questions": questions,
+                "bookmark": last_marked(book.db, marker, self.questions),
+                "staff": [member.name for member in read_members(book.db)],
+                "sections": sections | read_shares(book, "section"),
+                "secondLooks": len(second_looks(book)),
             }
-            for cell, question in self.questions.items()
-            if cell in counts
-        ]
-        bookmark = self._bookmark.read_text("utf-8").split() if self._bookmark.exists() else []
-        return {"questions": questions, "bookmark": bookmark}
+
+    def give(self, kind: ShareKind, name: str, marker: str) -> None:
+        """A question is named by the id of its cell."""
+        name = self.question(name).cell.key if kind == "question" else name
+        give_share(self._book, kind, name, marker)
+
+    def second_looks(self) -> list[tuple[ReviewQuestion, MarkedAnswer]]:
+        with self._book.reading():
+            queued = second_looks(self._book)
+            return [
+                (question, answer)
+                for cell, question in self.questions.items()
+                for answer in self._book.answers(
+                    question.cell, [a for of, a in queued if of == cell]
+                )
+            ]
+
+    def students(self) -> list[str]:
+        with self._book.reading():
+            return self._book.students()
 
     def answers(self, question: ReviewQuestion, *, named: bool) -> Json:
         found = self._present(question, None, named=named)
@@ -93,21 +138,50 @@ class ReviewService:
         # With the lock, grading cannot put a newer notebook beside an older version.
         with self.course.lock(), self._book.reading():
             [answer] = self._book.answers(question.cell, [answer_id])
-            events = read_history(self._book.db, answer.id, answer.entry)
-            try:
-                work = self._pages.work(
-                    self._book.scorecard(answer.student, question.cell.notebook)
-                )
-            except (OSError, HoldoutError):
-                work = None
-            repairs = self._doubts.shown_with(question, work) if work else []
-            doubted = answer.id in self._doubts.waiting()[question.cell.id]
-            return {
-                "state": views.state(answer, doubted=doubted, named=False),
-                "html": views.answer(question, answer, work, repairs) + views.history(events),
-                "repairs": [key for _, key in repairs if key],
-                "outOf": self._book.out_of(question.cell),
-            }
+            work = self._work(answer.student, question.cell.notebook)
+            doubted = answer.id in self._doubts.waiting(answer.student)[question.cell.id]
+            return self._sheet(question, answer, work, doubted=doubted, alone=True)
+
+    def sheets_of(self, standing: Standing) -> list[tuple[ReviewQuestion, Json]]:
+        """All of a student's answers."""
+        book, sheets = self._book, []
+        with self.course.lock(), book.reading():
+            for card in book.scorecards([standing.author or ""]):
+                work = self._work(card.student, card.notebook)
+                for question in self.questions.values():
+                    cell = question.cell
+                    if cell.notebook == card.notebook and cell.name in card.marks:
+                        [answer] = book.answers(cell, [card.marks[cell.name].id])
+                        sheet = self._sheet(question, answer, work, doubted=False, alone=False)
+                        sheets.append(
+                            (question, sheet | {"guide": views.guide(question, Rubric())})
+                        )
+        return sheets
+
+    def _work(self, student: str, notebook: str) -> MarkedWork | None:
+        try:
+            return self._pages.work(self._book.scorecard(student, notebook))
+        except (OSError, HoldoutError):
+            return None
+
+    def _sheet(
+        self,
+        question: ReviewQuestion,
+        answer: MarkedAnswer,
+        work: MarkedWork | None,
+        *,
+        doubted: bool,
+        alone: bool,
+    ) -> Json:
+        repairs = self._doubts.shown_with(question, work) if work else []
+        text = self._book.texts(question.cell, answer.id)[answer.id] if answer.entry.former else ""
+        history = views.history(read_history(self._book.db, answer.id, answer.entry))
+        return {
+            "state": views.state(answer, doubted=doubted, named=False),
+            "html": views.answer(question, answer, work, repairs, text, alone=alone) + history,
+            "repairs": [key for _, key in repairs if key],
+            "outOf": self._book.out_of(question.cell),
+        }
 
     def search(self, question: ReviewQuestion, words: str, student: str) -> Json:
         with self._book.reading():
@@ -126,7 +200,9 @@ class ReviewService:
         with self._book.alone():
             waiting = waiting_answers(self._book, question.cell.id)
             waiting |= self._doubts.waiting()[question.cell.id]
-            own, taken = claim(self._book, request, list(waiting))
+            own, taken = claim(
+                self._book, request, list(waiting), owners_of(self._book, question.cell)
+            )
         return {"own": own, "taken": taken}
 
     def release(self, page: str) -> None:
@@ -135,7 +211,6 @@ class ReviewService:
     def save(
         self, question: ReviewQuestion, act: Act, seen: dict[str, str], request: MarkRequest
     ) -> Json:
-        self._bookmark.write_text(f"{question.cell.id} {next(iter(seen))}", "utf-8")
         save(self._book, question.cell, act, seen, request)
         return self._changed(question, seen)
 
@@ -174,10 +249,3 @@ class ReviewService:
                 "rubric": views.rubric(book.rubric(cell), latest_version(book.db, cell)),
                 "answers": [views.state(a, doubted=a.id in doubted, named=named) for a in answers],
             }
-
-
-def own_folder() -> Path:
-    """This TA's own, since several may share the course's."""
-    folder = Path(jupyter_data_dir(), "holdout")
-    folder.mkdir(parents=True, exist_ok=True)
-    return folder

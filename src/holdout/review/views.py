@@ -11,6 +11,7 @@ from holdout.pages.feedback.work import MarkedWork
 from holdout.pages.markup import highlighted, prose
 from holdout.pages.templates import render
 from holdout.review.context import in_context
+from holdout.review.differences import differences
 from holdout.review.questions import ReviewQuestion
 from holdout.review.requests import Json
 
@@ -33,11 +34,16 @@ def answer(
     marked: MarkedAnswer,
     work: MarkedWork | None,
     repairs: list[tuple[Repair, str | None]],
+    text: str,
+    *,
+    alone: bool,
 ) -> str:
+    """`alone` on the marking page, and otherwise among the student's other answers."""
     if work is None:
         return render("review/answer.html", work=None)
     exercise = work.exercise(question.wording.id)
     cells, nearby = in_context(work, exercise)
+    former = marked.entry.former
     parts = split_comment(marked.whole_comment, question.cell.labelled)
     return render(
         "review/answer.html",
@@ -47,7 +53,9 @@ def answer(
         entry=marked.entry,
         blank=BLANK,
         answer=cells,
-        nearby=nearby,
+        nearby=nearby if alone else [],
+        alone=alone,
+        differences=former and former[1] and differences(former[1], text, is_code=question.is_code),
         repairs=repairs,
         other_comments={name: text for name, text in parts.items() if name != question.cell.part},
     )
@@ -70,6 +78,8 @@ def state(answer: MarkedAnswer, *, doubted: bool, named: bool) -> Json:
         "marker": entry.marker,
         "changed": entry.former is not None,
         "doubted": doubted,
+        "staffNote": entry.staff_note,
+        "secondLook": entry.second_look,
         **({"name": " · ".join(filter(None, (answer.name, answer.student)))} if named else {}),
     }
 

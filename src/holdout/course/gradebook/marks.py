@@ -16,6 +16,7 @@ from holdout.course.gradebook.tables import (
     CONFIRMED_DOUBTS,
     DOUBTS,
     RUNS,
+    SECOND_LOOKS,
     read_state,
     write_state,
 )
@@ -31,6 +32,7 @@ class Mark:
     id: str = field(default="", compare=False, repr=False)
     question_changed: bool = False  # Of those two, it was the test or the points.
     added_later: bool = False  # The student's copy of the lab did not have this question.
+    second_look: bool = False  # It is in the head TA's queue.
 
     @property
     def given(self) -> float | None:
@@ -154,6 +156,7 @@ def read_scorecards(
         select(grade.notebook_id, api.BaseCell.name, grade.max_score, grade.auto_score)
         .add_columns(grade.manual_score, grade.extra_credit, TO_CONFIRM, grade.id)
         .add_columns(TO_CONFIRM & same_answer, func.coalesce(ANSWERS.c.added_later, False))
+        .add_columns(grade.id.in_(SECOND_LOOKS))
         .join(api.BaseCell, grade.cell)
         .outerjoin(ANSWERS, ANSWERS.c.grade_id == grade.id)
         .where(grade.notebook_id.in_(chosen))

@@ -11,7 +11,7 @@ from sqlalchemy import and_, case, func, or_, select, update
 from sqlalchemy.orm import scoped_session
 
 from holdout.course.folders import Course
-from holdout.course.gradebook.tables import ANSWERS, DOUBTS, HISTORY, RUNS
+from holdout.course.gradebook.tables import ANSWERS, DOUBTS, HISTORY, RUNS, STAFF_NOTES
 from holdout.course.submissions.reading import EXCHANGE_FILES
 from holdout.notebook.answers import BLANK, Answer, Answers
 from holdout.notebook.record import notes
@@ -142,7 +142,7 @@ def forget_removed(db: scoped_session) -> None:
     """What nbgrader has removed, such as a student, leaves no answer behind."""
     for table in (RUNS, DOUBTS):
         db.execute(table.delete().where(table.c.notebook_id.not_in(select(SubmittedNotebook.id))))
-    for table in (ANSWERS, HISTORY):
+    for table in (ANSWERS, HISTORY, STAFF_NOTES):
         db.execute(table.delete().where(table.c.grade_id.not_in(select(Grade.id))))
 
 

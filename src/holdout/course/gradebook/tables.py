@@ -160,6 +160,33 @@ CLAIMS = Table(
     Column("until", DateTime, nullable=False),
 )
 
+STAFF_NOTES = Table(
+    "holdout_staff_note",
+    METADATA,
+    Column("grade_id", String(32), primary_key=True),
+    Column("text", Text, nullable=False),
+    Column("second_look", Text, nullable=False),  # Who asked for one, until it is settled.
+)
+SECOND_LOOKS = select(STAFF_NOTES.c.grade_id).where(STAFF_NOTES.c.second_look != "")
+
+SHARES = Table(
+    "holdout_share",
+    METADATA,
+    Column("kind", String(32), primary_key=True),
+    Column("name", Text, primary_key=True),  # Of a question or a section.
+    Column("marker", Text, nullable=False),
+)
+
+LINKS = Table(
+    "holdout_link",
+    METADATA,
+    Column("digest", String(64), primary_key=True),
+    Column("name", Text, nullable=False),
+    Column("personal", Boolean, nullable=False),  # Or else it is from a start of the server.
+    Column("made", DateTime, nullable=False),
+    info={"outlasts_term": True},
+)
+
 
 def add_missing(connection: Connection) -> None:
     """Add the tables that an earlier format lacks."""

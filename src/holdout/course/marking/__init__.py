@@ -10,7 +10,7 @@ from holdout.course.marking.changes import Action, MarkRequest, save, undo_save
 from holdout.course.marking.claims import ClaimRequest, claim, release_claims
 from holdout.course.marking.comments import UNLABELLED, split_comment
 from holdout.course.marking.edits import Edit, apply_edit, impact_of, undo_edit
-from holdout.course.marking.history import Event, read_history
+from holdout.course.marking.history import Event, last_marked, read_history
 from holdout.course.marking.progress import (
     count_answers,
     markers_means,
@@ -19,4 +19,15 @@ from holdout.course.marking.progress import (
 )
 from holdout.course.marking.questions import GradedCell
 from holdout.course.marking.rubric import Item, Rubric
+from holdout.course.marking.shares import (
+    ShareKind,
+    count_second_looks,
+    give_share,
+    owners_of,
+    read_sections,
+    read_shares,
+    second_looks,
+    store_sections,
+)
+from holdout.course.marking.staff import Staff, read_members
 from holdout.course.marking.versions import Version, edit_of, latest_version

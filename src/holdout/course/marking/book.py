@@ -13,7 +13,7 @@ from holdout.course.gradebook.acts import Act
 from holdout.course.gradebook.marks import Scorecard, full_name, read_scorecards
 from holdout.course.gradebook.provenance import TO_CONFIRM
 from holdout.course.gradebook.stored_cells import NotebookRows, notebook_rows
-from holdout.course.gradebook.tables import ANSWERS, HISTORY, take_turn
+from holdout.course.gradebook.tables import ANSWERS, HISTORY, STAFF_NOTES, take_turn
 from holdout.course.marking import history
 from holdout.course.marking.comments import join_comment, split_comment
 from holdout.course.marking.entries import Entry
@@ -116,8 +116,9 @@ class MarkBook:
             .where(submission.student_id.not_in(self._left_out))
         )
 
-    def texts(self, cell: GradedCell) -> dict[str, str]:
-        query = self.grades(api.Grade.id, ANSWERS.c.text).where(api.Grade.cell_id == cell.id)
+    def texts(self, cell: GradedCell, only: str | None = None) -> dict[str, str]:
+        chosen = api.Grade.id == only if only else api.Grade.cell_id == cell.id
+        query = self.grades(api.Grade.id, ANSWERS.c.text).where(chosen)
         return {grade: text or "" for grade, text in self.db.execute(query)}
 
     def answers(self, cell: GradedCell, only: Collection[str] | None = None) -> list[MarkedAnswer]:
@@ -131,8 +132,10 @@ class MarkBook:
             .add_columns(TO_CONFIRM.label("to_confirm"), ANSWERS.c.fingerprint)
             .add_columns(ANSWERS.c.marked_fingerprint, ANSWERS.c.marked_text)
             .add_columns(HISTORY.c.number, HISTORY.c.after)
+            .add_columns(STAFF_NOTES.c.text.label("staff_note"), STAFF_NOTES.c.second_look)
             .join(student, api.SubmittedAssignment.student)
             .outerjoin(comment, theirs)
+            .outerjoin(STAFF_NOTES, STAFF_NOTES.c.grade_id == grade.id)
             .outerjoin(HISTORY, history.IS_LATEST)
             .where(grade.cell_id == cell.id, *([] if only is None else [grade.id.in_(only)]))
             .order_by(grade.id)
@@ -159,6 +162,7 @@ class MarkBook:
             )
             if entry.former or answer.entry.former:
                 self._write_former(answer, entry)
+            self._write_staff_note(answer, entry)
             row = {"grade_id": answer.id, "number": answer.changes + 1, **shared}
             row |= {"before": asdict(answer.entry), "after": asdict(entry)}
             row |= {"mark": entry.mark, "marked_by": entry.marker}
@@ -172,6 +176,13 @@ class MarkBook:
         whole = join_comment(split_comment(answer.whole_comment, cell.labelled) | {cell.part: text})
         comment = update(api.Comment).filter_by(id=answer.comment_id)
         self.db.execute(comment.values(manual_comment=whole or None))
+
+    def _write_staff_note(self, answer: MarkedAnswer, entry: Entry) -> None:
+        if answer.entry.staff_note or answer.entry.second_look:
+            self.db.execute(STAFF_NOTES.delete().filter_by(grade_id=answer.id))
+        if entry.staff_note or entry.second_look:
+            row = {"text": entry.staff_note, "second_look": entry.second_look}
+            self.db.execute(STAFF_NOTES.insert(), {"grade_id": answer.id, **row})
 
     def _write_former(self, answer: MarkedAnswer, entry: Entry) -> None:
         """An undo or an edit of the rubric leaves a mark with the answer that it was given for."""
@@ -187,6 +198,7 @@ def _answer(row: Any, cell: GradedCell, rubric: Rubric) -> MarkedAnswer:
     whole = row.manual_comment or ""
     comment = split_comment(whole, cell.labelled)[cell.part]
     entry = Entry.load(row.after or {}).overruled(row.manual_score, comment, rubric)
+    entry = replace(entry, staff_note=row.staff_note or "", second_look=row.second_look or "")
     former = (row.marked_fingerprint, row.marked_text or "") if row.to_confirm else None
     return MarkedAnswer(
         id=row.id,

@@ -14,18 +14,23 @@ from holdout.course.marking.rubric import Rubric
 from holdout.course.marking.versions import keep_seeds, rubric_numbered
 from holdout.errors import HoldoutError
 
-Action = Literal["marked", "commented", "confirmed"]
+Action = Literal["marked", "commented", "confirmed", "regraded"]
 
 
 @dataclass(frozen=True)
 class MarkRequest:
-    """What a TA asks for. Only "marked" uses `plain` and `items`."""
+    """What a TA asks for. "commented" and "confirmed" leave the mark.
+
+    "regraded" takes only `plain`, and a reason in `note` that is added to the comment.
+    """
 
     action: Action
     out_of: float  # As the TA saw it.
     note: str = ""
     plain: float | None = None
     items: tuple[str, ...] = ()
+    staff_note: str = ""
+    second_look: bool = False
     repairs: tuple[str, ...] = ()  # The keys of those that the TA was shown.
 
 
@@ -40,7 +45,7 @@ def save(
         for answer in answers:
             if answer.version != seen[answer.id]:
                 raise Conflict(_what_changed(answer))
-        if out_of != request.out_of and request.action == "marked":
+        if out_of != request.out_of and request.action in ("marked", "regraded"):
             raise Conflict(f"The question is now marked out of {out_of:g}.")
         if len(rubric.chosen(request.items)) != len(set(request.items)):
             raise Conflict("That item is no longer in the rubric.")
@@ -79,18 +84,23 @@ def _requested(
     answer: MarkedAnswer, act: Act, request: MarkRequest, rubric: Rubric, out_of: float
 ) -> Entry:
     old = answer.entry
-    entry = replace(old, note=request.note, act=act.id)
+    if request.action == "regraded":
+        request = _as_mark(request, old, rubric)
+    asker = (old.second_look or act.marker) if request.second_look else ""
+    entry = replace(
+        old, note=request.note, staff_note=request.staff_note, second_look=asker, act=act.id
+    )
     if request.action == "confirmed" and old.former:
         entry = replace(entry, former=None, marker=act.marker)
     if request.action == "marked":
-        entry = Entry(
-            extra_credit=old.extra_credit,
+        entry = replace(
+            entry,
+            former=None,
+            fixed=False,
             items=tuple(item.id for item in rubric.chosen(request.items)),
             plain=request.plain,
-            note=request.note,
             silent=tuple(item for item in old.silent if item in request.items),
             marker=act.marker,
-            act=act.id,
         ).totalled(rubric, out_of)
         # The reason for replacing an automatic mark goes when that mark comes back.
         restored = answer.automatic is not None and old.mark is not None and entry.mark is None
@@ -101,8 +111,21 @@ def _requested(
     return entry.worded(rubric)
 
 
+def _as_mark(request: MarkRequest, old: Entry, rubric: Rubric) -> MarkRequest:
+    if request.plain is None or not request.note:
+        raise HoldoutError("Give the new mark, and a reason for it. The student sees the reason.")
+    return replace(
+        request,
+        action="marked",
+        note=f"{old.note}\n\n{request.note}".strip(),
+        items=tuple(item.id for item in rubric.chosen(old.items) if not item.points),
+        staff_note=old.staff_note,
+        second_look=bool(old.second_look),
+    )
+
+
 def _check(cell: GradedCell, request: MarkRequest, entry: Entry, out_of: float) -> None:
-    if request.action == "marked" and not 0 <= (entry.plain or 0) <= out_of:
+    if request.action in ("marked", "regraded") and not 0 <= (entry.plain or 0) <= out_of:
         raise HoldoutError(f"The mark must be from 0 to {out_of:g}, and {entry.plain:g} is not.")
     if request.action == "confirmed" and (entry.mark or 0) > out_of:
         raise HoldoutError(f"The mark of {entry.mark:g} is above the maximum. Give another.")

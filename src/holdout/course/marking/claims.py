@@ -3,7 +3,7 @@
 A claim only steers the others away. What keeps a mark from being overwritten is its version.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from itertools import groupby
@@ -28,20 +28,26 @@ class ClaimRequest:
 
 
 def claim(
-    book: MarkBook, request: ClaimRequest, waiting: Sequence[str]
+    book: MarkBook, request: ClaimRequest, waiting: Sequence[str], owners: Mapping[str, str]
 ) -> tuple[list[str], dict[str, str]]:
-    """Within `book.alone`. Returns the page's answers in order, and who has each of the others."""
+    """Within `book.alone`. Returns the page's answers in order, and who has each of the others.
+
+    `owners` has the TA to whom an answer is given. A TA's own share comes first.
+    """
     book.db.execute(
         CLAIMS.delete().where((CLAIMS.c.until < now()) | (CLAIMS.c.page == request.page))
     )
     claimed = dict(book.db.execute(select(CLAIMS.c.grade_id, CLAIMS.c.marker)).all())
     # A TA's claims on another page, which may have crashed, come last but keep nothing from them.
-    taken = {a: claimed[a] for a in waiting if claimed.get(a, request.marker) != request.marker}
+    holders = {a: who for a, who in [*claimed.items(), *owners.items()] if who != request.marker}
+    taken = {answer: holders[answer] for answer in waiting if answer in holders}
     free = set(waiting) - taken.keys()
     own = [answer for answer in dict.fromkeys(request.keep) if answer in free]
     held = claimed.keys() & set(waiting)
     after = request.after if request.keep or not held else _far_from(held, waiting)
-    ring = sorted(free.difference(own, request.skip), key=lambda a: (a in held, a < after, a))
+    ring = sorted(
+        free.difference(own, request.skip), key=lambda a: (a not in owners, a in held, a < after, a)
+    )
     own += ring[: request.more]
     if own:
         row = {"page": request.page, "marker": request.marker, "until": now() + LEASE}

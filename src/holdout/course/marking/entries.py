@@ -20,6 +20,8 @@ class Entry:
     note: str = ""
     fixed: bool = False  # The mark was set elsewhere, so it does not follow the items.
     silent: tuple[str, ...] = ()  # Items whose comments were taken out or reworded elsewhere.
+    staff_note: str = ""
+    second_look: str = ""  # Who put it in the head TA's queue.
     marker: str = ""  # Whose mark it is.
     act: str = ""  # Tells it from an equal entry that someone else made.
 

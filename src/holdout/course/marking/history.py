@@ -1,6 +1,6 @@
 """Each mark's history: who changed it, when, and from what."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -39,6 +39,13 @@ def read_history(db: scoped_session, grade: str, present: Entry) -> list[Event]:
             events.append(event)
             last = event.after
     return events
+
+
+def last_marked(db: scoped_session, marker: str, cells: Collection[str]) -> list[str]:
+    """The cell and the id of the answer that this TA saved last, if there is one."""
+    query = select(Grade.cell_id, Grade.id).join(HISTORY, HISTORY.c.grade_id == Grade.id)
+    query = query.where(HISTORY.c.marker == marker, Grade.cell_id.in_(cells))
+    return list(db.execute(query.order_by(HISTORY.c.time.desc()).limit(1)).first() or ())
 
 
 def events_of(db: scoped_session, cell: str, act: str, only: str | None = None) -> dict[str, Event]:

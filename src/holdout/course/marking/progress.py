@@ -37,13 +37,15 @@ def waiting_answers(book: MarkBook, cell: str) -> set[str]:
     return set(book.db.scalars(book.grades(Grade.id).where(Grade.cell_id == cell, AWAITS_A_MARK)))
 
 
-def waiting_doubts(book: MarkBook) -> list[tuple[Scorecard, StoredDoubt]]:
+def waiting_doubts(book: MarkBook, only: str | None = None) -> list[tuple[Scorecard, StoredDoubt]]:
     """Those on which points hang, and that nobody has confirmed."""
     doubted = select(DOUBTS.c.notebook_id).where(
         DOUBTS.c.key.not_in(select(CONFIRMED_DOUBTS.c.key))
     )
     query = select(SubmittedAssignment.student_id).join(SubmittedAssignment.notebooks)
-    students = set(book.db.scalars(query.where(SubmittedNotebook.id.in_(doubted))))
+    students = (
+        {only} if only else set(book.db.scalars(query.where(SubmittedNotebook.id.in_(doubted))))
+    )
     cards = groupby(book.scorecards(students) if students else [], lambda card: card.student)
     return [each for _, own in cards for each in open_doubts(list(own))]
 

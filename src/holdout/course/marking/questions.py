@@ -18,5 +18,10 @@ class GradedCell:
     seeds: Rubric  # From the mark scheme. They are the rubric until it is first used or edited.
 
     @property
+    def key(self) -> str:
+        """Unlike its id, this outlives a new release."""
+        return f"{self.lab}/{self.notebook}/{self.name}"
+
+    @property
     def part(self) -> str:
         return self.name if self.name in self.labelled else UNLABELLED

@@ -115,6 +115,7 @@ def restore_backup(course: Course, chosen: Path | None = None) -> tuple[Path, Pa
     """Returns the copy that was brought back, and where the gradebook that it replaced is."""
     with _locked(course) as folder:
         _pin_loss(course)
+        links = _present_links(course)
         found = [path for path in [*_copies(course), folder / _LOST] if path.exists()]
         if not (backup := chosen or next(reversed(found), None)):
             raise HoldoutError(f"There is no backup of this course in {folder}.")
@@ -132,8 +133,22 @@ def restore_backup(course: Course, chosen: Path | None = None) -> tuple[Path, Pa
                 live.with_name(f"{live.name}-journal").unlink(missing_ok=True)
                 replace_file(live, backup.read_bytes())
             guard_gradebook(course.directory.db_url)
+        if links is not None:  # Or a link that was withdrawn would work again.
+            with course.gradebook() as gradebook:
+                gradebook.db.execute(tables.LINKS.delete())
+                for link in links:
+                    gradebook.db.execute(tables.LINKS.insert(), link)
+                gradebook.db.commit()
         dismiss_loss(course)
     return backup, replaced if replaced.exists() else None
+
+
+def _present_links(course: Course) -> list[dict] | None:
+    """None if the gradebook was lost, and with it the staff's links."""
+    with contextlib.suppress(DatabaseError), course.gradebook() as gradebook:
+        if tables.read_state(gradebook.db, "backup"):
+            return list(map(dict, gradebook.db.execute(tables.LINKS.select()).mappings()))
+    return None
 
 
 def dismiss_loss(course: Course) -> None:

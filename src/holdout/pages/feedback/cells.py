@@ -12,12 +12,14 @@ from nbgrader import utils
 from holdout.grading.scoring.tracebacks import raised_in
 from holdout.notebook.cells import as_typed, grade_id
 from holdout.notebook.record import Raised, notes
+from holdout.pages.feedback.lines import LineComments
 from holdout.pages.feedback.work import MarkedWork
 from holdout.pages.markup import LONGEST_TEXT, cleaned, highlighted, prose
 from holdout.pages.pictures import Images
 
 _PICTURES = ("image/png", "image/jpeg", "image/gif", "image/svg+xml")
 _LONGEST_TABLE = 200_000
+REACH = 12  # How many cells above an answer may still belong to it.
 
 
 @dataclass(frozen=True)
@@ -39,12 +41,28 @@ class ShownCell:
     body: Markup
     outputs: list[Output]
     from_solution: bool  # It was not run, and these are the solution's outputs.
+    line_comments: dict[int, list[str]]  # By the line's number.
 
 
 class ShownCells:
     def __init__(self, work: MarkedWork) -> None:
         self._cells, self._source, self._folder = work.notebook.cells, work.source, work.folder
         self._tests = {each.cell for each in work.exercises if each.question.is_test}
+        self._lines = LineComments()
+        # By answer or test, what a marker wrote that stands at no line.
+        self.comments = {name: self._pin(work, name, text) for name, text in work.comments.items()}
+
+    def _pin(self, work: MarkedWork, name: str, comment: str) -> str:
+        own = work.places.get(self._source.question(name, is_test=False).answer_id)
+        if own is None or "Line " not in comment:
+            return comment
+        code = {
+            index: self._source.regions.released(as_typed(self._cells[index]))
+            for index in sorted(range(len(self._cells)), key=lambda index: abs(index - own))
+            if abs(index - own) <= REACH and index not in self._tests
+            if self._cells[index].cell_type != "markdown"
+        }
+        return self._lines.take_from(comment, code, own)
 
     def __getitem__(self, index: int) -> ShownCell:
         cell, source = self._cells[index], self._source
@@ -58,7 +76,10 @@ class ShownCells:
         if index not in self._tests and text == cell.source:
             outputs = [self._output(output) for output in _joined(cell.get("outputs", []))]
         is_answer, from_solution = utils.is_solution(cell), "from_solution" in notes(cell)
-        return ShownCell(index, grade_id(cell), is_code, is_answer, body, outputs, from_solution)
+        said = {line: texts for (at, line), texts in self._lines.at.items() if at == index}
+        return ShownCell(
+            index, grade_id(cell), is_code, is_answer, body, outputs, from_solution, said
+        )
 
     def _is_secret(self, hidden_line: str) -> bool:
         released = self._source.regions.released

@@ -82,6 +82,7 @@ class LabPages:
             caveats=standing.caveats(card.notebook),
             group=standing.group,
             members=sorted([standing.student, *standing.partners]) if standing.partners else [],
+            comments=cells.comments,
             cells=[cells[index] for index in range(len(work.notebook.cells))],
             results={exercise.cell: exercise for exercise in work.exercises},
             model_answers=self._model_answers(work),

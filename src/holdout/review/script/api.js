@@ -5,8 +5,9 @@ import { say } from "./dom.js";
 const NO_ANSWER = "The server does not answer. Is `holdout review` still running?";
 const RETRY_MS = 1500;
 
-export const { root = "", marker = "" } =
+export const { lab = "", marker = "" } =
   /** @type {HTMLElement} */ (document.querySelector("meta[name=review]")).dataset;
+export const root = `labs/${encodeURIComponent(lab)}/`;
 
 /** @param {number} ms */
 export const pause = (ms) => new Promise((resume) => setTimeout(resume, ms));

@@ -2,6 +2,7 @@
 
 import { $, button, clicked, counted, element, field, fill, markInWords } from "./dom.js";
 import { focusPaper, points, say, signed, worded } from "./dom.js";
+import { withLineLabel } from "./lines.js";
 
 const MOST_REUSED = 20;
 
@@ -20,6 +21,19 @@ export function connectControls(viewer, marking, editor) {
   $("mark").onfocus = () => field("mark").select();
   $("mark").oninput = () => marking.typeMark(field("mark").value);
   $("comment").oninput = () => marking.write({ note: field("comment").value });
+  $("staff-note").oninput = () => marking.write({ staffNote: field("staff-note").value });
+  $("second-look").onchange = () => {
+    marking.write({ secondLook: field("second-look").checked });
+    $("staff-details").toggleAttribute("open", marking.form.secondLook);
+    $(marking.form.secondLook ? "staff-note" : "paper").focus();
+  };
+  $("answer").onclick = (event) => {
+    const note = withLineLabel(event, marking.form.note);
+    if (!note) return;
+    marking.write({ note });
+    $("comment").focus();
+  };
+  viewer.addEventListener("view", () => $("staff-details").removeAttribute("open"));
   $("together").onchange = () => (focusPaper(), marking.toggleGroup());
   $("save").onclick = clicked(() => marking.submit());
   $("undo").onclick = clicked(() => marking.undo());
@@ -86,6 +100,9 @@ export function connectControls(viewer, marking, editor) {
     const label = viewer.question.summary.isTest ? "Reason or comment" : "Comment";
     field("comment").placeholder = `${label}, which the student sees`;
     setValue("comment", marking.form.note);
+    setValue("staff-note", marking.form.staffNote);
+    field("second-look").checked = marking.form.secondLook;
+    field("staff-note").disabled = field("second-look").disabled = !viewer.view.sheet;
     const uses = Map.groupBy(answers.filter(({ note }) => note), ({ note }) => note);
     const notes = [...uses].sort((a, b) => b[1].length - a[1].length).slice(0, MOST_REUSED)
       .map(([note]) => note);

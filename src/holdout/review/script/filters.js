@@ -9,13 +9,17 @@ import { isWaiting, markOf } from "./question.js";
 /** @param {string[]} texts */
 const asChoices = (texts) => [...new Set(texts)].filter(Boolean).map((text) => [text, text]);
 
+export const QUEUE = "For a second look";
+
 /** @type {Record<string, (answer: Answer) => unknown>} */
 const STATES = {
   "To mark": isWaiting,
   "Changed after marking": (answer) => answer.changed,
-  "Repair to confirm": (answer) => answer.doubted,
+  "Doubt to confirm": (answer) => answer.doubted,
   "Marked by hand": (answer) => answer.mark !== null && !answer.changed,
   "With a comment of its own": (answer) => answer.note,
+  [QUEUE]: (answer) => answer.secondLook,
+  "With a note for staff": (answer) => answer.staffNote,
   "With extra credit": (answer) => answer.extraCredit,
   Blank: (answer) => answer.blank,
 };
@@ -50,6 +54,8 @@ const MENUS = {
 
 export const isNamed = () =>
   field("names").checked || (!$("finder").hidden && !!field("student").value.trim());
+
+export const isInQueue = () => menu("by-state").value === QUEUE;
 
 /** @param {Question} question */
 export function offerChoices(question) {

@@ -1,10 +1,10 @@
 // Connects the parts of the marking page, and opens the first answer.
 
-import { get, pause } from "./api.js";
+import { get, lab, marker, pause } from "./api.js";
 import { connectControls } from "./controls.js";
-import { $, focusPaper, whileBusy } from "./dom.js";
+import { $, focusPaper, menu, say, whileBusy } from "./dom.js";
 import { Editor } from "./editor.js";
-import { isNamed } from "./filters.js";
+import { isNamed, offerChoices, QUEUE } from "./filters.js";
 import { Finder } from "./finder.js";
 import { listenToKeys } from "./keys.js";
 import { Marking } from "./marking.js";
@@ -16,10 +16,10 @@ import { Viewer } from "./viewer.js";
 
 const REFRESH_MS = 15_000;
 
-/** @param {Summary[]} summaries */
-function connect(summaries) {
+/** @param {Overview} overview */
+function connect(overview) {
   const outbox = new Outbox();
-  const viewer = new Viewer(summaries, outbox);
+  const viewer = new Viewer(overview, outbox);
   const marking = new Marking(viewer, outbox);
   const finder = new Finder(viewer, outbox);
   const paintControls = connectControls(viewer, marking, new Editor(viewer, marking, outbox));
@@ -54,14 +54,25 @@ async function keepFresh(viewer) {
 
 whileBusy(async () => {
   const [asked, at] = location.hash.slice(1).split("/");
-  const { questions: summaries, bookmark: [stoppedAt, from] } = await get("questions");
-  const viewer = connect(summaries);
+  /** @type {Overview} */
+  const overview = await get("questions");
+  if (!overview.questions.length) {
+    return say("loading", `There is nothing to mark yet. Run \`holdout grade ${lab}\`.`);
+  }
+  const [viewer, [stoppedAt, from]] = [connect(overview), overview.bookmark];
   const { questions } = viewer;
   const [linked, stopped] = [asked, stoppedAt].map((id) =>
     questions.find(({ summary }) => summary.id === id)
   );
-  const waiting = [stopped, ...questions].find((question) => question?.summary.left);
+  const given = questions.filter(({ summary }) => summary.owner === marker);
+  const waiting = [stopped, ...given, ...questions].find((question) => question?.summary.mine);
+  const first = linked ?? waiting ?? stopped ?? questions[0];
+  if (new URLSearchParams(location.search).has("queue")) {
+    offerChoices(first);
+    menu("by-state").value = QUEUE;
+    $("finder").hidden = false;
+  }
   focusPaper();
-  await viewer.open(linked ?? waiting ?? stopped ?? questions[0], linked ? { at } : { from });
+  await viewer.open(first, linked ? { at } : { from });
   keepFresh(viewer);
 });

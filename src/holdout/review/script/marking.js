@@ -3,6 +3,7 @@
 import { newId } from "./api.js";
 import { complain, counted, markInWords, messageOf } from "./dom.js";
 import { points, redraw, tell, whileBusy } from "./dom.js";
+import { isInQueue } from "./filters.js";
 import { isWaiting, markOf } from "./question.js";
 
 /** @typedef {import("./question.js").Question} Question */
@@ -54,8 +55,18 @@ export class Marking {
 
   /** @returns {Form} The draft, over what is saved. */
   get form() {
-    const { plain = null, items = [], note = "" } = this.#answer ?? {};
-    return { plain: String(plain ?? ""), items, note, group: [], ...this.#draft };
+    const { plain = null, items = [], note = "", staffNote = "" } = this.#answer ?? {};
+    // In the head TA's queue, Enter settles the answer.
+    const secondLook = !!this.#answer?.secondLook && !isInQueue();
+    return {
+      plain: String(plain ?? ""),
+      items,
+      note,
+      staffNote,
+      secondLook,
+      group: [],
+      ...this.#draft,
+    };
   }
 
   get hasDraft() {
@@ -140,7 +151,8 @@ export class Marking {
     if (outdated) return viewer.show(state.id);
     const marks = this.#draft.plain !== undefined || this.form.group.length > 0;
     const confirms = state.changed || state.doubted || sheet.repairs.length > 0;
-    const action = marks ? "marked" : confirms ? "confirmed" : this.hasDraft ? "commented" : null;
+    const noted = this.hasDraft || !!state.secondLook !== this.form.secondLook;
+    const action = marks ? "marked" : confirms ? "confirmed" : noted ? "commented" : null;
     const fault = this.#fault(action, state);
     complain(fault);
     if (fault) return;
@@ -197,9 +209,7 @@ export class Marking {
     tell("Saving…");
     whileBusy(() =>
       sent.then(({ answers: [{ mark }] }) => {
-        const saved = action === "marked"
-          ? `Saved ${markInWords(mark)} for`
-          : "Saved the comment on";
+        const saved = action === "marked" ? `Saved ${markInWords(mark)} for` : "Saved the notes on";
         tell(`${action === "confirmed" ? "Confirmed" : saved} ${whom}.`);
       }, (error) => {
         this.#forget(act);

@@ -1,6 +1,6 @@
 // Draws the answer with its state, or the end of the question, and the guide beside it.
 
-import { root } from "./api.js";
+import { lab, root } from "./api.js";
 import { $, counted, markInWords, points, say, setHtml } from "./dom.js";
 import { isNamed } from "./filters.js";
 import { markOf } from "./question.js";
@@ -34,6 +34,8 @@ export function paintPaper(viewer, saving) {
   Object.assign($("state"), { className: `badge ${tone}`, textContent: words });
   say("extra", state.extraCredit ? `Extra credit: ${points(state.extraCredit)}` : "");
   const address = `${root}${question.path}/answers/${state.id}`;
+  const whose = new URLSearchParams({ lab, question: question.summary.id, answer: state.id });
+  $("whole-work").setAttribute("href", `work?${whose}`);
   $("feedback").setAttribute("href", `${address}/feedback?names=${isNamed()}`);
 }
 

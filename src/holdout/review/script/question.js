@@ -80,6 +80,7 @@ export class Question {
       other.id !== id && fingerprint !== null && other.fingerprint === fingerprint &&
       (other.automatic === automatic || (blank && !this.summary.isTest)) &&
       other.mark === null && !other.note && !other.changed && !other.doubted &&
+      !other.staffNote && !other.secondLook &&
       !(other.id in this.taken)
     );
   }

@@ -1,5 +1,6 @@
-// Draws each question's progress, and each marker's mean.
+// Draws each question's progress, each marker's mean, and who has which share.
 
+import { post } from "./api.js";
 import { $, button, clicked, complain, dialog, element, fill, focusPaper } from "./dom.js";
 import { menu, say, tell, whileBusy } from "./dom.js";
 
@@ -35,13 +36,21 @@ export function connectTeam(viewer) {
   }
 
   function paintTeam() {
-    const questions = viewer.questions
-      .filter(({ summary }) => !summary.isTest || summary.left || summary.markers.length);
+    const { staff, sections } = viewer.overview;
+    fill(
+      $("sections"),
+      [staff, sections],
+      () =>
+        Object.entries(sections).map(([name, owner]) =>
+          element("label", {}, `${name} `, ownerMenu("section", name, owner))
+        ),
+    );
+    const { questions } = viewer;
     const summaries = questions.map(({ summary }) => summary);
-    fill($("team-table"), summaries, () => {
+    fill($("team-table"), [staff, summaries], () => {
       const names = [...new Set(summaries.flatMap((s) => s.markers.map((m) => m.marker)))].sort();
-      const headings = ["Question", "Marked", ...names];
-      const gaps = element("th", { scope: "row", colSpan: 2 }, "Gap from the other markers");
+      const headings = ["Question", "Given to", "Marked", ...names];
+      const gaps = element("th", { scope: "row", colSpan: 3 }, "Gap from the other markers");
       return [
         element("thead", {}, row(...headings.map((text) => element("th", { scope: "col" }, text)))),
         element("tbody", {}, ...questions.map((question) => teamRow(question, names))),
@@ -50,13 +59,26 @@ export function connectTeam(viewer) {
     });
   }
 
+  /** @type {(kind: string, name: string, owner: string) => Node} */
+  const ownerMenu = (kind, name, owner) => {
+    const options = ["", ...viewer.overview.staff]
+      .map((each) => new Option(each || "Anyone", each, false, each === owner));
+    /** @param {{target: HTMLSelectElement}} event */
+    const onchange = ({ target }) =>
+      whileBusy(() =>
+        post("shares", { kind, name, to: target.value }).then(() => viewer.refresh())
+      );
+    return element("select", { onchange, ariaLabel: `Who has this ${kind}` }, ...options);
+  };
+
   /** @type {(question: Question, names: string[]) => Node} */
   const teamRow = (question, names) => {
-    const { title, total, left, markers } = question.summary;
+    const { id, title, owner, total, left, markers } = question.summary;
     const means = names.map((name) => markers.find(({ marker }) => marker === name));
     const marked = total - left;
     return row(
       element("th", { scope: "row" }, button(() => choose(question), { className: "link" }, title)),
+      cell(ownerMenu("question", id, owner)),
       cell(element("progress", { max: total, value: marked }), ` ${marked} of ${total}`),
       ...means.map((mean) => cell(mean ? meanOf(mean) : "")),
     );
@@ -67,6 +89,8 @@ export function connectTeam(viewer) {
     const [total, left] = [question.answers.size, viewer.waiting.length];
     Object.assign($("progress"), { max: total || 1, value: total - left });
     say("left", `${total - left} of ${total} marked`);
+    const queued = viewer.overview.secondLooks;
+    say("queue", queued ? `Second looks (${queued})` : "");
     const means = question.summary.markers.map((each) => `${each.marker} ${meanOf(each)}`);
     say("means", means.length ? `Mean mark: ${means.join(", ")}` : "");
     for (const [id, isTest] of Object.entries({ written: false, tests: true })) {
@@ -76,7 +100,8 @@ export function connectTeam(viewer) {
     }
     questions.forEach(({ summary }, n) => {
       const waiting = summary === question.summary && total ? left : summary.left;
-      const text = waiting ? `${summary.title} (${waiting} to mark)` : summary.title;
+      const owner = summary.owner && `, given to ${summary.owner}`;
+      const text = waiting ? `${summary.title} (${waiting} to mark${owner})` : summary.title;
       const option = menu("question").options[n];
       if (option.textContent !== text) option.textContent = text;
     });

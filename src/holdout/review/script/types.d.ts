@@ -30,6 +30,9 @@ interface Answer {
   marker: string;
   changed: boolean;
   doubted: boolean;
+  staffNote: string;
+  /** Who asked for one. */
+  secondLook: string;
   name?: string;
 }
 
@@ -60,6 +63,19 @@ interface Summary {
   total: number;
   left: number;
   markers: Mean[];
+  /** The TA to whom it is given. */
+  owner: string;
+  /** How many of those left are for this TA, or for anyone. */
+  mine: number;
+}
+
+interface Overview {
+  questions: Summary[];
+  bookmark: string[];
+  staff: string[];
+  /** The TA of each. */
+  sections: Record<string, string>;
+  secondLooks: number;
 }
 
 /** What the controls hold. A draft has only the parts that the TA has touched. */
@@ -67,5 +83,7 @@ interface Form {
   plain: string;
   items: string[];
   note: string;
+  staffNote: string;
+  secondLook: boolean;
   group: Answer[];
 }

@@ -22,18 +22,20 @@ export class Viewer extends EventTarget {
   /** @type {Map<string, string> | null} While the list is open: the start of each answer's text. */
   #list = null;
   #lastShown = "";
+  #overview;
   #questions;
   #question;
   #supply;
   #outbox;
 
   /**
-   * @param {Summary[]} summaries
+   * @param {Overview} overview
    * @param {import("./outbox.js").Outbox} outbox
    */
-  constructor(summaries, outbox) {
+  constructor(overview, outbox) {
     super();
-    this.#questions = summaries.map((summary) => new Question(summary));
+    this.#overview = overview;
+    this.#questions = overview.questions.map((summary) => new Question(summary));
     this.#question = this.#questions[0];
     this.#supply = new Supply(this.#question, "");
     this.#outbox = outbox;
@@ -51,6 +53,10 @@ export class Viewer extends EventTarget {
   /** Those that are marked by hand come first. */
   get questions() {
     return this.#questions.toSorted((a, b) => +a.summary.isTest - +b.summary.isTest);
+  }
+
+  get overview() {
+    return this.#overview;
   }
 
   get list() {
@@ -101,7 +107,7 @@ export class Viewer extends EventTarget {
     const [question, early] = [this.#question, this.#supply.take(id)];
     const view = this.#enter({ id, sheet: early });
     this.#lastShown = id;
-    history.replaceState(null, "", `${location.pathname}#${question.summary.id}/${id}`);
+    history.replaceState(null, "", `#${question.summary.id}/${id}`);
     $("paper").scrollTop = 0;
     return whileBusy(async () => {
       const supplied = this.#topUp();
@@ -153,9 +159,8 @@ export class Viewer extends EventTarget {
 
   /** Brings all up to date but the answer on the screen, which stays as the TA read it. */
   async refresh() {
-    /** @type {{questions: Summary[]}} */
-    const { questions } = await get("questions");
-    this.#questions = questions.map((summary) => {
+    this.#overview = await get("questions");
+    this.#questions = this.#overview.questions.map((summary) => {
       const known = this.#questions.find((each) => each.summary.id === summary.id);
       return Object.assign(known ?? new Question(summary), { summary });
     });
