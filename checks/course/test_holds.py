@@ -150,6 +150,17 @@ def test_a_late_flag_with_no_time_is_held_while_a_penalty_is_set(course):
     assert holds(course, who) == [Hold.TIME_UNKNOWN]
 
 
+def test_a_time_that_was_imported_with_no_zone_is_held_until_it_is_imported_again(course):
+    files = {"Lab_late_attempt_2027-03-04-10-00-00_lab.ipynb": work(course, why="")}
+    run_import(course, files)
+    autograde(course)
+    mark(course, "late", 0)
+    assert holds(configure(course, *DEADLINE), "late") == [Hold.TIME_UNKNOWN]
+    run_import(course, files)
+    autograde(course)
+    assert exported_scores(course) == {"late": "4.5"}
+
+
 def test_a_reworded_hint_holds_no_mark_and_reaches_the_page(course):
     submit(course, WHO, answered(course, ANSWERS | WRONG_TOTAL))
     autograde(course)

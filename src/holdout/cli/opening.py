@@ -21,8 +21,8 @@ def load_course() -> "Course":
     return course
 
 
-def open_course(to_export: bool = False) -> "Course":
-    """Says so if the gradebook has lost marks, and backs up any new ones."""
+def open_course(to_export: bool = False, to_read: bool = False) -> "Course":
+    """Says so if the gradebook has lost marks. Unless `to_read`, backs it up now and at the end."""
     from holdout.course import back_up_new_marks, lost_marks, require_no_loss, unfinished_term
 
     course = load_course()
@@ -32,12 +32,14 @@ def open_course(to_export: bool = False) -> "Course":
         click.echo(f"Warning: {loss}", err=True)
     if unfinished := unfinished_term(course):
         raise HoldoutError(unfinished)
-    back_up_new_marks(course)
+    if not to_read:
+        back_up_new_marks(course)
+        click.get_current_context().call_on_close(lambda: back_up_new_marks(course))
     return course
 
 
-def open_lab(lab: str, to_export: bool = False) -> tuple["Course", str]:
-    course = open_course(to_export)
+def open_lab(lab: str, to_export: bool = False, to_read: bool = False) -> tuple["Course", str]:
+    course = open_course(to_export, to_read)
     return course, course.require_lab(lab)
 
 

@@ -21,7 +21,7 @@ def report(lab: str) -> None:
     """Write the class page of LAB, for staff."""
     from holdout.pages.report.page import write_report
 
-    click.echo(f"Open {write_report(*open_lab(lab))}")
+    click.echo(f"Open {write_report(*open_lab(lab, to_read=True))}")
 
 
 @click.command()
@@ -34,7 +34,7 @@ def term(table: Path | None) -> None:
     from holdout.pages.term.page import term_page
     from holdout.pages.term.table import read_term
 
-    course = open_course(to_export=bool(table))
+    course = open_course(to_export=bool(table), to_read=not table)
     if table:
         course.require_own_file(table)
     found = read_term(course, current_standings) if table else read_term(course)
@@ -102,7 +102,7 @@ def similar(lab: str, table: Path | None) -> None:
     from holdout.pages.similar.pairs import find_pairs
     from holdout.pages.templates import counted
 
-    course, lab = open_lab(lab)
+    course, lab = open_lab(lab, to_read=True)
     if table:
         course.require_own_file(table)
     adopt_marks(course, lab)
@@ -134,7 +134,7 @@ def leaderboard(lab: str, final: bool | None) -> None:
     from holdout.pages.leaderboard.page import is_final, write_leaderboard
     from holdout.pages.templates import counted
 
-    course, lab = open_lab(lab)
+    course, lab = open_lab(lab, to_read=True)
     final = is_final(course, lab, final)
     written = write_leaderboard(course, lab, final)
     for notice in written.notices:

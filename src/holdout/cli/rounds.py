@@ -57,7 +57,7 @@ def import_(
         raise click.UsageError("--canvas takes no files. Import those with a command of their own.")
     if url is None and not (sources or roster_path or drafts):
         raise click.UsageError("Name a download, or pass --canvas ASSIGNMENT_URL.")
-    course, lab = open_lab(lab)
+    course, lab = open_lab(lab, to_read=dry_run)
     if url is None:
         plan = sheets.import_from(course, lab, sources, roster_path, column, pattern, dry_run)
     else:

@@ -26,7 +26,7 @@ class Hold(Enum):
     LIMIT_RAISED = "it met a limit that has been raised since"
     GRADER_CHANGED = "it was graded by another version of Holdout"
     EARLIER_RELEASE = "the work was done on an earlier release, which lacked an exercise"
-    TIME_UNKNOWN = "it is late, and the penalty depends on a time that is not known"
+    TIME_UNKNOWN = "the late penalty depends on a time that is not known"
     DOUBT = "the grader has a doubt for a TA to confirm"
     SECOND_LOOK = "an answer awaits a second look"
     CONTEST_OPEN = "the challenge is still open"
@@ -162,9 +162,6 @@ class Standing:
 
     @property
     def lateness(self) -> str:
-        timed = self.receipt and self.receipt.timed
-        if timed and self.cards and self.timing.due and not self.timing.handed_in:
-            return "time unknown: set c.Deadlines.timezone and import again"
         return str(self.timing)
 
 

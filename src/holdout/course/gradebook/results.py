@@ -97,7 +97,7 @@ class ResultWriter:
         grades = self._cell_rows(api.Grade, notebook, cells.graded)
         comments = self._cell_rows(api.Comment, notebook, cells.commented)
         if name in result.absent:
-            graded = Graded(NotebookNode(cells=[]), dict.fromkeys(grades, 0), {})
+            graded = Graded(NotebookNode(cells=[], metadata={}), dict.fromkeys(grades, 0), {})
         elif name in result.notebooks:
             graded = result.notebooks[name]
         else:

@@ -23,6 +23,9 @@ class Timing:
     handed_in: datetime | None = None
     flagged: bool = False  # The LMS calls it late. That counts only where the times do not tell.
     waived: bool = False  # By the staff, or since the LMS deducts by itself.
+    zoneless: bool = (
+        False  # The LMS gave a time, which was imported with no time zone to read it in.
+    )
     slip_days: int | None = 0  # Those left from earlier labs. None if that is not known.
 
     @property
@@ -35,7 +38,13 @@ class Timing:
     def late(self) -> bool:
         return bool(self.late_by) if self.due and self.handed_in else self.flagged
 
+    @property
+    def unread(self) -> bool:
+        return self.zoneless and bool(self.due) and not self.handed_in
+
     def __str__(self) -> str:
+        if self.unread:
+            return "time unknown: set c.Deadlines.timezone and import again"
         if self.late_by:
             hours, minutes = divmod(math.ceil(self.late_by.total_seconds() / 60), 60)
             return f"{hours} h {minutes} min late"
@@ -71,7 +80,7 @@ class LatePolicy:
 
     def is_unknown(self, timing: Timing) -> bool:
         """Whether the penalty hangs on a time that nobody has given."""
-        if timing.waived or self.is_on_time(timing):
+        if timing.waived or (self.is_on_time(timing) and not timing.unread):
             return False
         costs = self.percent_per_day or self.plugin or self.cutoff is not None
         return bool(costs) and (not timing.handed_in or timing.slip_days is None)

@@ -54,9 +54,12 @@ class Timings:
         deducted = any(
             self.enrolments[who].lms_deducts for who in self.enrolments.together(student)
         )
-        flagged = bool(receipt and receipt.late)
         return Timing(
-            self.dates.of(student), decided.time or time, flagged, decided.waived or deducted
+            due=self.dates.of(student),
+            handed_in=decided.time or time,
+            flagged=bool(receipt and receipt.late),
+            waived=decided.waived or deducted,
+            zoneless=bool(receipt and receipt.timed and not time),
         )
 
     def _present_time(self, author: str) -> datetime | None:
