@@ -288,7 +288,10 @@ def test_a_resubmission_and_a_repair_are_queued_and_confirmed_with_one_key(live,
             assert all(text in tab.inner_text(".former") for text in ("No idea.", "MARKED 1"))
             assert "New idea." in tab.inner_text(".written")
             assert tab.inner_text(".differences ins") == "New "
-            assert tab.locator(".differences del").all_inner_texts() == ["No ", "But see the plot. "]
+            assert tab.locator(".differences del").all_inner_texts() == [
+                "No ",
+                "But see the plot. ",
+            ]
             press(tab, "Enter")
         else:
             assert "Doubt to confirm" in tab.inner_text(".repair")
