@@ -6,6 +6,7 @@ import courses
 import pytest
 from active import MARKUP
 from courses import LAB, cell, hidden, solution
+from nbformat.v4 import new_output
 from nbgrader.apps.api import NbGraderAPI
 from nbgrader.converters import GenerateFeedback, NbGraderException
 from pages.reading import feedback, fits, page_path, report, words
@@ -189,6 +190,17 @@ def test_markup_stays_text_and_formulas_render_in_a_browser(course, tab):
     base, power = (part.bounding_box() for part in tab.locator("msup > *").all())
     assert power["y"] < base["y"]
     assert fits(tab)
+
+
+def test_an_output_that_was_saved_says_so(tmp_path):
+    shown = courses.illustration("shown", "print(numbers)")
+    course = courses.make_course(tmp_path, [*courses.small_lab(), shown, cell("run", "print(1)")])
+    notebook = courses.answered(course)
+    courses.by_id(notebook)["shown"].outputs = [new_output("stream", text="<i>mine</i>")]
+    courses.submit(course, "one", notebook)
+    courses.autograde(course)
+    [note] = feedback(course, "one").select(".saved-output")
+    assert "<i>mine</i>" in words(note.parent) and "saved in the notebook" in note.text
 
 
 def test_a_scheme_in_tested_code_stays_out_of_the_model_answer(tmp_path):

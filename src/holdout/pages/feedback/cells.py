@@ -40,7 +40,7 @@ class ShownCell:
     is_answer: bool
     body: Markup
     outputs: list[Output]
-    from_solution: bool  # It was not run, and these are the solution's outputs.
+    saved_output: bool  # It was not run, and these are the outputs that the student saved.
     line_comments: dict[int, list[str]]  # By the line's number.
 
 
@@ -75,10 +75,10 @@ class ShownCells:
         # What a test printed or raised may quote its hidden part. Its verdict is shown instead.
         if index not in self._tests and text == cell.source:
             outputs = [self._output(output) for output in _joined(cell.get("outputs", []))]
-        is_answer, from_solution = utils.is_solution(cell), "from_solution" in notes(cell)
+        is_answer, saved_output = utils.is_solution(cell), "saved_output" in notes(cell)
         said = {line: texts for (at, line), texts in self._lines.at.items() if at == index}
         return ShownCell(
-            index, grade_id(cell), is_code, is_answer, body, outputs, from_solution, said
+            index, grade_id(cell), is_code, is_answer, body, outputs, saved_output, said
         )
 
     def _is_secret(self, hidden_line: str) -> bool:
