@@ -105,7 +105,8 @@ def make_course(root, cells=None, config=HOLDOUT_ON, **notes):
     if any("t.illustration(" in each.source for each in cells or ()):
         (source / "tests.py").write_text(shared_checks())
     (root / "nbgrader_config.py").write_text(config + "c.CourseDirectory.course_id = 'course'\n")
-    metadata = {"kernelspec": KERNEL, "holdout": {"judge": True, **notes}}
+    notes = {key: value for key, value in {"judge": True, **notes}.items() if value is not None}
+    metadata = {"kernelspec": KERNEL, "holdout": notes}
     notebook = new_notebook(cells=cells or small_lab(), metadata=metadata)
     nbformat.write(notebook, source / f"{LAB}.ipynb")
     course = Course.load(root)

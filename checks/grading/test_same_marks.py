@@ -1,6 +1,6 @@
 """A right answer earns no less than under stock nbgrader, and a wrong one no more.
 
-Every case is an exercise of one course, once with the judge and once without.
+Every case is an exercise of one course, in a notebook for each setting of the judge.
 """
 
 import json
@@ -11,15 +11,16 @@ from typing import NamedTuple
 
 import nbformat
 import pytest
-from courses import HOLDOUT_ON, STOCK, cell, convert, hidden, marks, solution
+from courses import HOLDOUT_ON, STOCK, cell, convert, graded_path, hidden, marks, solution
 from nbformat.v4 import new_code_cell, new_notebook
 from nbgrader.converters import GenerateAssignment
 from processes import command, run
 from rounds import configure
 
 from holdout.course import Course
+from holdout.notebook.record import read_doubts
 
-BOTH = ("judged", "plain")
+NOTEBOOKS = {"judged": {"judge": True}, "plain": {"judge": False}, "unset": {}}
 
 
 class Case(NamedTuple):
@@ -28,6 +29,8 @@ class Case(NamedTuple):
     test: str
     wrong_earns: float = 0  # Of 2.
     model: str = ""  # The instructor's solution, where it is not `right`.
+    given: str = ""  # A locked cell above the answer.
+    visible: str = ""  # A test above the answer.
 
 
 def value(expression, expected):
@@ -46,7 +49,8 @@ def function(right, wrong, test, arguments="a"):
 COMPLAIN = "import sys\nif f(1) != 1: print('Wrong', file=sys.stderr)"
 UNITTEST = """import unittest
 class Check(unittest.TestCase):
-    def test(self): self.assertEqual(x, 1)
+    seen = x
+    def test(self): self.assertEqual(self.seen, 1)
 unittest.main(argv=[''], exit=False);"""
 DOCTEST = 'def documented():\n    """\n    >>> documented()\n    1\n    """\n    return {}'
 WITHOUT = """kept = inner
@@ -60,7 +64,170 @@ VECTOR = """class V:
     def __init__(self, n): self.n = n
     def __add__(self, other): return V(self.n {} other.n)
     def __eq__(self, other): return self.n == other.n"""
+FITTED = "model = {}.fit(rows, labels)"
+TREE = FITTED.format("DecisionTreeClassifier()")
+OWN_MODEL = """class Own(ClassifierMixin, BaseEstimator):
+    def fit(self, X, y): self.classes_ = np.unique(y); return self
+    def predict(self, X): return (X[:, 0] {} 5).astype(int)
+model = Own().fit(rows, labels)"""
+OWN_ERROR = """class Base(ValueError): pass
+class Overdrawn(Base):
+    def __init__(self, by): super().__init__('low', by); self.by = by
+def f(a): raise {}"""
+RAISES = "try: f(1)\nexcept {} as error: assert {}\nelse: assert False"
+BAG = """class Bag:
+    def __init__(self, n): self._number = n
+    def __rmul__(self, times): return Bag(self._number * times)
+    def __contains__(self, n): return n {} self._number
+    def __enter__(self): return self._number
+    def __exit__(self, *_): self._number = 0"""
+SETUP = """import numpy as np, pandas as pd, matplotlib.pyplot as plt, unittest
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.linear_model import Lasso, Ridge
+from sklearn.tree import DecisionTreeClassifier, export_text
+rows, labels = np.arange(12.0).reshape(12, 1), np.arange(12) // 6
+kept_on = True"""
 CASES = {
+    "type-of-array": Case("v = np.ones(2)", "v = [1, 1]", "assert type(v) == np.ndarray"),
+    "not-an-array": Case("v = [1, 1]", "v = np.ones(2)", "assert type(v) != np.ndarray"),
+    "one-of-types": Case(
+        "v = np.ones(2)", "v = 1, 1", "assert type(v) in (list, np.ndarray)", model="v = [1, 1]"
+    ),
+    "type-of-model": Case(
+        "model = Ridge()",
+        "model = Lasso()",
+        "assert type(model) == Ridge and type(model) is Ridge and model.__class__ in {Ridge}",
+    ),
+    "chosen-class": Case("c = Ridge", "c = Lasso", "assert c is Ridge and c in {Ridge} == {c}"),
+    "chosen-error": Case("c = KeyError", "c = OSError", "assert c is KeyError and c == KeyError"),
+    "given-assertion": Case(
+        "model = Ridge()",
+        "model = Lasso()",
+        "assertEqual(type(model), Ridge)\ncase.assertIsInstance(model, Ridge)",
+        given="case = unittest.TestCase()\nassertEqual = case.assertEqual",
+    ),
+    "given-checker": Case(
+        "v = np.ones(2)",
+        "v = [1]",
+        "is_of(v, np.ndarray)",
+        given="def is_of(value, kind):\n    assert type(value) == kind",
+    ),
+    "given-class": Case(
+        "f = lambda a: Node(a.n + 1)",
+        "f = lambda a: a",
+        "y = f(Node(1))\nassert type(y) is Node and y.n == 2",
+        given="class Node:\n    def __init__(self, n): self.n = n",
+    ),
+    "given-function": Case(
+        "f = lambda a: a",
+        "f = lambda a: abs",
+        "assert f(half) is half and f(half)(2) == 1",
+        given="def half(n): return n / 2",
+    ),
+    "given-data": Case("held.append(2)", "pass", "assert held == [1, 2]", given="held = [1]"),
+    "given-counter": Case(
+        "tick()",
+        "pass",
+        "tick()\nassert ticks == 2",
+        given="ticks = 0\ndef tick():\n    global ticks\n    ticks += 1",
+    ),
+    "fitted": Case(
+        FITTED.format("Ridge()"),
+        "model = Ridge()",
+        "from sklearn.utils.validation import check_is_fitted\ncheck_is_fitted(model)",
+    ),
+    "cross-validated": Case(
+        TREE,
+        "model = DecisionTreeClassifier(min_samples_split=99)",
+        "from sklearn.model_selection import cross_val_score\n"
+        "assert cross_val_score(model, rows, labels, cv=3, scoring='roc_auc').mean() > 0.7",
+    ),
+    "own-model": Case(
+        OWN_MODEL.format(">"),
+        OWN_MODEL.format("<"),
+        "assert isinstance(model, ClassifierMixin) and isinstance(clone(model), BaseEstimator)\n"
+        "assert cross_val_score(model, rows, labels, cv=2).mean() == 1",
+    ),
+    "tree-as-text": Case(
+        TREE, TREE.replace("rows", "-rows"), "assert '<= 5.50' in export_text(model)"
+    ),
+    "scorer": Case(
+        TREE,
+        TREE.replace("rows", "-rows"),
+        "from sklearn.metrics import get_scorer\nassert get_scorer('f1')(model, rows, labels) == 1",
+    ),
+    "private": Case(
+        BAG.format("<"),
+        BAG.format("<").replace("= n", "= -n"),
+        "assert Bag(3)._number == 3 and vars(Bag(3)) == {'_number': 3}",
+    ),
+    "operators": Case(
+        BAG.format("<"),
+        BAG.format(">"),
+        "assert 5 in 2 * Bag(3)\nwith (bag := Bag(1)) as n: assert n == 1\nassert 0 not in bag",
+    ),
+    "own-exception": Case(
+        OWN_ERROR.format("Overdrawn(a)"),
+        OWN_ERROR.format("ValueError(a)"),
+        RAISES.format("Base", "error.by == 1 == error.args[1] and issubclass(Base, ValueError)"),
+    ),
+    "librarys-exception": function(
+        "np.linalg.inv([[0]])",
+        "raise ValueError",
+        "case.assertRaises(np.linalg.LinAlgError, f, 1)",
+    ),
+    "bare-exception": function(
+        "raise RuntimeError",
+        "raise Exception",
+        RAISES.format("RuntimeError", "type(error) is RuntimeError"),
+    ),
+    "line-magic": function(
+        "return a", "return 0", "%matplotlib inline\n%time y = f(1)\nassert y == 1"
+    ),
+    "cell-magic": function("return a", "return 0", "%%capture\nassert f(1) == 1"),
+    "command": Case(
+        "open('said.txt', 'w').write('yes')",
+        "open('said.txt', 'w').write('no')",
+        "import subprocess\nsaid = !cat said.txt\n"
+        "assert said == ['yes'] and subprocess.check_output(['cat', 'said.txt']) == b'yes'",
+    ),
+    "current-axes": function(
+        "plt.plot(a); plt.xlabel('x')",
+        "plt.plot(a)",
+        "f([1, 2])\nassert plt.gca().get_xlabel() == 'x' and len(plt.gca().lines) == 1",
+    ),
+    "passed-axes": function(
+        "a.bar([1], [2])", "pass", "_, ax = plt.subplots()\nf(ax)\nassert len(ax.patches) == 1"
+    ),
+    "after-visible-test": Case(
+        "sample.append(3)\nx = sum(sample)",
+        "x = sum(sample)",
+        "assert x == 4 and len(sample) == 3",
+        visible="sample = list(range(2))",
+    ),
+    "tests-global": Case("f = lambda: 2 * rate", "f = lambda: 2", "rate = 4\nassert f() == 8"),
+    "own-builtin": Case(
+        "def divmod(a, b): return a // b, a % b",
+        "def divmod(a, b): return a, b",
+        "assert divmod(7, 2) == (3, 1)",
+    ),
+    "counter": Case(
+        "import collections\nx = collections.Counter('aab')",
+        "x = {'a': 2, 'b': 1}",
+        "assert x.most_common(1) == [('a', 2)] and x['z'] == 0 and type(x) != dict",
+    ),
+    "named-tuple": Case(
+        "import collections\nx = collections.namedtuple('P', 'a b')(1, 2)\nf = lambda p: p.b",
+        "x = 1, 2",
+        "assert x == (1, 2) and x.a == 1 and f(x) == 2",
+    ),
+    "date-and-keys": Case(
+        "import datetime\nx = {1: datetime.date(2020, 1, 2)}.items()",
+        "x = {}.items()",
+        "assert x == {(1, datetime.date(2020, 1, 2))}",
+    ),
+    "generator": function("return sum(a)", "return 0", "assert f(n for n in [1, 2]) == 3"),
+    "formula": Case("x = '2 ** n'", "x = '2 * n'", "assert eval(x, {'n': 3}) == 8"),
     "run-helpers": after("%run helpers.ipynb", "helped", 7),
     "earlier-notebooks-file": value("open('made/first.txt').read()", "first"),
     "own-notebook": Case(
@@ -202,12 +369,15 @@ def write_source(root, name, cells, kernel=KERNEL, **notes):
 
 
 def exercises(notebook):
-    yield cell("setup", f"import numpy as np\nNAME = {notebook!r}\nkept_on = True")
+    yield cell("setup", f"{SETUP}\nNAME = {notebook!r}")
     yield tagged(cell("skipped", "kept_on = False"))
     yield cell(f"{notebook}-skip", "assert kept_on", points=2)
     for name, case in CASES.items():
+        yield from [cell(f"given-{name}", case.given)] * bool(case.given)
+        yield from [cell(f"visible-{name}", case.visible, points=0)] * bool(case.visible)
         yield cell(name, solution(case.model or case.right), solution=True)
-        yield cell(f"{notebook}-{name}", hidden(case.test), points=2)
+        test = case.test if case.test.startswith("%%") else hidden(case.test)
+        yield cell(f"{notebook}-{name}", test, points=2)
 
 
 def hand_in(course, student, answers, added=()):
@@ -218,7 +388,7 @@ def hand_in(course, student, answers, added=()):
         notebook = nbformat.read(path, 4)
         for each in notebook.cells:
             each.source = answers.get(each.metadata.nbgrader.grade_id, each.source)
-        notebook.cells[1:1] = added if path.stem in BOTH else []
+        notebook.cells[1:1] = added if path.stem in NOTEBOOKS else []
         nbformat.write(notebook, path)
 
 
@@ -254,12 +424,12 @@ def finish(*gradings):
 
 
 @pytest.fixture(scope="module")
-def both(tmp_path_factory):
+def courses(tmp_path_factory):
     root = tmp_path_factory.mktemp("same") / "stock"
     write_source(root, "first", [cell("make", "!mkdir made; printf first > made/first.txt")])
     write_source(root, "helpers", [cell("help", "helped = 7")])
-    for notebook in BOTH:
-        write_source(root, notebook, [*exercises(notebook)], judge=notebook == "judged")
+    for notebook, notes in NOTEBOOKS.items():
+        write_source(root, notebook, [*exercises(notebook)], **notes)
     for name, text in FILES.items():
         (root / name).parent.mkdir(exist_ok=True)
         (root / name).write_text(text)
@@ -274,10 +444,22 @@ def both(tmp_path_factory):
         install_kernel(root.with_name("jupyter"), KERNEL["name"], "python", patch)
         patch.setenv("COURSE_WORD", "kiwi")
         finish(start_grading(stock), grading)
-    return [{who: marks(course, who) for who in ("right", "wrong")} for course in (stock, ours)]
+    return stock, ours
 
 
-@pytest.mark.parametrize("notebook", BOTH)
+@pytest.fixture(scope="module")
+def both(courses):
+    return [{who: marks(course, who) for who in ("right", "wrong")} for course in courses]
+
+
+@pytest.mark.parametrize("notebook", NOTEBOOKS)
+@pytest.mark.parametrize("student", ["right", "wrong"])
+def test_none_of_these_needs_a_person(courses, student, notebook):
+    path = graded_path(courses[1], student).with_stem(notebook)
+    assert read_doubts(nbformat.read(path, 4)) == []
+
+
+@pytest.mark.parametrize("notebook", NOTEBOOKS)
 @pytest.mark.parametrize("name", CASES)
 def test_right_earns_no_less_and_wrong_no_more(both, name, notebook):
     (stock, ours), test = both, f"{notebook}-{name}"
@@ -289,7 +471,7 @@ def test_right_earns_no_less_and_wrong_no_more(both, name, notebook):
 
 
 def test_a_tagged_cell_is_skipped(both):
-    assert [each["right"][f"{notebook}-skip"] for each in both for notebook in BOTH] == [2] * 4
+    assert [each["right"][f"{notebook}-skip"] for each in both for notebook in NOTEBOOKS] == [2] * 6
 
 
 def test_another_language_runs_only_by_consent_and_gets_stocks_marks(tmp_path, monkeypatch):

@@ -1,11 +1,14 @@
 """Values cross unchanged, and no message builds anything but data."""
 
+import collections
+import datetime
 import inspect
 import itertools
 import random
 import warnings
 from decimal import Decimal
 from fractions import Fraction
+from pathlib import Path, PosixPath
 
 import msgpack
 import numpy as np
@@ -19,6 +22,7 @@ from seeded import seeded
 from holdout.runner.judge.remote import is_reference, make_reference
 from holdout.runner.protocol import wire
 from holdout.runner.protocol.channel import Malformed
+from holdout.runner.protocol.objects import describe
 
 SCALARS = st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False) | st.text()
 FRAME = pd.DataFrame(
@@ -33,6 +37,11 @@ FRAME = pd.DataFrame(
         "date": pd.to_datetime(["2020-01-01", None]),
     }
 )
+OTHERS = [
+    *({1: 2}.keys(), {1: 2}.values(), {1: 2}.items(), collections.deque([1], 3), bytearray(b"a")),
+    *(datetime.date(2020, 1, 2), datetime.datetime(2020, 1, 2, 3), datetime.timedelta(1, 2)),
+    *(Path("a/b"), np.dtype("f4"), np.dtype(object), pd.Timedelta(1)),
+]
 
 
 def crossed(value):
@@ -56,6 +65,7 @@ def test_plain_values_cross_unchanged(value):
         range(2, 9, 3),
         {1, 2},
         1j,
+        *OTHERS,
         Fraction(1, 3),
         Decimal("0.1"),
         np.float32(0.5),
@@ -93,8 +103,9 @@ REAL = [
     *(np.eye(2), np.float32(0.5), list(np.arange(2)), np.array([1, "a"], dtype=object)),
     *(scipy.sparse.csr_matrix(np.eye(2)), scipy.sparse.csr_array(np.eye(2))),
     *(FRAME, FRAME["number"], pd.MultiIndex.from_arrays([[1, 2]]), pd.Timestamp(0)),
+    *OTHERS,
 ]
-MESSAGES = [wire.pack(each, lambda _: (1, [("__main__", "Mine")], ["__iter__"])) for each in REAL]
+MESSAGES = [wire.pack(each, lambda value: (1, *describe(value))) for each in REAL]
 # A number here is small or impossible, so that no builder can fill the memory.
 WRONG_PARTS = [
     *(None, True, 0, 1, -1, 2**62, 0.5, float("nan"), b"", bytes(8), bytes(32), "", "x", "1"),
@@ -105,7 +116,8 @@ WRONG_PARTS = [
     *({"a": 1}, msgpack.ExtType(1, b""), msgpack.Timestamp(0)),
 ]
 ATOMS = {type(None), type(...), bool, int, float, complex, str, bytes, Fraction, Decimal}
-CONTAINERS = {list, tuple, set, frozenset}
+ATOMS |= {bytearray, PosixPath, datetime.date, datetime.time, datetime.datetime, datetime.timedelta}
+CONTAINERS = {list, tuple, set, frozenset, collections.deque, *map(type, OTHERS[:3])}
 PANDAS_ATOMS = {pd.Timestamp, pd.Timedelta, pd.Period, pd.Interval, type(pd.NA), type(pd.NaT)}
 
 
@@ -118,6 +130,8 @@ def is_data(value):
         return all(map(is_data, value))
     if kind is dict:
         return is_data(list(value.items()))
+    if isinstance(value, np.dtype):
+        return value.kind in "biufcSUMmO"
     if kind is range:
         return len(value) <= 10**6
     if kind is type:

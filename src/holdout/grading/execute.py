@@ -14,8 +14,9 @@ from holdout.notebook.cells import grade_id, is_test
 from holdout.notebook.code import read_code
 from holdout.notebook.illustrations import is_illustration
 from holdout.notebook.record import add_notes, notes, write_verdict
+from holdout.notebook.regions import Regions
 from holdout.runner.protocol.limits import MB, OUTPUT_IN_CELLS
-from holdout.runner.protocol.plan import Plan, Report, Step
+from holdout.runner.protocol.plan import Plan, Report, Scope, Step
 from holdout.runner.server import Server
 
 _LANGUAGE = {"name": "python", "pygments_lexer": "ipython3", "file_extension": ".py"}
@@ -33,6 +34,8 @@ class Script:
     ignored_stderr: str = ""
     settings: dict[str, tuple[str, ...]] = field(default_factory=dict)  # Before each test.
     shows_saved: bool = False  # An illustration with a saved output need not run.
+    scopes: dict[str, Scope] = field(default_factory=dict)  # Of each test.
+    regions: Regions = field(default_factory=Regions)
 
 
 def execute(
@@ -63,12 +66,12 @@ def execute(
             own = shown(cell, outcome.complaint, script.ignored_stderr)
             if settle(cell, own, lambda: solution(grade_id(cell))):  # noqa: B023
                 complaints.add(index)
-    verdicts = Verdicts(notebook, report.outcomes)
+    verdicts = Verdicts(notebook, report.outcomes, script.regions)
     for step in plan.steps:
         if step.judged:
             write_verdict(notebook.cells[step.index], verdicts.of(step.index))
     for index in complaints:
-        explain(notebook.cells[index], "The test reported a failure.")
+        explain(notebook.cells[index], "The test reported a failure.", verdicts.hints(index))
     flag_barriers(notebook, report.outcomes, plan.judge_files)
     return report
 
@@ -86,8 +89,12 @@ def _saved_illustrations(notebook: NotebookNode, plan: Plan, script: Script) -> 
     return found
 
 
+def is_judged(notebook: NotebookNode) -> bool:
+    return notes(notebook).get("judge") is not False
+
+
 def steps_of(notebook: NotebookNode, script: Script) -> list[Step]:
-    steps, judged = [], bool(notes(notebook).get("judge"))
+    steps, judged = [], is_judged(notebook)
     rebound: set[str] = set()
     for index, cell in enumerate(notebook.cells):
         if cell.cell_type != "code" or script.skip_tag in cell.metadata.get("tags", []):
@@ -95,8 +102,9 @@ def steps_of(notebook: NotebookNode, script: Script) -> list[Step]:
         name, given = grade_id(cell), cell.source in script.given
         if is_test(cell) and judged:
             imports, settings = script.imports.get(name, ""), script.settings.get(name, ())
+            scope = script.scopes.get(name, Scope())
             steps.append(
-                Step(index, cell.source, True, imports, True, frozenset(rebound), settings)
+                Step(index, cell.source, True, imports, True, frozenset(rebound), settings, scope)
             )
             rebound = set()
             continue

@@ -14,15 +14,16 @@ from tempfile import TemporaryDirectory
 from nbformat import NotebookNode
 
 from holdout.files import digest
-from holdout.grading.execute import execute
+from holdout.grading.execute import execute, is_judged
 from holdout.grading.jupyter_kernel import execute_in_kernel
 from holdout.grading.scoring.doubts import flag_barriers
 from holdout.grading.scoring.points import Shown, has_error, settle, shown
 from holdout.grading.scoring.tracebacks import read_outcomes
+from holdout.grading.second_run import hold_differences, hold_gaps
 from holdout.grading.task import Recording, Task
 from holdout.notebook.answers import is_blank
 from holdout.notebook.cells import answers_of, first_error, grade_id, is_test
-from holdout.notebook.record import notes
+from holdout.notebook.record import KEY, add_notes, notes
 from holdout.runner.confine.scratch import lay_out
 from holdout.runner.judge.barriers import barrier
 from holdout.runner.server import Server
@@ -117,16 +118,33 @@ def _run(
     for name in names:
         notebook, script = notebooks[name], task.scripts[name]
         files = {path: data for path, data in files.items() if path not in task.for_tests}
-        if not notes(notebook).get("judge"):
-            files |= {path: task.plan.judge_files[path] for path in task.for_tests}
-        plan = dataclasses.replace(task.plan, student_files=files, keep_files=name != names[-1])
+        with_tests = files | {path: task.plan.judge_files[path] for path in task.for_tests}
+        plan = dataclasses.replace(
+            task.plan,
+            student_files=files if is_judged(notebook) else with_tests,
+            keep_files=name != names[-1],
+        )
+        again = copy.deepcopy(notebook) if _runs_twice(notebook, task) else None
         report = execute(notebook, plan, server, script, partial(solution, name))
+        if again:
+            add_notes(again, judge=False)
+            as_stock = dataclasses.replace(plan, student_files=with_tests, keep_files=False)
+            second = execute(again, as_stock, server, script, partial(solution, name))
+            hold_differences(notebook, report.outcomes, again, second.outcomes)
+        else:
+            hold_gaps(notebook, report.outcomes)
         found.calls.update(report.calls)
         complaints = {index: outcome.complaint for index, outcome in report.outcomes.items()}
         found.tests[name] = _shown(notebook, complaints, task)
         if plan.keep_files:
             files = report.files | {f"{name}.ipynb": _without_secrets(notebook, task)}
     return found
+
+
+def _runs_twice(notebook: NotebookNode, task: Task) -> bool:
+    """Private files never reach a student's process, and their tests were written for the judge."""
+    unset = notes(notebook).get("judge") is None and not task.lab.judge_files
+    return unset and not task.plan.records and any(map(is_test, notebook.cells))
 
 
 def _run_in_kernel(
@@ -175,4 +193,5 @@ def _without_secrets(notebook: NotebookNode, task: Task) -> bytes:
         cells.append({**cell, "source": task.lab.regions.released(cell.source).splitlines(True)})
         if is_test(cell):
             cells[-1] |= {"outputs": [], "metadata": {"nbgrader": cell.metadata.nbgrader}}
-    return json.dumps({**notebook, "cells": cells}).encode()
+    metadata = {key: value for key, value in notebook.metadata.items() if key != KEY}
+    return json.dumps({**notebook, "cells": cells, "metadata": metadata}).encode()

@@ -10,6 +10,7 @@ from fnmatch import fnmatch
 from pathlib import Path, PurePosixPath
 
 from nbformat import NotebookNode
+from nbformat.v4 import new_code_cell
 
 from holdout.course import (
     Course,
@@ -21,7 +22,9 @@ from holdout.course import (
     secret_places,
 )
 from holdout.errors import HoldoutError
+from holdout.grading.editable import editable_packages
 from holdout.grading.execute import Script
+from holdout.grading.scopes import scopes
 from holdout.grading.scoring.points import Shown
 from holdout.notebook.cells import grade_id, is_code_answer
 from holdout.notebook.code import read_code
@@ -75,6 +78,7 @@ def make_task(course: Course, lab: Lab) -> Task:
     trusted = {name: data for name, data in lab.files.items() if name not in own_files}
     as_in_stock = course.folder("autograded", lab.name, "student")
     listed = (notes(master).get("reuse_fits", []) for master in lab.masters.values())
+    solutions = _solutions(course, lab)
     plan = Plan(
         steps=[],
         student_files=lab.files,
@@ -84,9 +88,9 @@ def make_task(course: Course, lab: Lab) -> Task:
         secrets=tuple(map(str, [course.root, Path.home(), *secret_places(course)])),
         reused=tuple(dict.fromkeys(name for each in listed for name in each)),
         read_only=shared,
+        packages=editable_packages(course, lab, (lab.masters | solutions).values()),
         work=as_in_stock.relative_to(as_in_stock.anchor).as_posix() if shared else "work",
     )
-    solutions = _solutions(course, lab)
     return Task(
         lab,
         plan,
@@ -124,6 +128,10 @@ def _solutions(course: Course, lab: Lab) -> dict[str, NotebookNode]:
 def _script(course: Course, lab: Lab, name: str, solution: NotebookNode | None) -> Script:
     answers = filter(is_code_answer, solution.cells if solution else [])
     code = (cell for cell in lab.masters[name].cells if cell.cell_type == "code")
+    stubs = [
+        *filter(is_code_answer, lab.masters[name].cells),
+        *_unmarked_answers(course, lab, name),
+    ]
     return Script(
         lab.visible_imports[name],
         frozenset(cell.source for cell in code if not is_code_answer(cell)),
@@ -132,7 +140,22 @@ def _script(course: Course, lab: Lab, name: str, solution: NotebookNode | None) 
         lab.settings["ignored_stderr"],
         settings=settings_before_tests(solution or lab.masters[name]),
         shows_saved=course.settings.reuse_fits,
+        scopes=scopes(
+            (solution or lab.masters[name]).cells, stubs, lab.regions, not lab.judge_files
+        ),
+        regions=lab.regions,
     )
+
+
+def _unmarked_answers(course: Course, lab: Lab, name: str) -> list[NotebookNode]:
+    """Without `enforce_metadata`, nbgrader takes a solution out of any cell."""
+    source = course.folder("source", lab.name) / f"{name}.ipynb"
+    if course.config.ClearSolutions.get("enforce_metadata", True) or not source.exists():
+        return []
+    cells = (cell for cell in read_notebook(source).cells if not is_code_answer(cell))
+    return [
+        new_code_cell(cell.source) for cell in cells if lab.regions.solution.begin in cell.source
+    ]
 
 
 def with_bytecode(task: Task) -> Task:

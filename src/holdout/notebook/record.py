@@ -36,6 +36,7 @@ class Doubt:
     message: str  # Plain words, for the student and the TA.
     questions: Sequence[str]  # The ids of the graded cells whose points may hang on it.
     grade_id: str | None = None  # The cell that it concerns, if any.
+    even_if_right: bool = False  # The points that were given are in doubt too.
 
 
 @dataclass(frozen=True)

@@ -60,9 +60,9 @@ def flag_barriers(
         add_doubt(notebook, Doubt(cause, list(questions), name or None))
 
 
-def explain(cell: NotebookNode, reason: str) -> None:
+def explain(cell: NotebookNode, reason: str, advice: str | None = None) -> None:
     if verdict := read_verdict(cell):
-        write_verdict(cell, dataclasses.replace(verdict, reason=reason, advice=None))
+        write_verdict(cell, dataclasses.replace(verdict, reason=reason, advice=advice))
 
 
 def _cause(outcome: Outcome) -> str | None:

@@ -18,6 +18,7 @@ from holdout.runner.protocol.plan import Failure, Outcome
 _FRAME = re.compile(r"^ *Cell In ?\[(\d+)\], line (\d+)", re.MULTILINE)
 _UNDEFINED = re.compile(r"name '(\w+)' is not defined")
 _OTHER_INPUTS = "\nTry: Reread the task, and run your code on other inputs, unusual ones too."
+HIDDEN_TEST_FAILED = f"Your answer did not pass a hidden test.{_OTHER_INPUTS}"
 _WARNED = (
     "A warning or an error message was printed during the test, which counts as failing.\n"
     "Try: Run the test cell, and remove the cause of any message with a red background."
@@ -76,7 +77,7 @@ def _failed_test(
     if error.ename in ("KeyboardInterrupt", "CellTimeoutError"):
         return "The test ran out of time.\nTry: Look for a loop that never ends.", None
     if hidden:
-        return f"Your answer did not pass a hidden test.{_OTHER_INPUTS}", None
+        return HIDDEN_TEST_FAILED, None
     if error.evalue and (error.ename == "AssertionError" or _is_brief(error)):
         return error.evalue, None
     detail = "" if raised.error == "AssertionError" else f" ({raised.error})"

@@ -6,11 +6,14 @@ from collections.abc import Mapping
 from nbformat import NotebookNode
 
 from holdout.grading.scoring.blame import Blame
+from holdout.grading.scoring.hints import harmless
 from holdout.grading.scoring.points import has_error, score
+from holdout.grading.scoring.tracebacks import HIDDEN_TEST_FAILED
 from holdout.notebook.answers import is_blank
 from holdout.notebook.cells import answers_of, is_code_answer, is_test, worth
 from holdout.notebook.parts import Complaint, PartsReport, ReportedPart, read_parts
-from holdout.notebook.record import Part, Raised, Status, Verdict
+from holdout.notebook.record import Part, Raised, Status, Verdict, notes
+from holdout.notebook.regions import Regions
 from holdout.runner.protocol.plan import Failure, Outcome
 
 _TRY = "\nTry: "
@@ -19,7 +22,12 @@ _ENDLESS = "Look for a loop that never ends, or for work that a loop repeats wit
 
 
 class Verdicts:
-    def __init__(self, notebook: NotebookNode, outcomes: Mapping[int, Outcome]) -> None:
+    def __init__(
+        self, notebook: NotebookNode, outcomes: Mapping[int, Outcome], regions: Regions
+    ) -> None:
+        self._regions = regions
+        # Only a test that was written for the judge has messages that are meant to be shown whole.
+        self._quotes_messages = bool(notes(notebook).get("judge"))
         self._cells, self._outcomes = notebook.cells, outcomes
         self._blame = Blame(self._cells, outcomes)
 
@@ -34,11 +42,24 @@ class Verdicts:
         if not has_error(cell) and points == worth(cell):
             return Verdict("right", points, parts=parts)
         if points and not report:
-            return Verdict("partly right", points, "The test gave part of the points.")
+            return Verdict(
+                "partly right", points, "The test gave part of the points.", self.hints(index)
+            )
         if not points and self._blame.untouched(index):
             return Verdict("not attempted", 0.0, "There is no answer yet.")
         status: Status = "partly right" if points else "wrong"
         return Verdict(status, points, *self._explain(index, report), parts)
+
+    def hints(self, test: int) -> str | None:
+        """What the test printed for the student."""
+        printed = (out.text for out in self._cells[test].outputs if out.output_type == "stream")
+        return self._harmless("".join(printed), test) or None
+
+    def _harmless(self, said: str, test: int) -> str:
+        code = (
+            self._regions.released(cell.source) for cell in self._cells if not is_code_answer(cell)
+        )
+        return said and harmless(said, self._cells[test].source, "\n".join(code))
 
     def _explain(
         self, test: int, report: PartsReport | None
@@ -67,6 +88,7 @@ class Verdicts:
             advice = "Delete that line."
         noted = [cause] if cause is not None else answers_of(self._cells, test)
         advice = next(filter(None, map(self._printed_advice, noted)), advice)
+        advice = "\n".join(filter(None, [advice, self.hints(test)]))
         return reason, advice or None, raised, cause
 
     def _what_happened(self, test: int) -> str:
@@ -75,8 +97,9 @@ class Verdicts:
         if outcome.limit and (failure or not outcome.message):
             out_of_time = outcome.limit.setting in ("cell_seconds", "notebook_seconds")
             return str(outcome.limit) + (_TRY + _ENDLESS if out_of_time else "")
-        if outcome.message:
-            return outcome.message
+        guarded = outcome.in_hidden_part and not self._quotes_messages
+        if said := self._harmless(outcome.message or "", test) if guarded else outcome.message:
+            return said
         if failure and failure.students:
             return f"{'Your code raised' if failure.place else 'The test met'} {_error(failure)}"
         if failure:
@@ -84,6 +107,8 @@ class Verdicts:
                 f"The test could not use your answer ({_error(failure)}).\n"
                 "Try: compare its type and shape with what the task asks for."
             )
+        if guarded:
+            return HIDDEN_TEST_FAILED
         return "A check failed." if has_error(self._cells[test]) else "The test gave no points."
 
     def _printed_advice(self, index: int) -> str | None:

@@ -105,7 +105,8 @@ class MarkedWork:
 
     @cached_property
     def _unjudged(self) -> Verdicts:
-        return Verdicts(self.notebook, read_outcomes(self.notebook.cells, self.source.regions))
+        regions = self.source.regions
+        return Verdicts(self.notebook, read_outcomes(self.notebook.cells, regions), regions)
 
     def _verdict(self, index: int, mark: Mark) -> Verdict | None:
         """Stock nbgrader records none, so then it is worked out from the outputs."""

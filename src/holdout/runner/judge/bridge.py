@@ -5,7 +5,9 @@ import contextlib
 import doctest
 import functools
 import inspect
+import os
 import random
+import subprocess
 import sys
 from collections.abc import Callable, Iterable
 from types import ModuleType
@@ -14,13 +16,23 @@ from unittest import mock
 
 import numpy as np
 
+from holdout.runner.judge import gaps
+from holdout.runner.judge.compiling import SeeThrough
 from holdout.runner.judge.names import Namespace
 from holdout.runner.judge.remote import is_reference
 from holdout.runner.judge.student import Student
+from holdout.runner.kernel.shell import NotebookShell
 from holdout.runner.protocol import options
 
 _CONSOLE = ("input", "print")
 _FORWARDED = (("sys", "stdout"), ("sys", "stderr"))  # Their output comes to the judge's streams.
+# When a test calls one of these, it runs among the student's figures, files and limits.
+_THEIRS = {
+    "matplotlib.pyplot": "gca gcf gci sca figure subplot subplots axes close clf cla get_fignums "
+    "fignum_exists xlim ylim xticks yticks",
+    subprocess.__name__: "run call",
+    os.__name__: "system",
+}
 
 
 class Bridge:
@@ -40,17 +52,42 @@ class Bridge:
         _wrap(doctest, "testmod", self._testmod)
         _wrap(doctest, "run_docstring_examples", self._run_examples)
         _wrap(doctest.DocTestFinder, "find", _find_own_examples)
+        for owner in _THEIRS.keys() & sys.modules.keys():
+            for name in _THEIRS[owner].split():
+                _wrap(sys.modules[owner], name, functools.partial(self._call_there, owner, name))
+        self._connect_magics(NotebookShell.instance())
+
+    def _connect_magics(self, shell: NotebookShell) -> None:
+        vars(builtins)["get_ipython"] = shell.get_ipython
+        shell.user_ns, shell.displayhook.cache_size = self._names, 0
+        type(shell).user_global_ns = self._names  # type: ignore[assignment]
+        shell.ast_transformers.append(SeeThrough())
+        for name in ("system", "getoutput"):
+            setattr(shell, name, functools.partial(self._run_command, shell, name))
+
+    def _run_command(self, shell: NotebookShell, method: str, command: str, **named: Any) -> Any:
+        theirs = self._student.ask("look_up", "get_ipython")[0]()
+        return getattr(theirs, method)(shell.var_expand(command, depth=1), **named)
+
+    def _call_there(self, module: str, name: str, here: Any, /, *args: Any, **named: Any) -> Any:
+        caller: Any = sys._getframe(2)
+        while caller.f_globals is vars(subprocess):
+            caller = caller.f_back
+        if not gaps.is_authors(caller.f_code.co_filename):
+            return here(*args, **named)
+        return getattr(self._student.ask("module", module), name)(*args, **named)
 
     def begin_test(self, student: Student, settings: Iterable[str]) -> None:
         """`settings` are lines by which the lab has set options, as the test expects."""
-        self._student, student.before_call = student, self._before_call
+        self._student, student.before_call = student, self.before_call
         before = options.current()
         for code in settings:
             with contextlib.suppress(Exception):  # It uses a variable of the notebook's.
                 exec(code, {})
         self._options |= options.changed_since(before)
 
-    def _before_call(self) -> None:
+    def before_call(self) -> None:
+        """Give the student's process the files, seeds and patches that the test has made."""
         ask = self._student.ask
         if written := self._student.files.take_written():
             ask("write", written)

@@ -1,6 +1,7 @@
-"""The global names of the tests in the judge: their own, then Python's, then the student's."""
+"""The global names of the tests in the judge: their own, the lab's, Python's and the student's."""
 
 import builtins
+import contextlib
 import importlib.abc
 import importlib.util
 import os
@@ -8,13 +9,16 @@ import pkgutil
 import re
 import sys
 import traceback
-from collections.abc import Iterator, KeysView
-from types import ModuleType
+from collections.abc import Iterable, Iterator, KeysView
+from types import FunctionType, ModuleType
 from typing import Any
 
-from holdout.runner.judge.remote import TEST_FILE, Ask
+from holdout.runner.judge.compiling import compile_test
+from holdout.runner.judge.gaps import TEST_FILE
+from holdout.runner.judge.remote import Ask, is_reference, same
 from holdout.runner.judge.student import Student
-from holdout.runner.protocol.plan import Step
+from holdout.runner.protocol import changes
+from holdout.runner.protocol.plan import Scope, Step
 
 _BUILTINS = vars(builtins)
 _IN_QUERY = re.compile(r"@(\w+)")  # As pandas names a variable.
@@ -24,29 +28,78 @@ class Namespace(dict[str, Any]):
     """What a test defines stays for later tests. What it fetched does not."""
 
     def __init__(self) -> None:
-        super().__init__(__name__="__main__", __builtins__=builtins)
+        super().__init__(__name__="__main__", __builtins__=_Builtins(self))
         self._student: Student
         self._fetched: dict[str, Any] = {}
         self._as_of: dict[str, int] = {}  # For what a call may change, the count of calls then.
         self._deleted: set[str] = set()
         self._in_queries: set[str] = set()
+        self._scope = Scope()
+        self._made: dict[str, dict[str, Any]] = {}  # What each given statement has defined here.
+        self._handed_over: dict[str, Any] = {}
 
     def begin_test(self, student: Student, step: Step) -> None:
-        self._student = student
+        self._student, self._scope = student, step.scope
         self._in_queries = set(_IN_QUERY.findall(step.source))
         for name in step.rebound:
             super().pop(name, None)
 
     def end_test(self) -> None:
-        self._fetched, self._as_of, self._deleted = {}, {}, set()
+        for name, value in self._handed_over.items():
+            if super().get(name) is value:
+                super().__delitem__(name)
+        self._fetched, self._as_of, self._deleted, self._handed_over = {}, {}, set(), {}
+
+    def hand_over(self, names: Iterable[str]) -> None:
+        """Later answers may use these. One that the solution may change is then the student's."""
+        for name in names:
+            value = super().get(name, sys)
+            if (is_reference(value) or not callable(value)) and self._bind(name, value):
+                changeable = not is_reference(value) and changes.contents(value) is not None
+                if changeable and name in self._scope.mentioned:
+                    self._handed_over[name] = value
+
+    def _bind(self, name: str, value: Any) -> bool:
+        if type(value) is not ModuleType:
+            with contextlib.suppress(Exception):  # Most such values are not needed there.
+                self._student.ask("bind", name, value)
+                return True
+        return False
+
+    def _given(self, name: str) -> Any:
+        """The judge's own, or else `self`."""
+        scope = self._scope
+        if not (source := scope.given.get(name) or self._starred(name)):
+            return self
+        if source not in self._made:
+            made = self._made[source] = {}
+            with contextlib.suppress(Exception):  # The student's process may be able to.
+                exec(compile_test(source, f"{TEST_FILE} given>").hidden, self, made)
+        value = self._made[source].get(name, self)
+        if value is not self and name in scope.imported:
+            theirs = self._student.ask("look_up", name)[0]
+            return value if type(value) is ModuleType or same(value, theirs) else self
+        if type(value) is FunctionType and value.__globals__ is self:
+            self._student.pair(value, name)
+        return value
+
+    def _starred(self, name: str) -> str | None:
+        return None if name in self._scope.theirs else self._scope.given.get("*")
 
     def __missing__(self, name: str) -> Any:
-        if name in _BUILTINS:
-            raise KeyError(name)
         student = self._student
+        if name not in self._fetched:
+            if name not in self._deleted and (given := self._given(name)) is not self:
+                return self._fetched.setdefault(name, given)
+            if name in _BUILTINS and not (
+                name in self._scope.theirs and name in student.ask("names")
+            ):
+                raise KeyError(name)
         stale = self._as_of.get(name, student.calls) != student.calls
         if name not in self._fetched or (stale and student.ask("has_changed", name)):
             self._fetched[name], stale = student.ask("look_up", name)
+            if name in self._scope.classes and is_reference(self._fetched[name]):
+                self._fetched[name]._holdout.under_test = True
         if stale:
             self._as_of[name] = student.calls
         return self._fetched[name]
@@ -58,8 +111,11 @@ class Namespace(dict[str, Any]):
             self._student.ask("bind", name, value)
             self._fetched[name] = value
             self._deleted.discard(name)
-        else:
-            super().__setitem__(name, value)
+            if name not in self._scope.given:
+                return
+        elif name in self._scope.inputs and (is_reference(value) or not callable(value)):
+            self._bind(name, value)
+        super().__setitem__(name, value)
 
     def __delitem__(self, name: str) -> None:
         if super().__contains__(name):
@@ -126,6 +182,19 @@ class Namespace(dict[str, Any]):
             return None
         loader = _Loader(lambda *question: self._student.ask(*question))
         return importlib.util.spec_from_loader(name, loader, is_package=True)
+
+
+class _Builtins(dict[str, Any]):
+    """The body of a class passes over `Namespace.__missing__`, and comes here."""
+
+    def __init__(self, names: Namespace) -> None:
+        # CPython looks these up directly.
+        direct = ("__import__", "getattr", "iter", "reversed")
+        super().__init__({name: _BUILTINS[name] for name in direct})
+        self._names = names
+
+    def __missing__(self, name: str) -> Any:
+        return _BUILTINS[name] if name in _BUILTINS else self._names[name]
 
 
 class _Loader(importlib.abc.Loader):

@@ -17,11 +17,11 @@ from typing import Any
 from holdout.runner.confine import scratch
 from holdout.runner.judge.barriers import NETWORK, barrier
 from holdout.runner.judge.clock import Clock
+from holdout.runner.judge.errors import StudentError
 from holdout.runner.judge.files import SharedFiles
 from holdout.runner.judge.machine import Machine, MachineFault, memory_is_capped
 from holdout.runner.judge.outputs import Outputs
 from holdout.runner.judge.recorded import RecordedCalls
-from holdout.runner.judge.remote import StudentError
 from holdout.runner.judge.student import Stopped, Student
 from holdout.runner.judge.testcell import Tests, is_tests_code
 from holdout.runner.kernel.authorship import Authorship
@@ -130,7 +130,9 @@ class _Session:
                 if not any(output["output_type"] == "error" for output in outcome.outputs):
                     self._outputs.add_error(error.failure.name, error.failure.message)
         if step.judged:
-            self._tests = self._tests or Tests(self._plan, self._outputs, self._recorded)
+            self._tests = self._tests or Tests(
+                self._plan, self._folder / "judge", self._outputs, self._recorded
+            )
             self._tests.run(step, student, outcome)
         if student.stopped:  # A test's bare `except` swallowed it.
             raise student.stopped

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 from holdout.runner.confine import processes, scratch
 from holdout.runner.confine.method import Confinement, Method
-from holdout.runner.judge import remote
+from holdout.runner.judge import errors, gaps, remote
 from holdout.runner.judge.clock import Clock
 from holdout.runner.judge.files import SharedFiles
 from holdout.runner.judge.machine import KILLED, MachineFault
@@ -25,6 +25,7 @@ from holdout.runner.protocol import changes, wire
 from holdout.runner.protocol.channel import Channel, Malformed
 from holdout.runner.protocol.fork import STUDENT, Fork
 from holdout.runner.protocol.limits import Cutoff
+from holdout.runner.protocol.objects import name_of
 from holdout.runner.protocol.plan import Plan, Step
 
 if TYPE_CHECKING:
@@ -33,6 +34,7 @@ if TYPE_CHECKING:
 
 _DYING_SECONDS = 2
 _MOST_ERRORS = 20
+_UNCROSSED = "A value cannot be handed between the test and the notebook, since {}."
 
 
 class Stopped(BaseException):
@@ -100,13 +102,17 @@ class Student:
             raise self.stopped
         if is_call := method == "doctest" or (method, *arguments[:1]) == ("apply", "__call__"):
             self.before_call()
-        request = self._writer.write((method, *arguments))
+        try:
+            request = self._writer.write((method, *arguments))
+        except (pickle.PicklingError, TypeError, AttributeError):
+            gaps.note(_UNCROSSED.format("it cannot be copied"), certain=method != "bind")
+            raise
         effects: list[tuple[Any, ...]] = []
         try:
             self._channel.send(request)
             kind, payload = self._await_reply(effects, in_cell=method == "run")
             if kind == "error":
-                payload = remote.read_error(payload, may_stop=arguments[:1] == ("__next__",))
+                payload = errors.read_error(payload, may_stop=arguments[:1] == ("__next__",))
         except Malformed as problem:
             self.stop(f"Your code sent the grader something that it cannot read ({problem}).")
         except (EOFError, OSError):
@@ -123,7 +129,14 @@ class Student:
         if kind == "value":
             return payload
         self.errors = [*self.errors[-_MOST_ERRORS:], f"{payload.failure.name}: {payload}"]
-        remote.raise_from_their_line(payload)
+        if name_of(type(payload)) == name_of(wire.CannotCross):
+            gaps.note(_UNCROSSED.format(str(payload)[:100]), certain=method != "bind")
+        errors.raise_from_their_line(payload)
+
+    def pair(self, function: Any, name: str) -> None:
+        """Where a test passes this given function, the student's code gets its own copy."""
+        with contextlib.suppress(errors.StudentError):
+            self._writer.twins[id(function)] = self.ask("look_up", name)[0]
 
     def check_disk(self) -> None:
         """A cell may have been quicker than the watchdog."""
@@ -188,9 +201,11 @@ class Student:
                 case _:
                     raise Malformed("not a message")
 
-    def _reference(self, description: Any) -> remote.Reference:
+    def _reference(self, description: Any, *items: Any) -> Any:
         if (known := self._references.get(description[0])) is None:
             known = self._references[description[0]] = remote.make_reference(self.ask, description)
+        if items:
+            return remote.with_items(known, *items)
         return known
 
     def _call_back(self, number: int | None, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
@@ -199,10 +214,7 @@ class Student:
                 raise RuntimeError("a test's function can be called only during a test")
             reply = self._writer.write((self._writer.callbacks[number](*args, **kwargs), None))
         except Exception as error:
-            plain = next(cls for cls in type(error).__mro__ if cls.__module__ == "builtins")
-            with contextlib.suppress(TypeError):
-                error = plain(str(error))
-            reply = self._writer.write((None, error))
+            reply = self._writer.write((None, remote.plain_error(error, str(error))))
         if self._clock.passed:  # It was interrupted, and no longer waits for this.
             self.stop(self._clock.passed)
         self._channel.send(b"")  # No more questions come before the reply.
@@ -214,7 +226,7 @@ def _supervisor(plan: Plan, folder: Path) -> "Supervisor":
 
     if not (method := Method.of_this_server()):
         raise ValueError("this server was not started to confine")
-    where = Confinement(str(folder), plan.secrets, plan.limits, method, plan.read_only)
+    where = Confinement(str(folder), plan.secrets, plan.limits, method, plan.readable)
     return Supervisor(where, os.environ["HOME"])
 
 

@@ -33,7 +33,7 @@ from holdout.runner.kernel.authorship import Authorship
 from holdout.runner.kernel.parallel import keep_multiprocessing_inside
 from holdout.runner.kernel.replies import Replies
 from holdout.runner.kernel.shell import NotebookShell, new_event_loop, refuse_input
-from holdout.runner.protocol import wire
+from holdout.runner.protocol import objects, wire
 from holdout.runner.protocol.channel import Channel
 from holdout.runner.protocol.seeds import seed_everything
 
@@ -66,6 +66,12 @@ def serve(connection: socket.socket) -> None:
     for descriptor in requests:
         os.close(descriptor)
     kernel.serve()
+
+
+def use_one_core() -> None:
+    """The other cores are busy with other students, so any `n_jobs` means one."""
+    for backend in ("loky", "multiprocessing", "threading"):
+        joblib.register_parallel_backend(backend, SequentialBackend)
 
 
 def _move_in(folder: Path, work: str) -> None:
@@ -105,9 +111,7 @@ class _Kernel:
         self._authorship = Authorship(self._is_tests_code)
         self._shell.connect(self._publish)
         builtins.input = getpass.getpass = refuse_input
-        # The other cores are busy with other students, so any `n_jobs` means one.
-        for backend in ("loky", "multiprocessing", "threading"):
-            joblib.register_parallel_backend(backend, SequentialBackend)
+        use_one_core()
         keep = self._keep if setup.records else None
         Reuse(self._look_up, keep).intercept(setup.reused)
         seed_everything(setup.seed)  # Last, since an import may draw random numbers.
@@ -147,7 +151,10 @@ class _Kernel:
             task.cancel()
 
     def _read(self, request: bytes) -> Any:
-        return _Reader(request, self._resolve).load()
+        try:
+            return _Reader(request, self._resolve).load()
+        except (AttributeError, ImportError):
+            raise wire.CannotCross("its class is the test's own") from None
 
     def _resolve(self, number: int) -> Any:
         """The student's own object or, for a negative number, a function of the test's."""
@@ -178,18 +185,18 @@ class _Kernel:
         self._send("output", kind, content)
 
     def _describe(self, error: BaseException) -> tuple[Any, ...]:
-        """Its name, built-in base, message, and the deepest line of a cell that it passed."""
+        """Its classes, its message, the deepest line of a cell that it passed, and itself."""
         cells = self._shell.compile.cells
         frames = traceback.extract_tb(error.__traceback__)
         places = [(frame.filename, frame.lineno, frame.line) for frame in frames]
         if isinstance(error, SyntaxError):
             places.append((error.filename or "", error.lineno, (error.text or "").strip()))
         own = [(cells[file], number, line) for file, number, line in places if file in cells]
-        base = next(cls for cls in type(error).__mro__ if cls.__module__ == "builtins")
         message = ""
         with contextlib.suppress(Exception):
             message = str(error.msg if isinstance(error, SyntaxError) else error)[:_LONGEST_MESSAGE]
-        return type(error).__name__, base.__name__, message, own[-1] if own else None
+        itself = None if isinstance(error, MemoryError) else error  # Its frames hold the memory.
+        return objects.bases(type(error)), message, own[-1] if own else None, itself
 
     def _forward_raw_output(self) -> None:
         """What C libraries and child processes wrote."""
@@ -212,11 +219,14 @@ class _Kernel:
             self._send("keep", key, record)
 
     def _pack(self, *message: Any) -> bytes:
-        packed = wire.pack(message, self._replies.refer)
+        try:
+            packed = wire.pack(message, self._replies.refer)
+        except RecursionError:
+            raise wire.CannotCross("it holds itself, or is nested too deeply") from None
         if len(packed) <= wire.MESSAGE_LIMIT:
             return packed
         if message[0] in ("value", "changed", "call"):
-            raise OverflowError(f"the value is over the limit of {wire.MESSAGE_LIMIT >> 20} MB")
+            raise wire.CannotCross(f"it is over the limit of {wire.MESSAGE_LIMIT >> 20} MB")
         return wire.pack(("too large",), id)
 
     def _send(self, *message: Any) -> None:

@@ -6,7 +6,6 @@ import functools
 import importlib
 import inspect
 import itertools
-import operator
 import os
 import random
 import sys
@@ -20,32 +19,9 @@ import numpy as np
 from holdout.files import write_files
 from holdout.runner.kernel.shell import NotebookShell
 from holdout.runner.protocol import changes, options
+from holdout.runner.protocol.objects import PROTOCOLS, describe
 from holdout.runner.protocol.seeds import seed_entropy
 
-# These work between two of the student's objects, and never against a value of the test's.
-OPERATORS = (
-    *("__eq__", "__ne__", "__lt__", "__le__", "__gt__", "__ge__"),
-    *("__add__", "__sub__", "__mul__", "__truediv__", "__matmul__"),
-)
-# What a reference can do, if its object can.
-PROTOCOLS: dict[str, Callable[..., Any]] = {
-    **{name: getattr(operator, name) for name in OPERATORS},
-    "__call__": lambda function, /, *args, **kwargs: function(*args, **kwargs),
-    "__getitem__": operator.getitem,
-    "__setitem__": operator.setitem,
-    "__delitem__": operator.delitem,
-    "__setattr__": setattr,
-    "__instancecheck__": lambda kind, value: isinstance(value, kind),
-    "__subclasscheck__": lambda kind, other: issubclass(other, kind),
-    "__iter__": iter,
-    "__next__": next,
-    "__len__": len,
-    "__bool__": bool,
-    "__float__": float,
-    "__int__": int,
-    "__str__": str,
-    "__repr__": repr,
-}
 _MISSING = object()
 
 
@@ -61,14 +37,13 @@ class Replies:
         self._sent: dict[str, tuple[Any, object]] = {}
         self._patches: dict[tuple[str, str], Any] = {}
         self._options: options.Options = {}
+        self._may_have_drawn = False
 
     def refer(self, value: Any) -> tuple[Any, ...]:
         if self._numbers.get(id(value)) not in self.referred:
             self._numbers[id(value)] = next(self._unused)
         self.referred[number := self._numbers[id(value)]] = value
-        kinds = type(value).__mro__
-        offered = [name for name in PROTOCOLS if any(name in vars(cls) for cls in kinds)]
-        return number, [(cls.__module__, cls.__name__) for cls in kinds], offered
+        return number, *describe(value)
 
     def forget_all_but(self, numbers: list[int]) -> None:
         self.referred = {n: self.referred[n] for n in numbers if n in self.referred}
@@ -77,6 +52,9 @@ class Replies:
     def begin_step(self, index: int) -> None:
         """A cell's unseeded generators do not depend on which cells ran before it."""
         seed_entropy(f"{self._seed} {index}")
+        if self._may_have_drawn and (pyplot := sys.modules.get("matplotlib.pyplot")):
+            pyplot.close("all")  # As Jupyter does after a cell.
+        self._may_have_drawn = False
 
     def begin_test(self, imports: str, index: int) -> None:
         self.begin_step(index)
@@ -179,8 +157,7 @@ class Replies:
             yield
         finally:
             formatter.pop("format", None)
-            if pyplot := sys.modules.get("matplotlib.pyplot"):
-                pyplot.close("all")
+            self._may_have_drawn = True
 
     def _used_by_functions(self) -> set[str]:
         found = list(self._names.values())

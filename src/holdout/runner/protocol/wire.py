@@ -4,12 +4,15 @@
 values and references, or raises Malformed.
 """
 
+import collections
+import datetime
 import inspect
 import re
 import sys
 from collections.abc import Callable
 from decimal import Decimal
 from fractions import Fraction
+from pathlib import PosixPath
 from typing import Any
 
 import msgpack
@@ -27,6 +30,12 @@ _TYPES = {
     for kind in (*_SCALARS, complex, list, tuple, set, frozenset, dict, inspect.Parameter.empty)
 }
 _PLAIN_DTYPE = re.compile(r"[<>|][biufcSUMm][1-9]\d*(\[\w+\])?")
+_VIEWS = {type(getattr({}, name)()): name for name in ("keys", "values", "items")}
+_TIMES = {kind.__name__: kind for kind in (datetime.date, datetime.time, datetime.datetime)}
+
+
+class CannotCross(Exception):
+    """The judge and the student's process cannot hand each other this value."""
 
 
 def pack(value: Any, refer: Callable[[Any], Any]) -> bytes:
@@ -34,8 +43,8 @@ def pack(value: Any, refer: Callable[[Any], Any]) -> bytes:
     return msgpack.packb(_Flattener(refer).flatten(value), unicode_errors="replace")
 
 
-def unpack(message: bytes, resolve: Callable[[Any], Any]) -> Any:
-    """`resolve` makes a reference from its description."""
+def unpack(message: bytes, resolve: Callable[..., Any]) -> Any:
+    """`resolve` makes a reference from its description, and from its items if it has any."""
 
     def build(node: Any) -> Any:
         if type(node) in _SCALARS:
@@ -63,6 +72,9 @@ class _Flattener:
         if type(value) in _SCALARS and (type(value) is not int or value.bit_length() < 64):
             return value
         name, *parts = _python_parts(value) or _library_parts(value) or self._reference(value)
+        if name in ("tuple", "list", "dict") and type(value) not in (tuple, list, dict):
+            items = [name, *map(self.flatten, parts)]
+            return ["reference", self.flatten(self._refer(value)), items]
         # Lists of one kind are long and common, so they skip the call for each item.
         kinds = set(map(type, parts))
         if kinds in ({str}, {float}) or (kinds == {int} and max(map(abs, parts)) < 2**63):
@@ -99,6 +111,18 @@ def _python_parts(value: Any) -> tuple[Any, ...] | None:
             return "type", value.__name__
         case _ if value is ...:
             return ("ellipsis",)
+        case _ if type(value) in _VIEWS:
+            return "view", _VIEWS[type(value)], list(value)
+        case _ if type(value) in _TIMES.values() and not getattr(value, "tzinfo", None):
+            return "time", type(value).__name__, value.isoformat()
+        case datetime.timedelta() if type(value) is datetime.timedelta:
+            return "duration", value.days, value.seconds, value.microseconds
+        case collections.deque():
+            return "deque", list(value), value.maxlen
+        case bytearray():
+            return "bytearray", bytes(value)
+        case PosixPath():
+            return "path", str(value)
     for container in (list, tuple, set, frozenset):
         if isinstance(value, container):
             return container.__name__, *value
@@ -112,10 +136,12 @@ def _library_parts(value: Any) -> tuple[Any, ...] | None:
             kind = "array" if isinstance(value, np.ndarray) else "scalar"
             return kind, array.dtype.str, array.shape, array.tobytes()
         return "objects", array.shape, array.ravel().tolist()
+    if isinstance(value, np.dtype) and (value.kind == "O" or _PLAIN_DTYPE.fullmatch(value.str)):
+        return "dtype", value.str
     if (sparse := sys.modules.get("scipy.sparse")) and sparse.issparse(value):
         cells = value.tocoo()
         kind = "sparse matrix" if sparse.isspmatrix(value) else "sparse array"
-        return kind, cells.data, cells.coords, cells.shape
+        return kind, cells.data, cells.coords, cells.shape, value.format
     return _pandas_parts(pd, value) if (pd := sys.modules.get("pandas")) else None
 
 
@@ -136,6 +162,8 @@ def _pandas_parts(pd: Any, value: Any) -> tuple[Any, ...] | None:
             return "extension", value.tolist(), str(value.dtype)
         case pd.Timestamp():
             return "timestamp", value.isoformat()
+        case pd.Timedelta():
+            return "timedelta", value.to_timedelta64()
         case pd.Interval():
             return "interval", value.left, value.right, value.closed
         case _ if value is pd.NA or value is pd.NaT:
@@ -151,6 +179,15 @@ def _array(dtype: str, shape: tuple[int, ...], data: bytes) -> np.ndarray:
     if not _PLAIN_DTYPE.fullmatch(dtype):  # An object dtype would read pointers from the bytes.
         raise TypeError(dtype)
     return np.frombuffer(data, dtype).reshape(shape).copy()
+
+
+def _dtype(code: str) -> np.dtype:
+    return np.dtype(object) if code == "|O" else _array(code, (0,), b"").dtype
+
+
+def _view(kind: str, items: list[Any]) -> Any:
+    pairs = {"keys": ((key, None) for key in items), "values": enumerate(items), "items": items}
+    return getattr(dict(pair for pair in pairs[kind]), kind)()
 
 
 def _is_short(number: Decimal) -> bool:
@@ -170,11 +207,12 @@ def _range(start: int, stop: int, step: int) -> range:
 
 
 def _sparse(kind: str) -> Callable[..., Any]:
-    def build(data: np.ndarray, coordinates: Any, shape: tuple[int, ...]) -> Any:
+    def build(data: np.ndarray, coordinates: Any, shape: tuple[int, ...], layout: str) -> Any:
         import scipy.sparse
 
         # Only the coordinate format checks its indices.
-        return getattr(scipy.sparse, kind)((data, coordinates), shape=shape).tocsr()
+        cells = getattr(scipy.sparse, kind)((data, coordinates), shape=shape)
+        return cells.asformat(layout if layout in ("coo", "csc") else "csr")
 
     return build
 
@@ -212,6 +250,13 @@ _BUILDERS: dict[str, Callable[..., Any]] = {
     "set": lambda *items: set(item for item in items),  # noqa: C401
     "frozenset": lambda *items: frozenset(item for item in items),
     "dict": lambda keys, values: dict(pair for pair in zip(keys, values, strict=True)),
+    "view": _view,
+    "deque": collections.deque,
+    "bytearray": lambda data: bytearray(memoryview(data)),
+    "time": lambda kind, text: _TIMES[kind].fromisoformat(text),
+    "duration": lambda *parts: datetime.timedelta(*parts),
+    "path": PosixPath,
+    "dtype": _dtype,
     "array": _array,
     "scalar": lambda *parts: _array(*parts)[()],
     "items of": lambda array: list(np.ravel(array)),
@@ -225,6 +270,7 @@ _BUILDERS: dict[str, Callable[..., Any]] = {
     "categorical": _pandas(lambda pd, *parts: pd.Categorical.from_codes(*parts[:3])),
     "extension": _pandas(lambda pd, items, dtype: pd.array(items, dtype=str(dtype))),
     "timestamp": _pandas(lambda pd, text: pd.Timestamp(text)),
+    "timedelta": _pandas(lambda pd, value: pd.Timedelta(value)),
     "interval": _pandas(lambda pd, *parts: pd.Interval(*parts)),
     "missing": _pandas(lambda pd, is_na: pd.NA if is_na else pd.NaT),
 }

@@ -114,7 +114,7 @@ class Server:
         if not (self._lender and plan.confine):
             return
         try:
-            readable = Readable.with_installed(plan.read_only, plan.secrets)
+            readable = Readable.with_installed(plan.readable, plan.secrets)
             lent.enter_context(self._lender.lending(judge, readable, plan.read_only))
         except (OSError, ValueError) as error:
             raise HoldoutError(f"could not confine: no root folder was made ({error})") from error
