@@ -27,7 +27,6 @@ def doubling(expression):
     return f"def double(x):\n    return {expression}"
 
 
-NEEDS_KERNEL = "%config Completer.greedy = True\nassert double(2) == 4"
 SOUND = [
     ("double", "shift", doubling("x << 1"), ""),
     ("double", "square", doubling("x * x"), "hint = 'is not 2'"),
@@ -112,13 +111,11 @@ def test_a_thorough_check_follows_an_answer_through_the_cells_that_use_it():
     ]
 
 
-@pytest.mark.parametrize(
-    ("test", "ready"), [("assert double(2) == 4", True), (NEEDS_KERNEL, False)]
-)
-def test_it_says_when_the_judge_could_be_turned_on(tmp_path, test, ready):
-    make_course(tmp_path, [*small_lab()[:4], cell("double-test", test, points=1)], judge=False)
-    said = holdout(tmp_path, "check")
-    assert ("lab.ipynb passes in the judge too" in said) == ready
+def test_it_names_a_test_that_would_hold_every_mark(tmp_path):
+    test = "class Two(int): pass\nassert double(Two(2)) == 4"
+    cells = [*small_lab()[:4], cell("double-test", hidden(test), points=1)]
+    faults = check_lab(make_course(tmp_path, cells, judge=None), LAB).faults
+    assert "would be held" in faults[0].problem and "the test's own" in faults[0].problem
 
 
 def test_a_mistyped_marker_is_named_with_its_cell(tmp_path):

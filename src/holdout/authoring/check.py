@@ -18,7 +18,7 @@ from holdout.errors import HoldoutError
 from holdout.notebook.cells import grade_id, is_code_answer, is_test, label, worth
 from holdout.notebook.flow import Flow
 from holdout.notebook.parts import read_parts
-from holdout.notebook.record import add_notes, notes
+from holdout.notebook.record import add_notes, notes, read_doubts
 from holdout.notebook.regions import Regions
 
 _MISFIT = (
@@ -32,7 +32,6 @@ class Checkup:
     faults: list[Fault] = field(default_factory=list)
     points: float = 0  # What the solution earned.
     answers: list[BankAnswer] = field(default_factory=list)  # Those of the bank that were tried.
-    ready_for_judge: list[str] = field(default_factory=list)  # Notebooks that have it off.
 
 
 def check_lab(
@@ -85,8 +84,6 @@ class _NotebookCheck:
         found.points += points
         found.answers += self._answers
         found.faults += [replace(fault, notebook=self._name) for fault in faults]
-        if points and not faults and self._passes_in_judge():
-            found.ready_for_judge.append(self._name)
 
     def _check_all(self) -> tuple[float, list[Fault]]:
         long = self._long(self._answers)
@@ -114,13 +111,6 @@ class _NotebookCheck:
         long = self._long([*own, *self._answers])
         [tried] = self._run(long.notebook)
         return self._trial_faults(long.trials, tried)
-
-    def _passes_in_judge(self) -> bool:
-        if notes(self._solved).get("judge") or not self._draft.lab().is_python:
-            return False
-        for notebook in (self._solved, self._untouched):
-            add_notes(notebook, judge=True)
-        return not self._check_all()[1]
 
     def _run(self, *notebooks: NotebookNode) -> list[NotebookNode]:
         return run_notebooks(self._draft, self._name, list(notebooks))
@@ -181,6 +171,8 @@ class _NotebookCheck:
 
 
 def _solution_faults(solution: NotebookNode) -> Iterator[Fault]:
+    for doubt in read_doubts(solution):
+        yield Fault(doubt.grade_id or "", f"The solution's mark would be held. {doubt.message}")
     for cell in solution.cells:
         where, report = notes(cell)["label"], read_parts(cell) if is_test(cell) else None
         if report and report.worth != worth(cell):

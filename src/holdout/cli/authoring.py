@@ -39,11 +39,6 @@ def check(lab: str | None, cells: tuple[str, ...], thorough: bool) -> None:
                 f"✓ {name}: the solution earns all {points}, the release 0; "
                 f"{right} right and {len(found.answers) - right} wrong answers judged rightly"
             )
-        for notebook in found.ready_for_judge:
-            click.echo(
-                f"  {notebook}.ipynb passes in the judge too, where students' code cannot read the "
-                'hidden tests. To turn that on, add "holdout": {"judge": true} to its metadata.'
-            )
         faults += len(found.faults)
     if faults:
         raise click.ClickException(f"{faults} fault{'s' * (faults > 1)}.")

@@ -28,7 +28,9 @@ def editable_packages(
     names = {name for each in found for name in re.findall(r"(?:^|,) *(\w+)", each)}
     names -= {"__main__", *(PurePosixPath(name).parts[0].removesuffix(".py") for name in lab.files)}
     specs = filter(None, map(importlib.util.find_spec, names))
-    places = (each for spec in specs for each in spec.submodule_search_locations or [str(spec.origin)])
+    places = (
+        each for spec in specs for each in spec.submodule_search_locations or [str(spec.origin)]
+    )
     paths = {Path(place).resolve() for place in places if os.path.isabs(place)}
     pythons = {
         Path(sysconfig.get_path(part)).resolve() for part in ("stdlib", "purelib", "platlib")

@@ -26,7 +26,8 @@ def scopes(cells: Cells, stubs: Cells, regions: Regions, show: bool) -> dict[str
     code = [(cell, parse_cell(cell.source).body) for cell in cells if cell.cell_type == "code"]
     answers = [each for cell, body in code if is_code_answer(cell) for each in body]
     others = [each for cell, body in code if not is_test(cell) for each in body]
-    loose = [each for cell in stubs if not grade_id(cell) for each in parse_cell(cell.source).body]
+    unmarked = (parse_cell(cell.source).body for cell in stubs if not is_code_answer(cell))
+    loose = [each for body in unmarked for each in body if not isinstance(each, _IMPORTS)]
     asked = {grade_id(cell): _names(*parse_cell(cell.source).body).binds for cell in stubs}
     changing = _names(*loose).binds | {name for each in others for name in _globals(each)}
     computed = _names(*answers, *loose, *(each for each in others if not _may_be_own(each)))
@@ -43,10 +44,10 @@ def scopes(cells: Cells, stubs: Cells, regions: Regions, show: bool) -> dict[str
             found[grade_id(cell)] = Scope(
                 dict(given),
                 frozenset(imported),
- frozenset(theirs),
- classes,
- inputs,
- frozenset(mentioned),
+                frozenset(theirs),
+                classes,
+                inputs,
+                frozenset(mentioned),
                 visible_lines=lines if show else 0,
             )
             continue
@@ -69,7 +70,10 @@ def scopes(cells: Cells, stubs: Cells, regions: Regions, show: bool) -> dict[str
                     imported.add(name)
                 adds = name in given and (name == "*" or isinstance(statement, ast.Import))
                 given[name] = f"{given[name]}\n{source}" if adds else source
-        theirs |= asked.get(grade_id(cell), set()) - given.keys()
+        if is_code_answer(cell):  # The source may hold no solution.
+            for name in asked.get(grade_id(cell), set()) - _imports(body):
+                theirs.add(name)
+                given.pop(name, None)
     return found
 
 
@@ -105,6 +109,10 @@ def _is_constant(statement: ast.stmt, given: dict[str, str], mentioned: set[str]
         mentioned |= names.reads  # It may share them, so they could change with it.
         return False
     return not names.binds & mentioned or "assert" in ast.unparse(statement).lower()
+
+
+def _imports(statements: list[ast.stmt]) -> set[str]:
+    return _names(*(each for each in statements if isinstance(each, _IMPORTS))).binds
 
 
 def _names(*statements: ast.stmt) -> Names:

@@ -10,7 +10,7 @@ from fnmatch import fnmatch
 from pathlib import Path, PurePosixPath
 
 from nbformat import NotebookNode
-from nbformat.v4 import new_code_cell
+from nbgrader.utils import is_locked
 
 from holdout.course import (
     Course,
@@ -128,9 +128,11 @@ def _solutions(course: Course, lab: Lab) -> dict[str, NotebookNode]:
 def _script(course: Course, lab: Lab, name: str, solution: NotebookNode | None) -> Script:
     answers = filter(is_code_answer, solution.cells if solution else [])
     code = (cell for cell in lab.masters[name].cells if cell.cell_type == "code")
-    stubs = [
-        *filter(is_code_answer, lab.masters[name].cells),
-        *_unmarked_answers(course, lab, name),
+    skipped = lab.settings["skip_tag"]
+    run = [
+        c
+        for c in (solution or lab.masters[name]).cells
+        if skipped not in c.metadata.get("tags", [])
     ]
     return Script(
         lab.visible_imports[name],
@@ -140,22 +142,22 @@ def _script(course: Course, lab: Lab, name: str, solution: NotebookNode | None) 
         lab.settings["ignored_stderr"],
         settings=settings_before_tests(solution or lab.masters[name]),
         shows_saved=course.settings.reuse_fits,
-        scopes=scopes(
-            (solution or lab.masters[name]).cells, stubs, lab.regions, not lab.judge_files
-        ),
+        scopes=scopes(run, _stubs(course, lab, name), lab.regions, not lab.judge_files),
         regions=lab.regions,
     )
 
 
-def _unmarked_answers(course: Course, lab: Lab, name: str) -> list[NotebookNode]:
-    """Without `enforce_metadata`, nbgrader takes a solution out of any cell."""
-    source = course.folder("source", lab.name) / f"{name}.ipynb"
-    if course.config.ClearSolutions.get("enforce_metadata", True) or not source.exists():
-        return []
-    cells = (cell for cell in read_notebook(source).cells if not is_code_answer(cell))
-    return [
-        new_code_cell(cell.source) for cell in cells if lab.regions.solution.begin in cell.source
-    ]
+def _stubs(course: Course, lab: Lab, name: str) -> list[NotebookNode]:
+    """The cells whose code is up to the student."""
+    master, source = lab.masters[name], course.folder("source", lab.name) / f"{name}.ipynb"
+    unlocked = [cell for cell in master.cells if cell.cell_type == "code" and not is_locked(cell)]
+    if notes(master).get("judge"):  # No second run would notice an edit that the lab asks for.
+        return unlocked
+    stubs = [cell for cell in unlocked if is_code_answer(cell) or read_code(cell.source).blanks]
+    if source.exists() and not course.config.ClearSolutions.get("enforce_metadata", True):
+        cells = (cell for cell in read_notebook(source).cells if cell.cell_type == "code")
+        stubs += [cell for cell in cells if lab.regions.solution.begin in cell.source]
+    return stubs
 
 
 def with_bytecode(task: Task) -> Task:
