@@ -179,7 +179,7 @@ def test_a_bank_is_read_as_people_save_it_or_its_mistake_is_named(tmp_path):
     path.write_text(text, encoding="utf-8-sig", newline="\r\n")
     assert read_bank(course, LAB) == clean
     for old, new, message in [
-        ("hint = 'is", "hnit = 'is", "double, entry 2: .*'hnit' was unexpected"),
+        ("hint = 'is", "hnit = 'is", "double, entry 2: .*unknown field `hnit`"),
         ("hidden = true", "hidden = 'yes'", "entry 3, hidden: 'yes' is not of type"),
         ("[[total]]", "[[total]", "is not TOML.*line"),
     ]:

@@ -5,7 +5,7 @@ import sysconfig
 import venv
 from pathlib import Path
 
-from courses import answered, cell, make_course, marks, solution, submit
+from courses import HOLDOUT_ON, answered, cell, make_course, marks, solution, submit
 
 READS = """from pathlib import Path
 def rows(): return (Path(__file__).parent / 'rows.txt').read_text()
@@ -24,8 +24,8 @@ def test_its_folder_is_readable_and_its_project_is_not(tmp_path):
     # The files that pip writes for it (PEPs 610 and 660), in a Python that has all else as well.
     venv.create(python := tmp_path / "python")
     site = Path(sysconfig.get_path("purelib", vars={"base": str(python)}))
-    for each in Path(sysconfig.get_path("purelib")).iterdir():
-        (site / each.name).symlink_to(each)
+    libraries = sysconfig.get_path("purelib")
+    (site / "libraries.pth").write_text(f"import site; site.addsitedir({libraries!r})")
     (site / "rowkit.pth").write_text(str(package.parent))
     (about := site / "rowkit-1.dist-info").mkdir()
     (about / "METADATA").write_text("Metadata-Version: 2.1\nName: rowkit\nVersion: 1\n")
@@ -36,7 +36,7 @@ def test_its_folder_is_readable_and_its_project_is_not(tmp_path):
         cell("own", "import rowkit\nassert rows == rowkit.rows() == 'rows'", points=1),
         cell("other", "assert private is None", points=1),
     ]
-    course = make_course(tmp_path / "course", cells, judge=None)
+    course = make_course(tmp_path / "course", cells, f"{HOLDOUT_ON}c.Holdout.read_only = [{libraries!r}]\n", judge=None)
     submit(course, "reads", answered(course, {"read": PEEKS}))
     words = [python / "bin" / "python", "-m", "nbgrader", "autograde", "lab"]
     subprocess.run(words, cwd=course.root, check=True)
