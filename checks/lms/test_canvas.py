@@ -13,8 +13,7 @@ from downloads import run_import
 from pages.reading import page_path
 from rounds import configure, exported, handed_in, holdout, mark, work
 
-from holdout.course.standing import read_standings
-from holdout.course.submissions.deadlines import last_deadline
+from holdout.course import last_deadline, read_standings
 from holdout.errors import HoldoutError
 from holdout.lms.canvas.connection import Address
 
@@ -287,7 +286,7 @@ def whose_work_counts(course):
     """For each student, the text of the notebook that is graded, or None if that is in doubt."""
     files = handed_in(course)
     return {
-        student: None if each.doubt else files[each.author]["lab.ipynb"]
+        student: None if each.dispute else files[each.author]["lab.ipynb"]
         for student, each in read_standings(course, LAB).items()
     }
 
@@ -310,6 +309,33 @@ def test_a_student_who_moves_brings_no_work_along(course, canvas, red, commented
             canvas.comment(student, "Noted.")
         fetch(course, canvas)
         assert whose_work_counts(course) == counts
+
+
+def test_where_nothing_tells_whose_work_is_whose_the_marks_are_held(course, canvas):
+    canvas.set_groups(Red=["a", "b"], Blue=["c", "d"])
+    canvas.hand_in("a", "red")
+    canvas.hand_in("c", "blue", at="2027-03-03T13:00:00Z")
+    canvas.set_groups(Red=["a", "d"], Blue=["c", "b"])
+    for student in "ac":
+        canvas.comment(student, "You have swapped.", to_group=True)
+    fetch(course, canvas)
+    assert whose_work_counts(course) == dict.fromkeys("abcd")
+
+
+@pytest.mark.parametrize(("percent", "scores"), [(None, (14, 12.6, 9.8)), (50, (14, 7, 7))])
+def test_the_same_files_count_from_their_first_attempt(course, canvas, percent, scores):
+    content, canvas.late_percent = work(course), percent
+    first = {"same": content, "late": content, "changed": content.replace("total", "tota1", 1)}
+    for student, earlier in first.items():
+        canvas.hand_in(student, earlier, at=LATE if student == "late" else "2027-03-03T12:00:00Z")
+        canvas.hand_in(student, content, at="2027-03-06T12:00:00Z", name="lab-1.ipynb")
+    fetch(course, canvas)
+    grade_and_mark(course)
+    post(course)
+    assert canvas.scores() == dict(zip(first, scores, strict=True))
+    if percent:
+        assert canvas.student("late")["seconds_late_override"] == 20 * 3600
+    assert "nothing to post" in post(course)
 
 
 def test_one_comment_goes_to_members_with_different_attempts(course, canvas):
@@ -343,7 +369,7 @@ def test_one_students_date_is_not_that_of_a_class_without_one(course, canvas):
     canvas.hand_in("b", work(course), at=LATE)
     fetch(course, canvas)
     grade_and_mark(course)
-    assert not read_standings(course, LAB)["b"].late
+    assert not read_standings(course, LAB)["b"].lateness
 
 
 def test_the_test_student_is_left_out_and_an_inactive_one_is_named(course, canvas):

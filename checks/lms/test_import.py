@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from rounds import configure, handed_in, holdout, work, write
 from seeded import seeded
 
-from holdout.course.standing import read_standings
+from holdout.course import read_standings
 from holdout.course.submissions.receipts import read_receipt
 from holdout.lms.people import usable_id
 from holdout.lms.unpacking import stays_inside

@@ -16,7 +16,7 @@ from downloads import (
 )
 from rounds import configure, exported, handed_in, holdout, mark, work, write
 
-from holdout.course.submissions.deadlines import last_deadline
+from holdout.course import last_deadline
 from holdout.course.submissions.enrolment import NEVER
 from holdout.lms.dates import read_time
 from holdout.lms.roster import read_roster

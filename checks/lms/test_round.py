@@ -5,10 +5,12 @@ import zipfile
 
 import pytest
 from courses import LAB, WRONG_TOTAL, answered, cell, submit
-from disk import make_zip
+from disk import make_zip, snapshot
 from downloads import CANVAS_SHEET, DEADLINE, MOODLE_SHEET, feedback
 from processes import git
 from rounds import configure, exported, holdout, mark, source_cells, work, write
+
+from holdout.files import remove
 
 
 def add_a_test(course):
@@ -41,6 +43,7 @@ def test_canvas(course):
     said = holdout(course, "grade", LAB)
     assert "extra was added" in said and "all-right: 7 -> 10" in said and "late: 3 -> 6" in said
 
+    holdout(course, "decide", LAB, "late", "--waive")  # The zip does not say how late.
     said = holdout(course, *export)
     assert "Still to mark (1): 007" in said and "No work, so no mark (1): no-work" in said
     assert said.index("1. Under Grades") < said.index("2. On the assignment")
@@ -193,3 +196,37 @@ def test_lost_marks_are_told_once(graded, command, status):
     holdout(graded, "release")
     (graded.root / "gradebook.db").write_bytes(unmarked)
     assert holdout(graded, command, LAB, status=status).count("has lost 1") == 1
+
+
+@pytest.mark.parametrize("gradebook", ["as it is", "in an earlier format", "missing"])
+def test_a_dry_run_writes_nothing(graded, gradebook):
+    course = configure(graded, *DEADLINE)
+    mark(course, "all-right", 1)  # A mark that has no backup yet.
+    if gradebook == "missing":
+        remove(course.root / "gradebook.db", course.root / ".holdout")
+    elif gradebook != "as it is":
+        course.write_fact("format", 2)
+    files = {"Lab_new_attempt_2027-03-05-12-00-00_lab.ipynb": work(course)}
+    archive = make_zip(course.root.parent / "in.zip", files)
+    roster = write(course, "list.csv", "login,group,lab\nnew,Red,\nall-right,Red,EX\n")
+    before = snapshot(course.root.parent), set(course.root.parent.rglob("*"))
+    said = holdout(course, "import", LAB, archive, "--roster", roster, "--drafts", "--dry-run")
+    assert "1 new" in said and "Excused (1)" in said
+    assert (snapshot(course.root.parent), set(course.root.parent.rglob("*"))) == before
+
+
+def test_an_interrupted_export_leaves_the_old_files(graded, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    def files():
+        return {path.name: path.read_bytes() for path in graded.root.glob("*marks*")}
+
+    holdout(graded, "export", LAB)
+    with zipfile.ZipFile(graded.root / "lab-marks-feedback.zip") as archive:
+        assert all(each.compress_size < each.file_size / 2 for each in archive.infolist())
+    before = files()
+    mark(graded, "all-right", 1)
+    monkeypatch.setattr(zipfile.ZipFile, "write", interrupt)
+    holdout(graded, "export", LAB, status=1)
+    assert files() == before and len(before) == 2

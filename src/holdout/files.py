@@ -64,11 +64,17 @@ def digest(files: Mapping[str, bytes]) -> str:
 
 
 def replace_file(path: Path, content: bytes) -> None:
-    """Whole or not at all, and even if it is read-only."""
+    with replacing_file(path) as draft:
+        draft.write_bytes(content)
+
+
+@contextlib.contextmanager
+def replacing_file(path: Path) -> Iterator[Path]:
+    """Yields a place to write its next version, which arrives whole, even over a read-only one."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{os.getpid()}")
     try:
-        draft.write_bytes(content)
+        yield draft
         move(draft, path)
     finally:
         draft.unlink(missing_ok=True)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from holdout.course import CONFIG_FILE, Course, update_release
 from holdout.errors import HoldoutError
+from holdout.files import replace_file
 
 # Files that git or Python tools would act on where they lie carry the extra suffix `.in`.
 _TEMPLATE = Path(__file__).with_name("template")
@@ -22,11 +23,9 @@ def start_course(root: Path) -> Course:
     course_id = "-".join(re.findall(r"\w+", root.name)) or "course"
     for template in filter(Path.is_file, _TEMPLATE.rglob("*")):
         path = root / str(template.relative_to(_TEMPLATE)).removesuffix(".in")
-        path.parent.mkdir(parents=True, exist_ok=True)
         # A new repository may have its own README.md and .gitignore: add to them.
-        gap = b"\n" if path.exists() else b""
-        with path.open("ab") as file:
-            file.write(gap + template.read_bytes().replace(b"$COURSE", course_id.encode()))
+        before = path.read_bytes() + b"\n" if path.exists() else b""
+        replace_file(path, before + template.read_bytes().replace(b"$COURSE", course_id.encode()))
     course = Course.load(root)
     for lab in course.labs():
         update_release(course, lab)

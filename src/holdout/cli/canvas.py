@@ -23,7 +23,7 @@ def import_from(course: Course, lab: str, url: str, dry_run: bool) -> ImportPlan
     assignment = Assignment(course, lab, memory.address)
     fetcher = Fetcher(assignment, memory, limits, course.settings.submission_mb, keep=not dry_run)
     try:
-        download, told = fetcher.fetch(), assignment.told()
+        download, told = fetcher.fetch(), assignment.told(memory.counts_from)
     finally:
         if not dry_run:
             keep_out_of_git(course)
@@ -42,6 +42,8 @@ def import_from(course: Course, lab: str, url: str, dry_run: bool) -> ImportPlan
                     if student in plan.deliveries or student in fetcher.without_files
                 }
             )
+            told = assignment.told(memory.counts_from)  # Now that the attempts are chosen.
+            plan.enrolments = take_in(course, lab, assignment.people, told)[1]
     return plan
 
 
@@ -51,7 +53,8 @@ def export_to(course: Course, lab: str, url: str, overwrite: tuple[str, ...], ye
     assignment = Assignment(course, lab, memory.address)
     if unknown := sorted({*overwrite} - assignment.submissions.keys()):
         raise HoldoutError(f"--overwrite names {unknown[0]!r}, who is not a student in Canvas.")
-    import_summary.show_arranged(*take_in(course, lab, assignment.people, assignment.told()))
+    told = assignment.told(memory.counts_from)
+    import_summary.show_arranged(*take_in(course, lab, assignment.people, told))
     standings = grading.standings_to_export(course, lab)
     keep_out_of_git(course)
     poster = Poster(course, assignment, memory, standings, overwrite)
@@ -91,9 +94,12 @@ def _post(poster: Poster, needed: list[Posting]) -> None:
 
 
 def _describe(step: Posting) -> str:
+    change = f"{step.in_canvas or 'no mark'} -> {step.mark}"
     if step.mark == step.in_canvas:
-        return f"{step.student}: the page; the mark stays {step.mark}"
-    return f"{step.student}: {step.in_canvas or 'no mark'} -> {step.mark}"
+        change = f"the page; the mark stays {step.mark}"
+    if step.seconds_late is not None:
+        change += "; Canvas is told that an earlier attempt's time counts"
+    return f"{step.student}: {change}"
 
 
 def _show_obstacles(steps: list[Posting]) -> None:

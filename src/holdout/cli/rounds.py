@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from holdout.cli.opening import FILE, open_lab
+from holdout.cli.opening import FILE, load_course, open_lab
 from holdout.cli.printing import show_names
 
 _roster_option = click.option(
@@ -57,7 +57,11 @@ def import_(
         raise click.UsageError("--canvas takes no files. Import those with a command of their own.")
     if url is None and not (sources or roster_path or drafts):
         raise click.UsageError("Name a download, or pass --canvas ASSIGNMENT_URL.")
-    course, lab = open_lab(lab, to_read=dry_run)
+    if dry_run:
+        course = click.get_current_context().with_resource(load_course().dry_run())
+        lab = course.require_lab(lab)
+    else:
+        course, lab = open_lab(lab)
     if url is None:
         plan = sheets.import_from(course, lab, sources, roster_path, column, pattern, dry_run)
     else:

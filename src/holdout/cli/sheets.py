@@ -1,14 +1,13 @@
 """The steps of `holdout import` and `holdout export` by files."""
 
 import contextlib
-from dataclasses import replace
 from pathlib import Path
 
 import click
 
 from holdout.cli import grading, import_summary, summary
 from holdout.cli.printing import show_names, show_steps
-from holdout.course import Course, Standing, finish_installs, keep_out_of_git
+from holdout.course import Course, finish_installs, keep_out_of_git
 from holdout.errors import HoldoutError
 from holdout.files import replace_file
 from holdout.lms import exporting
@@ -69,9 +68,8 @@ def import_from(
         if not sources:
             people.require_this_labs_worksheet()
         if roster:
-            told = told_by(roster, people, None, LmsTimes(course, lab))
-            for row, excused in _excusals(course, roster, lab, column).items():
-                told.facts.setdefault(people.rows[row], {})["excused"] = excused
+            excusals = _excusals(course, roster, lab, column)
+            told = told_by(roster, people, excusals, LmsTimes(course, lab))
         limits = ImportLimits(config=course.config)
         download = read_download(read_entries(sources, limits, stack), pattern, people.lms_ids)
         plan = ImportPlan(course, lab, download, people, told, limits)
@@ -110,22 +108,21 @@ def export_to(
     people = People(course, lab, roster)
     people.require_this_labs_worksheet()
     if roster:  # An extension may have been granted since the import.
-        told = told_by(roster, people, None, LmsTimes(course, lab))
+        told = told_by(roster, people, {}, LmsTimes(course, lab))
         import_summary.show_arranged(*take_in(course, lab, people, told))
 
     standings = grading.standings_to_export(course, lab)
-    if roster:  # It may excuse students whom the import did not.
-        for row, excused in _excusals(course, roster, lab, column).items():
-            if excused and (who := people.rows[row]) not in people.excluded:
-                standings[who] = replace(standings.get(who, Standing(who)), excused=True)
+    if roster:
+        standings = exporting.with_excusals(
+            _excusals(course, roster, lab, column), people, standings
+        )
     if target:
         export = exporting.fill_column(target, people, standings)
     else:
         export = exporting.plain_table(people, standings)
-    feedback.parent.mkdir(parents=True, exist_ok=True)
-    replace_file(output, export.content)
     sent = {who: each for who, each in standings.items() if who not in export.overtaken}
     pages = exporting.zip_feedback(course, people, sent, feedback)
+    replace_file(output, export.content)  # After the slow step, so that the two stay a pair.
     keep_out_of_git(course, roster_path, output, feedback)
 
     place = f"{target.heading!r} in {output}" if target else output

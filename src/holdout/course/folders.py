@@ -6,10 +6,12 @@ import functools
 import glob
 import os
 import re
+import sqlite3
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, TypeVar
 
 from filelock import BaseFileLock, FileLock, Timeout
@@ -40,6 +42,7 @@ Converter = TypeVar("Converter", bound=BaseConverter)
 class Course:
     directory: CourseDirectory
     config: Config
+    is_dry_run: bool = False
 
     @classmethod
     def load(cls, root: Path | str = ".") -> "Course":
@@ -75,6 +78,8 @@ class Course:
     def state(self) -> Path:
         """An ignored folder for locks, backups and other things that only Holdout reads."""
         path = self.root / ".holdout"
+        if self.is_dry_run:
+            return path
         path.mkdir(exist_ok=True)
         return self._shared(path)
 
@@ -190,6 +195,24 @@ class Course:
             config=config, root=self.directory.root, assignment_id=lab, student_id=student
         )
         return kind(coursedir=directory, config=config, **options)
+
+    @contextlib.contextmanager
+    def dry_run(self) -> Iterator["Course"]:
+        """With a copy of the gradebook's file, since opening it may create or upgrade it."""
+        from holdout.course.upkeep.git import gradebook_file  # That module imports this one.
+
+        with TemporaryDirectory() as folder:
+            url, scratch = self.directory.db_url, Path(folder, "gradebook.db")
+            if live := gradebook_file(url):
+                url = f"sqlite:///{scratch}"
+            if live and live.exists():
+                with (
+                    contextlib.closing(sqlite3.connect(live)) as source,
+                    contextlib.closing(sqlite3.connect(scratch)) as target,
+                ):
+                    source.backup(target)
+            directory = CourseDirectory(config=self.config, root=self.directory.root, db_url=url)
+            yield Course(directory, self.config, is_dry_run=True)
 
     def read_fact(self, key: str) -> Any:
         """One that is too small for a table of its own. None if the gradebook has none."""

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from holdout.course import NEVER, Enrolments, end_of_minute
-from holdout.lms.column import Column
 from holdout.lms.dates import LmsTimes, read_time
 from holdout.lms.people import People
 from holdout.lms.roster import Person, Roster
@@ -39,8 +38,8 @@ def merged(known: Enrolments, told: Told) -> Enrolments:
     return Enrolments(students, max(known.as_of, told.as_of or ""))
 
 
-def told_by(roster: Roster, people: People, column: Column | None, clock: LmsTimes) -> Told:
-    """`column` is the lab's, in Canvas's gradebook."""
+def told_by(roster: Roster, people: People, excusals: dict[int, bool], clock: LmsTimes) -> Told:
+    """`excusals` is for the rows that tell."""
     facts: dict[str, dict[str, Any]] = {}
     spellings: dict[str, str] = {}
     most_are_due = 2 * sum(bool(squash(each.due)) for each in roster.people) > len(roster.people)
@@ -48,11 +47,11 @@ def told_by(roster: Roster, people: People, column: Column | None, clock: LmsTim
         theirs = facts[people.rows[person.row]] = {}
         if person.group is not None:
             theirs["group"] = spellings.setdefault(person.group.casefold(), person.group)
-        if column:
-            theirs["excused"] = column.is_excused(person.row)
+        if person.row in excusals:
+            theirs["excused"] = excusals[person.row]
         if roster.kind == "Moodle":
             theirs |= _own_due(roster, person, clock, most_are_due)
-    as_of = None if roster.kind == "list" else _latest_hand_in(roster)
+    as_of = _latest_hand_in(roster) if roster.kind in ("Canvas", "Moodle") else None
     return Told({student: each for student, each in facts.items() if each}, as_of)
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from holdout.course import Course, Hold, Mark, Standing, read_receipt, two_decimals
 from holdout.errors import HoldoutError
-from holdout.files import spreadsheet
+from holdout.files import replacing_file, spreadsheet
 from holdout.lms.attempts import time_order
 from holdout.lms.column import Column
 from holdout.lms.dates import read_time
@@ -28,14 +28,13 @@ class Export:
 
 
 def with_excusals(
-    column: Column, people: People, standings: dict[str, Standing]
+    excusals: dict[int, bool], people: People, standings: dict[str, Standing]
 ) -> dict[str, Standing]:
-    """The sheet may excuse students whom the import did not."""
-    excused = (student for row, student in people.rows.items() if column.is_excused(row))
+    """The roster's rows may excuse students whom the import did not."""
+    excused = {student for row, student in people.rows.items() if excusals.get(row)}
     return standings | {
         student: replace(standings.get(student, Standing(student)), excused=True)
-        for student in excused
-        if student not in people.excluded
+        for student in excused - people.excluded
     }
 
 
@@ -117,8 +116,10 @@ def zip_feedback(course: Course, people: People, standings: dict[str, Standing],
         if standing.may_be_shown or (standing.problem and not standing.excused):
             prefix = _prefix(course, people, standing)
             pages |= {prefix + name: page for name, page in pages_of(course, people.lab, student)}
-    # Not compressed: a page is mostly images, and deflating them would take most of the time.
-    with zipfile.ZipFile(path, "w") as archive:
+    with (
+        replacing_file(path) as draft,
+        zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED) as archive,
+    ):
         for name, page in pages.items():
             archive.write(page, name)
     return len(pages)

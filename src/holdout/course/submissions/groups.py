@@ -36,6 +36,7 @@ class _HandIn:
     content: str  # Equal for copies.
     fitness: tuple[bool, ...]  # A higher one counts, even if it is earlier.
     time: datetime | None
+    sent: datetime | None  # For the last time. To send work again is to choose it over a partner's.
     order: tuple[str, str] | None  # The LMS, and the place that it gives the attempt.
     imported: str
 
@@ -119,7 +120,9 @@ class Groups:
         latest = next((one for one in rivals if all(_is_later(one, o) for o in rivals)), None)
         chosen = latest or rivals[0]
         others = sorted(each.student for each in found if each.content != chosen.content)
-        return GroupWork(chosen.student, tuple(others), certain=latest is not None)
+        # Of two works that were handed in for other groups, the later has no better claim.
+        certain = latest is not None and (len(rivals) == 1 or best[0])
+        return GroupWork(chosen.student, tuple(others), certain)
 
     def _hand_in(self, student: str, group: str) -> _HandIn:
         course, lab, receipt = self._course, self._lab, self._receipt(student)
@@ -134,7 +137,9 @@ class Groups:
         )
         order = (receipt.lms, receipt.order) if receipt and receipt.order else None
         time = time_handed_in(course, lab, student)
-        return _HandIn(student, content, fitness, time, order, receipt.imported if receipt else "")
+        sent = time + receipt.sent_again_after if time and receipt else time
+        imported = receipt.imported if receipt else ""
+        return _HandIn(student, content, fitness, time, sent, order, imported)
 
     def _look_at(self, student: str) -> tuple[str, bool]:
         try:
@@ -150,8 +155,8 @@ class Groups:
 
 def _is_later(one: _HandIn, other: _HandIn) -> bool:
     """With no better sign, what was imported later is later, as for a student alone."""
-    if one.time and other.time and one.time != other.time:
-        return one.time > other.time
+    if one.sent and other.sent and one.sent != other.sent:
+        return one.sent > other.sent
     if one.order and other.order and one.order[0] == other.order[0] and one.order != other.order:
         return one.order > other.order
     return one is other or "" < other.imported < one.imported

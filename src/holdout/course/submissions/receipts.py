@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import asdict, dataclass, field
+from datetime import datetime, timedelta
 from pathlib import Path
 
 from holdout.course.folders import IMPORTS, Course
@@ -20,6 +21,7 @@ class Receipt:
     group: str = ""  # The one that the LMS says it was handed in for.
     draft: bool = False  # It was uploaded, but not handed in.
     accepted: bool = False  # The instructor lets the draft count.
+    first_order: str = ""  # Of an earlier attempt with the same files, from which they count.
     imported: str = field(default="", compare=False)  # When these files first came; it sorts.
 
     @property
@@ -30,6 +32,13 @@ class Receipt:
     def timed(self) -> bool:
         """Whether the order is a time, as in 20270303T160544, and not a serial number."""
         return "T" in self.order
+
+    @property
+    def sent_again_after(self) -> timedelta:
+        """From the first sending of these files to the last, where the orders tell that."""
+        if not (self.timed and self.first_order):
+            return timedelta()
+        return datetime.fromisoformat(self.order) - datetime.fromisoformat(self.first_order)
 
     @property
     def attempt(self) -> str:

@@ -1,7 +1,7 @@
 """One assignment in Canvas: its students, their submissions and what is arranged for each."""
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import datetime, timedelta
 from functools import cached_property
 from pathlib import Path
@@ -49,7 +49,7 @@ class Assignment:
                     f"{self.name!r} is marked anonymously, so Canvas does not tell whose "
                     "work is whose. Import its zip instead."
                 )
-            wanted = ["user", "group", "submission_comments"]
+            wanted = ["user", "group", "submission_comments", "submission_history"]
             found = self.canvas.get_all(f"{address.path}/submissions", include=wanted)
             for each in self._enrolled(type=["StudentViewEnrollment"]):  # The Test Student.
                 found = [other for other in found if other["user_id"] != each["user_id"]]
@@ -66,9 +66,10 @@ class Assignment:
     def path_of(self, submission: Json) -> str:
         return f"{self.address.path}/submissions/{submission['user_id']}"
 
-    def read_again(self, submission: Json, include: str) -> Json:
+    def read_again(self, submission: Json) -> Json:
         with asking(f"the submission of user {submission['user_id']}"):
-            return self.canvas.request("GET", self.path_of(submission), include=[include])
+            path = self.path_of(submission)
+            return self.canvas.request("GET", path, include=["submission_comments"])
 
     def inactive_students(self) -> list[str]:
         """Canvas lists no submissions for them."""
@@ -82,9 +83,13 @@ class Assignment:
             return self.canvas.get_all(f"courses/{self.address.course}/enrollments", **filters)
         return []
 
-    def told(self) -> Told:
+    def told(self, counts_from: Callable[[str, Json], datetime | None]) -> Told:
+        """`counts_from` gives the time of a student's work, which may be an earlier attempt."""
         due = _due(self.remote.get("due_at"))
-        own_dues = {student: _own_due(each, due) for student, each in self.submissions.items()}
+        own_dues = {
+            student: _own_due(each, due, counts_from(student, each))
+            for student, each in self.submissions.items()
+        }
         undated = NEVER if any(own_dues.values()) else None  # Or another's date would be theirs.
         facts: dict[str, dict[str, Any]] = {}
         for student, each in self.submissions.items():
@@ -92,7 +97,8 @@ class Assignment:
                 "excused": bool(each.get("excused")),
                 "due": due or own_dues[student] or undated,
                 "own_due": own_dues[student],
-                "lms_deducts": self.deducts_from(each),
+                "lms_deducts": self._deducts_from(each)
+                and self.true_lateness(each, counts_from(student, each)) != 0,
             }
             if self.remote.get("group_category_id"):
                 # Whoever is in no group any more stays with the one that they handed in with.
@@ -102,7 +108,16 @@ class Assignment:
                     facts[student]["group"] = group
         return Told(facts, LIVE)
 
-    def deducts_from(self, submission: Json) -> bool:
+    def true_lateness(self, submission: Json, counted: datetime | None) -> int | None:
+        """In seconds, where Canvas would deduct for a later attempt than the one that counts."""
+        automatic = submission.get("submitted_at") and not submission.get("late_policy_status")
+        if not (counted and automatic and self._deducts_from(submission)):
+            return None
+        last = to_utc(datetime.fromisoformat(submission["submitted_at"]))
+        earlier = int((last - counted).total_seconds())
+        return max(0, submission.get("seconds_late", 0) - earlier) if earlier > 0 else None
+
+    def _deducts_from(self, submission: Json) -> bool:
         late = submission.get("late") and self._has_late_policy
         return bool(late or submission.get("points_deducted"))
 
@@ -130,7 +145,7 @@ def _person(row: int, submission: Json) -> Person:
     )
 
 
-def _own_due(submission: Json, due: datetime | None) -> datetime | None:
+def _own_due(submission: Json, due: datetime | None, counted: datetime | None) -> datetime | None:
     """None where the class's date holds."""
     theirs = due
     if "cached_due_date" in submission:
@@ -138,11 +153,12 @@ def _own_due(submission: Json, due: datetime | None) -> datetime | None:
     # A teacher can set the status to "None" or "Extended", or to "Late" by a time of their choice.
     status = submission.get("late_policy_status")
     if status in ("none", "extended", "late") and submission.get("submitted_at"):
-        handed_in = to_utc(datetime.fromisoformat(submission["submitted_at"]))
-        if status == "late" and submission.get("seconds_late"):
-            theirs = handed_in - timedelta(seconds=submission["seconds_late"])
-        else:
-            theirs = max(theirs or handed_in, handed_in)
+        last = to_utc(datetime.fromisoformat(submission["submitted_at"]))
+        handed_in = min(counted or last, last)
+        seconds = (status == "late" and submission.get("seconds_late")) or 0
+        asked = handed_in - timedelta(seconds=seconds)
+        # Their time is about the last attempt, so it makes no earlier one later than it was.
+        theirs = asked if seconds and handed_in == last else max(theirs or asked, asked)
     return None if theirs == due else theirs
 
 

@@ -5,6 +5,7 @@ import re
 import unicodedata
 from datetime import datetime
 from functools import partial
+from itertools import takewhile
 from typing import IO
 
 from holdout.archives import ListedFile
@@ -49,22 +50,25 @@ class Fetcher:
         return download
 
     def _uploads(self, submission: Json) -> list[tuple[Upload, str]]:
-        """Of the latest attempt, and if that has no notebook, of the latest that has one."""
-        attempts = [(submission["submitted_at"], submission.get("attachments", []))]
-        if not _has_notebook(attempts[0][1]) and (submission.get("attempt") or 1) > 1:
-            again = self._assignment.read_again(submission, "submission_history")
-            history = again.get("submission_history") or []
-            earlier = [each for each in history if _has_notebook(each.get("attachments", []))]
-            if earlier:
-                latest = max(earlier, key=lambda each: each["attempt"])
-                attempts.append((latest["submitted_at"], latest["attachments"]))
+        """Of the latest attempt, of the latest with a notebook, and of what may be its copies."""
+        history = submission.get("submission_history") or []
+        # Canvas also makes a version of the submission for each grade.
+        times = {
+            each["submitted_at"]: each for each in [*history, submission] if each.get("attachments")
+        }
+        attempts = [times[time] for time in sorted(filter(None, times), reverse=True)]
+        fit = [each for each in attempts if _has_notebook(each["attachments"])] or attempts
+        wanted = list(takewhile(lambda each: _sizes(each) == _sizes(fit[0]), fit))
+        if submission not in wanted:
+            with_notebook = [each for each in wanted if _has_notebook(each["attachments"])]
+            wanted = [submission, *with_notebook]
         return [
-            (self._upload(submission, time, file), file.get("url", ""))
-            for time, files in attempts
-            for file in files
+            (self._upload(submission, attempt, file), file.get("url", ""))
+            for attempt in wanted
+            for file in attempt.get("attachments", [])
         ]
 
-    def _upload(self, submission: Json, time: str, file: Json) -> Upload:
+    def _upload(self, submission: Json, attempt: Json, file: Json) -> Upload:
         name = unicodedata.normalize("NFC", _UNFIT_FOR_ZIP.sub("_", file["display_name"]))
         prefix = f"student_{submission['user_id']}_{file['id']}_"
         entry = ListedFile(prefix + name, file["size"], partial(self._open, file["id"]))
@@ -75,8 +79,8 @@ class Fetcher:
             name,
             prefix,
             serial=file["id"],
-            time=datetime.fromisoformat(time),
-            late=bool(submission.get("late")) and time == submission["submitted_at"],
+            time=datetime.fromisoformat(attempt["submitted_at"]),
+            late=bool(attempt.get("late")),
             group=self._assignment.groups.handed_in_for.get(submission["user_id"], ""),
         )
 
@@ -99,6 +103,10 @@ class Fetcher:
         if attachment in self._unsaved:
             return io.BytesIO(self._unsaved[attachment])
         return self._memory.file(attachment).open("rb")
+
+
+def _sizes(attempt: Json) -> list[int]:
+    return sorted(file["size"] for file in attempt["attachments"])
 
 
 def _has_notebook(files: list[Json]) -> bool:

@@ -37,15 +37,15 @@ class CanvasGroups:
         """Those who hold the same attachments handed them in together."""
         hand_ins = defaultdict(list)
         for each in submissions:
-            files = sorted(file["id"] for file in each.get("attachments", []))
-            hand_ins[each["submitted_at"], *files].append(each)
+            hand_ins[_hand_in(each)].append(each)
         # Canvas gives a group's hand-in to all its members, so it has only one at a time.
         taken = {
             _named(each)
             for each in submissions
             if self._is_original(each) and _named(each) == self._members.get(each["user_id"])
         }
-        found = {}
+        found: dict[int, str] = {}
+        claims = defaultdict(list)  # By group, the members whose work may be its own.
         for holders in hand_ins.values():
             certain = [_named(each) for each in holders if self._is_original(each)]
             counts = Counter(
@@ -56,12 +56,22 @@ class CanvasGroups:
             for each in holders:
                 best = max(shares, key=lambda g: (shares[g], g == _named(each)), default=None)
                 found[each["user_id"]] = self._names.get(best, "") if shares else _FORMER
+                if best and not certain and best == self._members.get(each["user_id"]):
+                    claims[best].append(each)
+        for members in claims.values():
+            if len(set(map(_hand_in, members))) > 1:  # Nothing tells which, so a person must.
+                found |= {each["user_id"]: _FORMER for each in members}
         return found
 
     def _is_original(self, submission: Json) -> bool:
         """Any grade or comment makes a submission name the student's present group."""
         touched = any(map(submission.get, ("submission_comments", "grader_id", "graded_at")))
         return not touched or _named(submission) != self._members.get(submission["user_id"])
+
+
+def _hand_in(submission: Json) -> tuple[str, frozenset[int]]:
+    files = frozenset(file["id"] for file in submission.get("attachments", []))
+    return submission["submitted_at"], files
 
 
 def _named(submission: Json) -> int | None:

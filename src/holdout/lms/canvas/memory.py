@@ -1,9 +1,10 @@
 """What is kept between commands: the assignment's address, its files, and what was imported."""
 
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from holdout.course import Course, read_receipt
+from holdout.course import Course, read_receipt, time_handed_in
 from holdout.errors import HoldoutError
 from holdout.files import digest
 from holdout.lms.canvas.connection import Address, Json
@@ -31,6 +32,11 @@ class Memory:
 
     def is_imported(self, student: str, submission: Json) -> bool:
         return self._weighed.get(student) == self._state(student, submission)
+
+    def counts_from(self, student: str, submission: Json) -> datetime | None:
+        """The time of the work that is here, once this submission has been weighed against it."""
+        imported = self.is_imported(student, submission)
+        return time_handed_in(self._course, self._lab, student) if imported else None
 
     def _state(self, student: str, submission: Json) -> list[Any]:
         receipt = read_receipt(self._course, self._lab, student)

@@ -31,10 +31,12 @@ class Posting:
     in_canvas: str | None  # Before Canvas's own late penalty.
     new_pages: bool
     obstacle: str | None = None
+    seconds_late: int | None = None  # Set where Canvas would deduct for a later attempt.
 
     @property
     def is_needed(self) -> bool:
-        return not self.obstacle and (self.mark != self.in_canvas or self.new_pages)
+        changes = self.mark != self.in_canvas or self.new_pages or self.seconds_late is not None
+        return not self.obstacle and changes
 
 
 class Poster:
@@ -82,7 +84,7 @@ class Poster:
         settings, failures = self._assignment.settings, 0
         while True:
             for each in self._concerned(student):
-                again = self._assignment.read_again(self._submissions[each], "submission_comments")
+                again = self._assignment.read_again(self._submissions[each])
                 self._submissions[each] = again
             try:
                 if (step := self._step(student)).is_needed:
@@ -103,9 +105,9 @@ class Poster:
         record = self._record(student)
         posted = record and record.group("mark", "pages")
         new_pages = posted != (mark, digest(self._pages(student)))
-        return Posting(
-            student, mark, _mark_in(submission), new_pages, self._obstacle(student, mark)
-        )
+        late = self._assignment.true_lateness(submission, self._standings[student].timing.handed_in)
+        obstacle = self._obstacle(student, mark)
+        return Posting(student, mark, _mark_in(submission), new_pages, obstacle, late)
 
     def _obstacle(self, student: str, mark: str) -> str | None:
         if self._submissions[student].get("excused"):
@@ -189,7 +191,10 @@ class Poster:
             ):  # Canvas refuses an attempt that a member has not reached.
                 members = (self._submissions[each] for each in self._linked[step.student])
                 comment["attempt"] = min(each.get("attempt") or 1 for each in members)
-            grade = {"posted_grade": step.mark}
+            grade: Json = {"posted_grade": step.mark}
+            if step.seconds_late is not None:
+                grade["late_policy_status"] = "late" if step.seconds_late else "none"
+                grade["seconds_late_override"] = step.seconds_late
             # Or a letter scheme would take 4.00 for the name of a grade.
             canvas.request(
                 "PUT", path, submission=grade, comment=comment, prefer_points_over_scheme=True

@@ -1,7 +1,6 @@
 """`nbgrader generate_feedback` and Formgrader's button: nbgrader's converter, with our page."""
 
 import contextlib
-import shutil
 import traceback
 from collections import defaultdict
 from fnmatch import fnmatchcase
@@ -24,7 +23,7 @@ from holdout.course import (
     users_mistake,
 )
 from holdout.errors import HoldoutError
-from holdout.files import remove
+from holdout.files import remove, replace_file
 from holdout.grading.progress import without_chatter
 from holdout.pages.cores import on_all_cores
 from holdout.pages.feedback.page import LabPages, has_stamp
@@ -169,7 +168,8 @@ class _Batch:
             converter.run_pre_convert_hook()
             self.standings |= self.anew.read(student)  # The hook may have changed a mark.
         if converter.force and self.course.directory.notebook_id == "*":
-            remove(folder)
+            pages = {self._page(student, notebook) for notebook in notebooks}
+            remove(*set(folder.glob("*")) - pages)  # Each page stays until its next is whole.
         standing, step = self.standings[student], "submitted"
         for notebook in notebooks:
             page = self._page(student, notebook)
@@ -182,7 +182,7 @@ class _Batch:
             original = self.course.folder(step, self.lab, student) / name
             remove(folder / name)
             if original.is_file() and not original.is_symlink():
-                shutil.copyfile(original, folder / name)
+                replace_file(folder / name, original.read_bytes())
         with contextlib.suppress(PermissionError):  # A page that stays may be a colleague's.
             self.quiet.set_permissions(self.lab, student)
         converter.run_post_convert_hook()
