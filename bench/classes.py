@@ -1,5 +1,7 @@
 """Courses to time: copies of this one, with a class in which every student's code differs."""
 
+import contextlib
+import copy
 import random
 import shutil
 from pathlib import Path
@@ -10,10 +12,15 @@ from holdout.authoring.notebooks import with_answers
 from holdout.authoring.sample import hand_in_samples
 from holdout.course import CONFIG_FILE, Course
 from holdout.course.labs.bank import read_bank
+from holdout.course.labs.lab import read_lab
 from holdout.course.labs.release import update_release
+from holdout.grading.running import run_lab
+from holdout.grading.task import make_task
+from holdout.notebook.illustrations import is_illustration
 
 REPOSITORY = Path(__file__).resolve().parents[1]
 ONE_MISTAKE_IN = 4
+ONE_UNSAVED_IN = 10  # Their notebook has no outputs, so its illustrations have to run.
 
 
 def copy_course(root: Path, lab: str, stock: bool = False) -> Course:
@@ -36,6 +43,7 @@ def hand_in_class(course: Course, lab: str, size: int) -> None:
     hand_in_samples(course, lab, most_mistakes=0)
     solved = nbformat.read(course.folder("submitted", lab, "all-right") / f"{lab}.ipynb", 4)
     shutil.rmtree(course.root / "submitted")
+    saved = _with_illustrations_run(course, lab, solved)
     bank = [answer for answer in read_bank(course, lab) if not answer.slow]
     styles = [answer for answer in bank if answer.right and not answer.given]
     for number in range(size):
@@ -52,4 +60,16 @@ def hand_in_class(course: Course, lab: str, size: int) -> None:
             answers |= chance.choice([answer for answer in bank if answer.typical]).cells
         folder = course.folder("submitted", lab, f"student{number:04}")
         folder.mkdir(parents=True)
-        nbformat.write(with_answers(solved, answers), folder / f"{lab}.ipynb")
+        start = solved if number % ONE_UNSAVED_IN == 2 else saved
+        nbformat.write(with_answers(start, answers), folder / f"{lab}.ipynb")
+
+
+def _with_illustrations_run(
+    course: Course, lab: str, solved: nbformat.NotebookNode
+) -> nbformat.NotebookNode:
+    task, saved = make_task(course, read_lab(course, lab)), copy.deepcopy(solved)
+    with contextlib.closing(task.server()) as server:
+        run_lab(task, {lab: saved}, server)
+    pairs = zip(saved.cells, solved.cells, strict=True)
+    saved.cells = [ran if is_illustration(ran) else plain for ran, plain in pairs]
+    return saved
