@@ -75,6 +75,28 @@ def test_an_earlier_error_is_blamed_only_by_code_that_uses_what_it_defines(tmp_p
     assert [student for student in bodies if "earlier cell" in pages[student]] == ["uses"]
 
 
+def test_data_that_does_not_fit_points_to_the_wrong_answer_that_gave_it(tmp_path):
+    cells = [
+        cell("split", solution("train, test = [1, 2], [3]"), solution=True),
+        cell("split-test", "assert len(train) == 2", points=1, title="Splitting"),
+        cell("last", solution("last = train[1]"), solution=True),
+        cell("last-test", "assert last == 2", points=1),
+    ]
+    course = make_course(tmp_path, cells)
+    swapped = "test, train = [1, 2], [3]"
+    work = {
+        "swapped": {"split": swapped, "last": "last = train[1]"},
+        "own-index": {"split": "train = [1, 2]", "last": "last = train[2]"},
+        "other-line": {"split": swapped, "last": "last = train[0]\nlast = [][0]"},
+    }
+    for student, answers in work.items():
+        submit(course, student, answered(course, answers))
+    autograde(course)
+    pages = {each: words(feedback(course, each).select_one("#lost-last-test")) for each in work}
+    assert [each for each in work if "earlier cell: Splitting" in pages[each]] == ["swapped"]
+    assert all("IndexError" in page for page in pages.values())
+
+
 def test_every_real_attempt_is_among_the_commonest_mistakes(course):
     page = report(course)
     listed = {link["href"].split("/")[1] for link in page.select("a[href*='#lost-']")}

@@ -135,7 +135,7 @@ print(open('answer').read(), os.listdir())
 
 
 def _whereabouts(server):
-    mirrors = Path(server._way.store).glob("*/") if server._way.kind == "mirror" else [""]
+    mirrors = Path(server._method.store).glob("*/") if server._method.kind == "mirror" else [""]
     homes = (Path(f"{root}{server._home}") for root in mirrors)
     folders = (folder for home in homes for folder in os.walk(home))
     return next(

@@ -36,7 +36,12 @@ def test_its_folder_is_readable_and_its_project_is_not(tmp_path):
         cell("own", "import rowkit\nassert rows == rowkit.rows() == 'rows'", points=1),
         cell("other", "assert private is None", points=1),
     ]
-    course = make_course(tmp_path / "course", cells, f"{HOLDOUT_ON}c.Holdout.read_only = [{libraries!r}]\n", judge=None)
+    course = make_course(
+        tmp_path / "course",
+        cells,
+        f"{HOLDOUT_ON}c.Holdout.read_only = [{libraries!r}]\n",
+        judge=None,
+    )
     submit(course, "reads", answered(course, {"read": PEEKS}))
     words = [python / "bin" / "python", "-m", "nbgrader", "autograde", "lab"]
     subprocess.run(words, cwd=course.root, check=True)

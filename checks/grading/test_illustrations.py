@@ -9,6 +9,7 @@ from courses import (
     by_id,
     cell,
     graded_notebook,
+    hidden,
     illustration,
     make_course,
     marks,
@@ -111,6 +112,19 @@ def test_plots_are_shown_and_later_cells_can_write(in_jupyter):
     for name in ("plot", "plot-after"):
         assert "image/png" in in_jupyter[name].outputs[-1].data
     assert printed(in_jupyter["file-after"]) == "3\n"
+
+
+def test_a_name_that_it_sets_leaves_a_tests_own_alone(tmp_path):
+    cells = [
+        cell("setup", "import tests as t\nfrom math import pi"),
+        cell("first", hidden("expected = 3"), points=1),
+        illustration("shown", "expected = pi = 0"),
+        cell("second", "assert expected == int(pi)", points=1),
+    ]
+    course = make_course(tmp_path, cells)
+    submit(course, "only", answered(course))
+    autograde(course)
+    assert marks(course, "only") == {"first": 1, "second": 1}
 
 
 RIGHT = "def total(values):\n    return sum(values)"

@@ -111,7 +111,7 @@ def steps_of(notebook: NotebookNode, script: Script) -> list[Step]:
         if judged and name in script.defines:
             rebound |= script.defines[name]
         elif judged and (given or name or not script.defines):  # Never the student's choice.
-            rebound |= read_code(cell.source).defines
+            rebound |= set() if is_illustration(cell) else read_code(cell.source).defines
         if cell.source.strip():
             steps.append(
                 Step(index, cell.source, is_test=is_test(cell) or (None if given else False))

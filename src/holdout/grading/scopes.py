@@ -10,6 +10,7 @@ from collections.abc import Iterator
 
 from holdout.notebook.cells import Cells, grade_id, is_code_answer, is_test
 from holdout.notebook.code import Names
+from holdout.notebook.illustrations import is_illustration
 from holdout.notebook.imports import parse_cell
 from holdout.notebook.regions import Regions
 from holdout.runner.protocol.plan import Scope
@@ -23,7 +24,9 @@ def scopes(cells: Cells, stubs: Cells, regions: Regions, show: bool) -> dict[str
 
     Unless `show` is set, not even what a test's visible part sets may reach the student.
     """
-    code = [(cell, parse_cell(cell.source).body) for cell in cells if cell.cell_type == "code"]
+    lasting = (cell for cell in cells if cell.cell_type == "code" and not is_illustration(cell))
+    code = [(cell, parse_cell(cell.source).body) for cell in lasting]
+    stubs = [cell for cell in stubs if not is_illustration(cell)]
     answers = [each for cell, body in code if is_code_answer(cell) for each in body]
     others = [each for cell, body in code if not is_test(cell) for each in body]
     unmarked = (parse_cell(cell.source).body for cell in stubs if not is_code_answer(cell))

@@ -60,7 +60,7 @@ class Answers:
             parts = [cells[n] for index in own for n in [index, *self.added_after(index)]]
         else:  # A task, or a test below no answer, may be about any of their work.
             parts = [cell for cell in cells if is_solution(cell) or self._is_theirs(cell)]
-        parts = [cell for cell in parts if not self._is_blank(cell)]
+        parts = [cell for cell in parts if not self._is_stub(cell)]
         text = "\n\n".join(map(as_typed, parts))
         shown = {name: files[name] for name in (asked_for(files, text) if own else files)}
         if not parts and not shown:
@@ -68,7 +68,7 @@ class Answers:
         content = [(_plain(cell), cell.get("attachments") or {}) for cell in parts]
         return Answer(digest({**shown, "": json.dumps(content, sort_keys=True).encode()}), text)
 
-    def _is_blank(self, cell: NotebookNode) -> bool:
+    def _is_stub(self, cell: NotebookNode) -> bool:
         return _plain(cell) in ("", self._stubs.get(grade_id(cell))) or is_as_released(cell)
 
     def _is_added(self, cell: NotebookNode) -> bool:

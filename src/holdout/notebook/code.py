@@ -129,6 +129,14 @@ class Code:
         """Whether it holds nothing but placeholders and comments."""
         return self.parses and all(each.is_placeholder for each in self.statements)
 
+    def adds_to(self, stub: "Code") -> bool:
+        """Whether it holds more than the stub's statements, placeholders and imports."""
+        given = {statement.shape for statement in stub.statements}
+        return not self.parses or any(
+            not each.is_placeholder and not each.is_import and each.shape not in given
+            for each in self.statements
+        )
+
     def add(self, statement: Statement) -> None:
         names = statement.names
         self.statements.append(statement)

@@ -5,7 +5,7 @@ from itertools import groupby
 from holdout.repair.draft import (
     ALIKE,
     Draft,
-    in_order,
+    heaviest_in_order,
     is_attempt,
     is_stub,
     joined,
@@ -26,7 +26,9 @@ def settle_claims(draft: Draft) -> None:
     for piece in draft.pieces:
         if piece.slot:
             claims.setdefault(piece.slot, []).append(piece)
-    anchors = in_order((piece, slot, weight(slot)) for slot in claims for piece in claims[slot])
+    anchors = heaviest_in_order(
+        (piece, slot, weight(slot)) for slot in claims for piece in claims[slot]
+    )
     # Claims that stand in a row with their slot's anchor are all in place.
     in_place: set[Piece] = set()
     for _, group in groupby((piece for piece in draft.pieces if piece.slot), lambda p: p.slot):

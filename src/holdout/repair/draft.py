@@ -42,7 +42,7 @@ class Draft:
     def anchors(self) -> dict[Piece, Slot]:
         """The filled slots that are in the master's order. The others have been moved."""
         submitted = (item for item in self.filled.items() if item[1].position >= 0)
-        return in_order((piece, slot, weight(slot)) for slot, piece in submitted)
+        return heaviest_in_order((piece, slot, weight(slot)) for slot, piece in submitted)
 
     def gaps(self) -> list[tuple[range, list[Piece]]]:
         """Between each two anchors: the indices of the slots there, and the student's own cells."""
@@ -62,7 +62,7 @@ def weight(slot: Slot) -> float:
     return 1 if slot.kind == "code" or slot.is_answer else 1.1
 
 
-def in_order(matches: Iterable[Match]) -> dict[Piece, Slot]:
+def heaviest_in_order(matches: Iterable[Match]) -> dict[Piece, Slot]:
     """The heaviest set of matches in which pieces and slots both keep their order."""
     # A staircase: the best chain that ends at each slot, where it beats all that end before.
     ends: list[int] = [-1]
@@ -108,10 +108,4 @@ def is_attempt(piece: Piece | None, slot: Slot) -> bool:
     """Whether it says more than the stub. In code, a comment or a `pass` does not."""
     if piece is None or is_stub(piece, slot):
         return False
-    if slot.kind != "code" or not piece.code.parses:
-        return True
-    given = {statement.shape for statement in slot.code.statements}
-    return any(
-        not each.is_placeholder and not each.is_import and each.shape not in given
-        for each in piece.code.statements
-    )
+    return slot.kind != "code" or piece.code.adds_to(slot.code)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from holdout.repair.draft import ALIKE, Draft, in_order, likeness
+from holdout.repair.draft import ALIKE, Draft, heaviest_in_order, likeness
 from holdout.repair.parse import Piece
 from holdout.repair.template import Slot
 
@@ -44,7 +44,7 @@ def fill_gaps(draft: Draft) -> None:
     for indices, own in draft.gaps():
         slots = [slot for i in indices if (slot := draft.template.slots[i]) not in draft.filled]
         matches = ((piece, slot, _fit(draft, piece, slot)) for slot in slots for piece in own)
-        for piece, slot in in_order(match for match in matches if match[2]).items():
+        for piece, slot in heaviest_in_order(match for match in matches if match[2]).items():
             if not slot.is_answer or piece.lines == slot.lines:
                 draft.fill(slot, piece)
 

@@ -12,6 +12,7 @@ from holdout.notebook.flow import Flow
 from holdout.runner.protocol.plan import Outcome
 
 _NO_VALUE = re.compile(r"NameError|NotImplementedError|NoneType|[Ee]llipsis|(is|holds) None")
+_MISFITS = ("ValueError", "IndexError", "KeyError")
 _NAMED = re.compile(r"(?:`|name ')(\w+)")  # As a self-check or Python names a variable.
 
 
@@ -69,6 +70,20 @@ class Blame:
             else:
                 used = (used - defined) | (flow.reads[index] if lacks_value else set())
         return cause
+
+    def wrong_input(self, index: int) -> int | None:
+        """For a cell whose data did not fit: the failed exercise that set a name on that line."""
+        failure = self._outcomes[index].failure
+        if not (failure and failure.place and failure.name in _MISFITS):
+            return None
+        used = read_code(failure.place[2].strip()).reads & self._flow.reads[index]
+        for earlier in reversed([each for each in self._flow.reads if each < index]):
+            if not is_test(self._cells[earlier]):
+                if used & (defined := self._flow.sets(earlier)) and self._earned_nothing(earlier):
+                    own = tests_of(self._cells, earlier) == tests_of(self._cells, index)
+                    return None if own else earlier
+                used = used - defined
+        return None
 
     def _earned_nothing(self, index: int) -> bool:
         tests = tests_of(self._cells, index) if is_code_answer(self._cells[index]) else []

@@ -83,6 +83,11 @@ class Verdicts:
                 return reason, "Finish that exercise first, then run this one again.", None, cause
             if outcome.not_attempted or _NO_ANSWER.search(problem):
                 reason, advice = "A cell that this test needs stopped before it was done.", ""
+            if (earlier := self._blame.wrong_input(cause)) is not None:
+                reason = (
+                    "Your code stopped at a line that uses an earlier answer, which is not right."
+                )
+                return reason, "Put that one right first, then run this one again.", raised, earlier
         if raised and (raised.line or "").startswith("raise NotImplementedError"):
             reason = "The line `raise NotImplementedError` is still there, and stops your code."
             advice = "Delete that line."

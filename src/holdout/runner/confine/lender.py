@@ -16,14 +16,14 @@ class Lender:
     """For one server, whose folder is `home`. Safe to share between threads."""
 
     def __init__(self, method: Method, home: str) -> None:
-        self._way, self._home = method, home
+        self._method, self._home = method, home
         self._preparing = threading.Lock()
         self._ready: set[Path] = set()
 
     @contextlib.contextmanager
     def lending(self, judge: int, readable: Readable, shared: tuple[str, ...]) -> Iterator[None]:
         """Meanwhile, that process can confine students to what is `readable`."""
-        if self._way.kind == "mounts":
+        if self._method.kind == "mounts":
             with self._preparing:
                 for path in {Path(name).resolve() for name in shared} - self._ready:
                     roots.make_mountable(self._home, path)
@@ -40,7 +40,7 @@ class Lender:
     @contextlib.contextmanager
     def _mirror(self, readable: Readable) -> Iterator[Path]:
         """Students share one, unless plain files must stand in for its devices."""
-        (store := Path(self._way.store)).mkdir(0o700, parents=True, exist_ok=True)
+        (store := Path(self._method.store)).mkdir(0o700, parents=True, exist_ok=True)
         real_devices = devices.work_in(store)
         for number in itertools.count():
             root = mirror.root_for(store, readable, number)

@@ -152,7 +152,7 @@ class _Kernel:
 
     def _read(self, request: bytes) -> Any:
         try:
-            return _Reader(request, self._resolve).load()
+            return _RequestReader(request, self._resolve).load()
         except (AttributeError, ImportError):
             raise wire.CannotCross("its class is the test's own") from None
 
@@ -251,7 +251,7 @@ def _uninterrupted() -> Iterator[None]:
             signal.raise_signal(signal.SIGINT)
 
 
-class _Reader(pickle.Unpickler):
+class _RequestReader(pickle.Unpickler):
     def __init__(self, request: bytes, resolve: Callable[[int], Any]) -> None:
         super().__init__(io.BytesIO(request))
         self._resolve = resolve

@@ -51,7 +51,7 @@ class _Stream(io.TextIOBase):
         """Later cells still need it."""
 
 
-class _Session(Session):
+class _Publisher(Session):
     publish: Publish
 
     def send(self, stream: Any, message: Any, content: Any = None, *_: Any, **__: Any) -> None:  # type: ignore[override]
@@ -83,7 +83,7 @@ class NotebookShell(ZMQInteractiveShell):
     def create(cls) -> "NotebookShell":
         cls.__name__ = cls.__qualname__ = "ZMQInteractiveShell"
         shell = cls.instance(config=Config({"HistoryManager": {"enabled": False}}))
-        shell.displayhook.session = shell.display_pub.session = _Session()
+        shell.displayhook.session = shell.display_pub.session = _Publisher()
         for installer in commands.INSTALLERS:
             shell.register_magic_function(_skip_install, "line", installer)
         return shell

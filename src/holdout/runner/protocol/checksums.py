@@ -25,12 +25,12 @@ class Checksum:
 
 def checksum(value: Any) -> Checksum | None:
     """None unless it is made of libraries' parts alone, and is of a size to compare."""
-    reader = _Reader()
+    summer = _Summer()
     try:
-        reader.dump(value)
+        summer.dump(value)
     except Exception:
         return None
-    return Checksum(reader.total.hexdigest(), reader.parts)
+    return Checksum(summer.total.hexdigest(), summer.parts)
 
 
 def is_compressed(value: Any) -> bool:
@@ -38,7 +38,7 @@ def is_compressed(value: Any) -> bool:
     return getattr(type(value), "_format", None) in ("csr", "csc")
 
 
-class _Reader(pickle.Pickler):
+class _Summer(pickle.Pickler):
     def __init__(self) -> None:
         self.total, self.parts = xxhash.xxh3_128(), list[Any]()
         self._objects = self._bytes = 0

@@ -45,9 +45,9 @@ class Server:
         confine: bool | Method,
         variables: Mapping[str, str] = {},
     ) -> None:
-        """Unless a way to `confine` is named, it is the best that works here."""
+        """Unless a method to `confine` is named, it is the best that works here."""
         self._libraries, self._confine, self._variables = libraries, confine, variables
-        self._way: Method | None = None
+        self._method: Method | None = None
         self._home = ""
         self._lender: Lender | None = None
         self._starting = threading.Lock()
@@ -62,14 +62,16 @@ class Server:
             if self._process and self._process.poll() is None:
                 return
             if self._confine:
-                self._way = self._confine if isinstance(self._confine, Method) else _required_way()
-            method = {VARIABLE: str(self._way)} if self._way else {}
+                self._method = (
+                    self._confine if isinstance(self._confine, Method) else _required_method()
+                )
+            method = {VARIABLE: str(self._method)} if self._method else {}
             self._requests, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
             self._home = home = os.path.realpath(tempfile.mkdtemp(prefix="holdout-"))
-            if self._way and self._way.own_user:
+            if self._method and self._method.own_user:
                 from holdout.runner.confine import lender  # It needs libseccomp.
 
-                self._lender = lender.Lender(self._way, home)
+                self._lender = lender.Lender(self._method, home)
             module = ["-P", "-m", "holdout.runner.server.forkserver"]
             with theirs:
                 self._process = subprocess.Popen(
@@ -140,13 +142,13 @@ def prepare_mirror(read_only: tuple[str, ...] = (), secrets: tuple[str, ...] = (
 def what_confinement_lacks() -> str | None:
     """None if a process can really be confined here."""
     try:
-        best_way()
+        best_method()
     except OSError as lack:
         return str(lack)
     return None
 
 
-def best_way() -> Method:
+def best_method() -> Method:
     """Raises OSError with the reason that there is none."""
     if sys.platform != "linux":
         raise OSError("this is not Linux")
@@ -170,9 +172,9 @@ def _probe() -> Method:
     return Method.read(done.stdout)
 
 
-def _required_way() -> Method:
+def _required_method() -> Method:
     try:
-        return best_way()
+        return best_method()
     except OSError as lack:
         raise HoldoutError(
             f"Students' code cannot be confined here: {lack}. Grade on Linux, as root or with "
