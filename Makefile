@@ -37,7 +37,7 @@ lint: .venv/installed-dev ## Check the Python, its layers and the scripts
 	$(BIN)/lint-imports
 	$(BIN)/deno lint
 	$(BIN)/deno fmt --check
-	$(BIN)/deno check --quiet src/holdout/review/script/*.js
+	$(BIN)/deno check --quiet 'src/**/*.js'
 
 bench: .venv/installed-dev ## Time the grader
 	$(BIN)/python bench/run.py $(ARGS)

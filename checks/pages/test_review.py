@@ -149,7 +149,7 @@ def test_a_mark_that_came_first_is_not_overwritten_and_the_draft_is_kept(live, u
 
 
 def test_an_answer_that_changed_is_replaced_only_at_the_tas_key(live, url, tab):
-    press(sit_down(tab, url), "ArrowRight")
+    enter(sit_down(tab, url), 0)
     second = shown(tab)
     press(tab, "ArrowLeft")
     first = shown(tab)
@@ -230,12 +230,17 @@ def test_identical_answers_are_marked_together_and_the_end_says_what_is_left(liv
     enter(tab, "0.5")
     assert manual_marks(live) == dict.fromkeys(["all-right", "constant", "earlier-cell"], 0.5)
     passed = shown(tab)
+    tab.click("#staff-toggle")
+    tab.keyboard.type("For us alone.")
+    press(tab, "Escape")
     enter(tab, "No mark yet.")
+    assert comments(live) == {passed: "No mark yet."} and "no mark yet" in tab.inner_text("#status")
     for _ in range(6):
         enter(tab, 1)
     assert "1 answer left" in tab.inner_text("#end")
     enter(tab)
     assert shown(tab) == passed and tab.input_value("#comment") == "No mark yet."
+    assert "Note for staff. For us alone." in tab.inner_text("#answer")
 
 
 def test_a_save_whose_reply_is_lost_is_made_once(live, url, tab):

@@ -22,6 +22,9 @@ from holdout.course.submissions.enrolment import Enrolment, Enrolments, write_en
 from holdout.errors import HoldoutError
 from holdout.notebook.regions import Regions
 from holdout.notebook.scheme import criteria
+from holdout.pages.feedback.lines import LineComments
+from holdout.pages.markup import prose
+from holdout.review.differences import differences
 from holdout.review.reloader import Reloader
 from holdout.review.requests import parse_number
 
@@ -213,6 +216,30 @@ def test_items_on_the_letters_of_version_0_2_move_to_digits(course, monkeypatch)
     assert [item["key"] for item in Marker(course).items] == ["1", "2"]
 
 
+def test_a_line_comment_stands_at_the_line_that_it_quotes_or_else_below():
+    code = {4: "x = 1\r\ny = `2`\n", 2: "x = 1\nz = 3\nz = 3"}
+    lines = LineComments()
+    rest = lines.take_from(
+        "Fine.\nLine 1 (`x = 1`): Own,\nin two lines.\nLine 9 (`y = '2'`): Moved.\n\nGeneral.\n\n"
+        "Line 3 (`z = 3`): Above.\n\nLine 1 (`z = 3`): Unclear.\n\nLine 2: Typed.\n\nLine 3: None.",
+        code,
+        own=4,
+    )
+    assert lines.at == {
+        (4, 1): ["Own,\nin two lines."],
+        (4, 2): ["Moved.", "Typed."],
+        (2, 3): ["Above."],
+    }
+    assert " ".join(rest.split()) == "Fine. General. Line 1 (`z = 3`): Unclear. Line 3: None."
+
+
+def test_differences_are_text_and_a_line_break_is_one():
+    shown = differences("a = 1\nif a<b: pass", "a = 1 \nif a<i>b: pass", is_code=True)
+    assert shown == "a = 1 \n<del>if a&lt;b: pass\n</del><ins>if a&lt;i&gt;b: pass\n</ins>"
+    assert not differences("Two  words.", "Two\nwords.", is_code=False)
+    assert prose("a<br>b<BR />c `<br>`") == "<p>a<br>b<br>c <code>&lt;br&gt;</code></p>\n"
+
+
 def test_each_test_below_one_answer_has_its_own_reason(course):
     with source_cells(course) as cells:
         rest = {name: cells.pop(name) for name in ("why-task", "why")}
@@ -338,6 +365,9 @@ def test_a_group_is_marked_once_and_an_excused_student_not_at_all(course):
     ta = Marker(course)
     [author] = pair.keys() & ta.states.keys()
     assert "raises" not in ta.states and ta.progress()["left"] == 2
+    holdout(course, "excuse", LAB, "markup")
+    ta = Marker(course)
+    assert "markup" not in reloader.service(LAB).students()
     for member in pair:
         assert list(ta.service.search(ta.asked, "", member)["found"]) == [ta.states[author]["id"]]
     assert reloader.service(LAB).overview("first") == ta.service.overview("first")

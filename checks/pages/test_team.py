@@ -22,6 +22,7 @@ from rounds import configure, exported_scores, holdout, invoke, write
 from holdout.course import Hold, read_standings
 from holdout.course.marking import Staff
 from holdout.errors import HoldoutError
+from holdout.review.address import remember_address
 from holdout.review.routes import ROUTES
 
 REVIEW = ("holdout", "review", "--no-browser", "--marker", "instructor")
@@ -136,6 +137,7 @@ def test_with_a_certificate_it_speaks_tls_and_links_follow_the_address(course, w
 
 
 def test_links_outlast_a_restore_and_a_term_and_withdrawn_ones_stay_so(course, tmp_path):
+    remember_address(course, "https://marks.example/", for_all_labs=True)
     replaced, withdrawn = link_for(course, "Stays"), link_for(course, "Leaves")
     earlier = holdout(course, "restore", "--list").splitlines()[-1]
     lasting = link_for(course, " stays ")
@@ -146,6 +148,7 @@ def test_links_outlast_a_restore_and_a_term_and_withdrawn_ones_stay_so(course, t
         holdout(course, *command)
         owners = [owner_of(course, link) for link in (replaced, withdrawn, lasting)]
         assert owners == [None, None, "Stays"]
+    assert link_for(course, "Joins").startswith("https://marks.example/?token=")
     assert "has no link" in holdout(course, "staff", "remove", "Leaves", status=1)
 
 

@@ -14,7 +14,6 @@ from holdout.errors import HoldoutError
 
 LOOPBACK = "127.0.0.1"
 USUAL_PORT = 8890
-_FACT = "review-address"
 
 
 @dataclass(frozen=True)
@@ -72,13 +71,14 @@ class Address:
         return f"{'https' if self.certfile else 'http'}://{host}:{port}/"
 
 
-def remember_address(course: Course, public: str) -> None:
-    course.write_fact(_FACT, public)
+def remember_address(course: Course, public: str, *, for_all_labs: bool) -> None:
+    course.write_fact("server:team" if for_all_labs else "server:lab", public)
 
 
 def last_address(course: Course) -> str:
-    """Of the team's server, for personal links."""
-    return course.read_fact(_FACT) or Address().public(USUAL_PORT)
+    """For personal links. A server for one lab may be a TA's own, so the team's comes first."""
+    known = course.read_fact("server:team") or course.read_fact("server:lab")
+    return known or Address().public(USUAL_PORT)
 
 
 def is_loopback(host: str) -> bool:

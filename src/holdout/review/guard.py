@@ -4,6 +4,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from tornado import web
+from tornado.log import app_log
 
 from holdout.course import users_mistake
 from holdout.course.marking import Conflict
@@ -55,8 +56,11 @@ class GuardedHandler(web.RequestHandler):
         return "Origin" in headers and urlsplit(headers["Origin"]).netloc not in hosts
 
     def log_exception(self, typ: Any, value: BaseException | None, tb: Any) -> None:
-        if not isinstance(value, web.HTTPError) and not (self.marker and users_mistake(value)):
-            super().log_exception(typ, value, tb)
+        # Tornado's own would print the token.
+        if not (cause := users_mistake(value)) and not isinstance(value, web.HTTPError):
+            app_log.error("%s failed.", self.request.path, exc_info=value)
+        elif cause and not self.marker:
+            app_log.error(cause)
 
     def write_error(self, status_code: int, **kwargs: Any) -> None:
         match error := kwargs["exc_info"][1]:

@@ -29,11 +29,10 @@ async def serve(
     tls, sockets = address.tls(), address.bind(or_any_port=bool(lab))
     port = sockets[0].getsockname()[1]
     with contextlib.closing(Reloader(course)) as reloader, ThreadPoolExecutor(2) as aside:
-        if not lab:
-            remember_address(course, address.public(port))
-        elif not reloader.service(lab).overview(marker)["questions"]:
+        if lab and not reloader.service(lab).overview(marker)["questions"]:
             raise HoldoutError(f"{lab} has nothing to mark yet. Run `holdout grade {lab}`.")
         query = f"?token={reloader.staff().add_link(marker, personal=False)}"
+        remember_address(course, address.public(port), for_all_labs=not lab)
         application = web.Application(
             ROUTES,
             default_handler_class=Nowhere,

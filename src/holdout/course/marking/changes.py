@@ -52,8 +52,8 @@ def save(
         if request.items:
             keep_seeds(book.db, cell, act)
         changes = [(each, _requested(each, act, request, rubric, out_of)) for each in answers]
-        for _, entry in changes:
-            _check(cell, request, entry, out_of)
+        for answer, entry in changes:
+            _check(cell, request, answer.entry, entry, out_of)
         book.write(cell, act, request.action, changes)
         if request.action != "commented":
             confirm_doubts(book.db, act, request.repairs)
@@ -85,7 +85,7 @@ def _requested(
 ) -> Entry:
     old = answer.entry
     if request.action == "regraded":
-        request = _as_mark(request, old, rubric)
+        request = _as_mark(request, answer, rubric)
     asker = (old.second_look or act.marker) if request.second_look else ""
     entry = replace(
         old, note=request.note, staff_note=request.staff_note, second_look=asker, act=act.id
@@ -111,25 +111,28 @@ def _requested(
     return entry.worded(rubric)
 
 
-def _as_mark(request: MarkRequest, old: Entry, rubric: Rubric) -> MarkRequest:
+def _as_mark(request: MarkRequest, answer: MarkedAnswer, rubric: Rubric) -> MarkRequest:
+    old = answer.entry
     if request.plain is None or not request.note:
         raise HoldoutError("Give the new mark, and a reason for it. The student sees the reason.")
+    # Without an answer cell nbgrader can keep no comment, so only the staff read that reason.
+    told, noted = (request.note, "") if answer.comment_id else ("", request.note)
     return replace(
         request,
         action="marked",
-        note=f"{old.note}\n\n{request.note}".strip(),
+        note=f"{old.note}\n\n{told}".strip(),
         items=tuple(item.id for item in rubric.chosen(old.items) if not item.points),
-        staff_note=old.staff_note,
+        staff_note=f"{old.staff_note}\n\n{noted}".strip(),
         second_look=bool(old.second_look),
     )
 
 
-def _check(cell: GradedCell, request: MarkRequest, entry: Entry, out_of: float) -> None:
+def _check(cell: GradedCell, request: MarkRequest, old: Entry, entry: Entry, out_of: float) -> None:
     if request.action in ("marked", "regraded") and not 0 <= (entry.plain or 0) <= out_of:
         raise HoldoutError(f"The mark must be from 0 to {out_of:g}, and {entry.plain:g} is not.")
     if request.action == "confirmed" and (entry.mark or 0) > out_of:
         raise HoldoutError(f"The mark of {entry.mark:g} is above the maximum. Give another.")
-    unexplained = entry.mark is not None and not entry.comment and request.action != "confirmed"
+    unexplained = entry.mark is not None and not entry.comment and entry.facts != old.facts
     if cell.is_test and cell.comment_cell and unexplained:
         raise HoldoutError("Give a reason for replacing the automatic mark. The student sees it.")
 

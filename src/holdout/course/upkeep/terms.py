@@ -88,7 +88,8 @@ def _empty_gradebook(course: Course, under_way: dict) -> None:
             if table not in (tables.STATE, tables.RUBRICS) and not table.info.get("outlasts_term"):
                 gradebook.db.execute(table.delete())
         key = tables.STATE.c.key
-        gradebook.db.execute(tables.STATE.delete().where(key != "format", key.not_like("files:%")))
+        lasting = (key == "format") | key.like("files:%") | key.like("server:%")
+        gradebook.db.execute(tables.STATE.delete().where(~lasting))
         # Or a colleague's own backups would show the old term's marks as lost.
         tables.write_state(gradebook.db, "backup", copy_name())
         tables.write_state(gradebook.db, _UNDER_WAY, under_way)

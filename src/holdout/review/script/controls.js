@@ -27,6 +27,11 @@ export function connectControls(viewer, marking, editor) {
     $("staff-details").toggleAttribute("open", marking.form.secondLook);
     $(marking.form.secondLook ? "staff-note" : "paper").focus();
   };
+  // At once, or what is typed next would go into the comment, which the student sees.
+  $("staff-toggle").onclick = (event) => {
+    event.preventDefault();
+    $($("staff-details").toggleAttribute("open") ? "staff-note" : "paper").focus();
+  };
   $("answer").onclick = (event) => {
     const note = withLineLabel(event, marking.form.note);
     if (!note) return;

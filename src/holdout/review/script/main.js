@@ -36,6 +36,10 @@ function connect(overview) {
     paintTeam();
     finder.paint();
   });
+  addEventListener("click", ({ detail }) => {
+    // After a click on a heading that folds, Enter goes on meaning the answer.
+    if (detail && document.activeElement?.matches("summary")) focusPaper();
+  });
   addEventListener("pagehide", releaseClaims);
   addEventListener("beforeunload", (event) => {
     if (outbox.size || marking.hasDraft || marking.unsaved.length) event.preventDefault();

@@ -150,7 +150,8 @@ export class Marking {
     const { state } = sheet;
     if (outdated) return viewer.show(state.id);
     const marks = this.#draft.plain !== undefined || this.form.group.length > 0;
-    const confirms = state.changed || state.doubted || sheet.repairs.length > 0;
+    const inDoubt = state.changed || state.doubted || sheet.repairs.length > 0;
+    const confirms = inDoubt && !this.form.secondLook; // That is then for the head TA.
     const noted = this.hasDraft || !!state.secondLook !== this.form.secondLook;
     const action = marks ? "marked" : confirms ? "confirmed" : noted ? "commented" : null;
     const fault = this.#fault(action, state);
@@ -208,9 +209,14 @@ export class Marking {
     this.remember({ question, act, id });
     tell("Saving…");
     whileBusy(() =>
-      sent.then(({ answers: [{ mark }] }) => {
-        const saved = action === "marked" ? `Saved ${markInWords(mark)} for` : "Saved the notes on";
-        tell(`${action === "confirmed" ? "Confirmed" : saved} ${whom}.`);
+      sent.then(({ answers: [answer] }) => {
+        const saved = action === "marked"
+          ? `Saved ${markInWords(answer.mark)} for`
+          : "Saved the notes on";
+        const left = action !== "marked" && markOf(answer) === null
+          ? ", which has no mark yet"
+          : "";
+        tell(`${action === "confirmed" ? "Confirmed" : saved} ${whom}${left}.`);
       }, (error) => {
         this.#forget(act);
         const form = { ...draft, group: [], ...this.#drafts.get(id)?.form };

@@ -21,7 +21,8 @@ export class Viewer extends EventTarget {
   #view = {};
   /** @type {Map<string, string> | null} While the list is open: the start of each answer's text. */
   #list = null;
-  #lastShown = "";
+  /** @type {string[]} The answers that were shown, for the way back. */
+  #trail = [];
   #overview;
   #questions;
   #question;
@@ -77,7 +78,7 @@ export class Viewer extends EventTarget {
   open(question, { at = "", from = "", after } = {}) {
     this.#supply.close();
     this.#supply = new Supply(question, at || from);
-    [this.#question, this.#list, this.#lastShown] = [question, null, ""];
+    [this.#question, this.#list, this.#trail] = [question, null, []];
     const view = this.#enter({});
     return whileBusy(async () => {
       await after;
@@ -106,7 +107,7 @@ export class Viewer extends EventTarget {
   show(id) {
     const [question, early] = [this.#question, this.#supply.take(id)];
     const view = this.#enter({ id, sheet: early });
-    this.#lastShown = id;
+    if (this.#trail.at(-1) !== id) this.#trail.push(id);
     history.replaceState(null, "", `#${question.summary.id}/${id}`);
     $("paper").scrollTop = 0;
     return whileBusy(async () => {
@@ -124,13 +125,19 @@ export class Viewer extends EventTarget {
   /** @param {1 | -1} direction */
   step(direction) {
     const { id, ended } = this.#view;
+    if (!id && !ended) return;
     complain("");
-    if (ended && direction < 0 && this.#lastShown) return this.show(this.#lastShown);
-    if (ended && direction > 0 && this.#lastShown) return;
+    if (ended && direction > 0 && this.#trail.length) return;
+    if (id && direction < 0) this.#trail.pop();
+    const before = this.#trail.at(-1);
+    if (before && direction < 0) return this.show(before);
     const [next] = this.#neighbours(direction);
     if (id && direction > 0) this.#supply.pass([id]);
     if (next || direction > 0) this.#showOrEnd(next);
-    else tell("There is no earlier answer.");
+    else {
+      if (id) this.#trail.push(id);
+      tell("There is no earlier answer.");
+    }
   }
 
   /**
