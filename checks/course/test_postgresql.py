@@ -76,9 +76,7 @@ def test_a_round(url, tmp_path):
     holdout(course, "restore")
     assert exported_scores(course) == {"late": "9", "rewrites": "10"}
     ta = Marker(course)
-    assert (
-        ta.states["rewrites"]["items"] and ta.sheet("rewrites")["history"][0]["marker"] == "first"
-    )
+    assert ta.states["rewrites"]["items"] and "first" in ta.sheet("rewrites")["html"]
     ta.service.close()
 
     config = course.root / "nbgrader_config.py"

@@ -70,7 +70,7 @@ class Course:
     def root(self) -> Path:
         return Path(self.directory.root)
 
-    @property
+    @functools.cached_property
     def settings(self) -> Holdout:
         return Holdout(config=self.config)
 

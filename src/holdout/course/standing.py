@@ -206,7 +206,7 @@ def _settled(card: Scorecard, facts: Facts) -> Scorecard:
         if mark.added_later and mark.manual is None
         if facts.lab.counted.get(f"{card.notebook}/{name}") is False
     }
-    card = replace(card, marks=card.marks | left_out)
+    card = replace(card, marks=card.marks | left_out) if left_out else card
     return replace(card, penalty=facts.lab.policy.penalty(card.student, card.earned, facts.timing))
 
 

@@ -118,7 +118,7 @@ def _options(work: MarkedWork, exercise: Exercise) -> list[str]:
     """What was chosen, if the answer only gives short texts a name, or a key in a dict."""
     if exercise.answer_cell is None:
         return []
-    chosen = {}
+    chosen: dict[object, object] = {}
     try:
         for line in ast.parse(work.notebook.cells[exercise.answer_cell].source).body:
             if not isinstance(line, ast.Assign):
