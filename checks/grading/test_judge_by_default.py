@@ -1,5 +1,6 @@
 """A notebook that was written for stock nbgrader: no forgery earns, and every doubt is a hold."""
 
+import csv
 import json
 
 import pytest
@@ -20,6 +21,7 @@ from courses import (
     submit,
 )
 from nbgrader.converters import GenerateAssignment, GenerateFeedback
+from processes import run
 
 from holdout.notebook.record import read_doubts, read_verdict
 
@@ -115,6 +117,12 @@ def course(tmp_path_factory):
     return graded(tmp_path_factory.mktemp("unset"), HOLDOUT_ON, judge=None)
 
 
+def exported(course):
+    run(course, "nbgrader", "export")
+    rows = csv.DictReader((course.root / "grades.csv").read_text().splitlines())
+    return {row["student_id"]: row["score"] for row in rows}
+
+
 def doubts(course, student="other"):
     return {each.grade_id: each for each in read_doubts(graded_notebook(course, student))}
 
@@ -139,6 +147,20 @@ def test_what_cannot_cross_is_held_with_its_cause(stock, course, name):
 def test_a_pass_that_stock_would_not_give_is_held(stock, course):
     assert (stock["shared-rows"], marks(course, "other")["shared-rows"]) == (0, 2)
     assert "earns less" in doubts(course)["shared-rows"].message
+
+
+def test_full_marks_are_withheld_until_a_ta_decides(tmp_path):
+    right, wrong, test = SHARED_ROWS
+    cells = [cell("grid", solution(right), solution=True), cell("test", hidden(test), points=2)]
+    course = make_course(tmp_path, cells, judge=None)
+    for student, answer in {"right": right, "wrong": wrong}.items():
+        submit(course, student, answered(course, {"grid": answer}))
+    autograde(course)
+    assert exported(course) == {"right": "2.0", "wrong": ""}
+    with course.gradebook() as gradebook:
+        gradebook.find_grade("test", LAB, LAB, "wrong").manual_score = 0
+        gradebook.db.commit()
+    assert exported(course) == {"right": "2.0", "wrong": "0.0"}
 
 
 def test_nothing_else_is_held(course):

@@ -22,7 +22,7 @@ _MAKES_A_CHECKER = re.compile(r"TestCase$|\barray$|\bpartial$")
 def scopes(cells: Cells, stubs: Cells, regions: Regions, show: bool) -> dict[str, Scope]:
     """By each test's id. `cells` hold the solution, and `stubs` all that students fill in.
 
-    Unless `show` is set, not even what a test's visible part sets may reach the student.
+    Unless `show` is set, nothing that a test sets may reach the student.
     """
     lasting = (cell for cell in cells if cell.cell_type == "code" and not is_illustration(cell))
     code = [(cell, parse_cell(cell.source).body) for cell in lasting]
@@ -35,7 +35,7 @@ def scopes(cells: Cells, stubs: Cells, regions: Regions, show: bool) -> dict[str
     changing = _names(*loose).binds | {name for each in others for name in _globals(each)}
     computed = _names(*answers, *loose, *(each for each in others if not _may_be_own(each)))
     mentioned = computed.reads | computed.reads_later
-    inputs = frozenset(_names(*answers, *loose).reads_later)
+    inputs = frozenset(_names(*answers, *loose).reads_later if show else ())
     classes = frozenset(each.name for each in others if isinstance(each, ast.ClassDef))
 
     found, given = {}, dict[str, str]()

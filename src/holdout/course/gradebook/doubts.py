@@ -25,7 +25,8 @@ def record_doubts(db: scoped_session, row: str, work: str, notebook: NotebookNod
         found[key] = replace(doubt, questions=[*known, *doubt.questions])
     db.execute(DOUBTS.delete().filter_by(notebook_id=row))
     for key, doubt in found.items():
-        columns = {"message": storable(doubt.message), "questions": doubt.questions}
+        questions = dict.fromkeys(doubt.questions, doubt.even_if_right)
+        columns = {"message": storable(doubt.message), "questions": questions}
         db.execute(DOUBTS.insert().values(key=key, notebook_id=row, cell=doubt.grade_id, **columns))
 
 

@@ -48,15 +48,18 @@ class Mark:
     @property
     def at_stake(self) -> bool:
         """Whether a doubt can have cost points here. Not so once a TA has overruled the test."""
-        overruled = self.automatic is not None and self.manual is not None and not self.to_confirm
-        return (self.given or 0) < self.out_of and not overruled and not self.added_later
+        return (self.given or 0) < self.out_of and not self.overruled and not self.added_later
+
+    @property
+    def overruled(self) -> bool:
+        return self.automatic is not None and self.manual is not None and not self.to_confirm
 
 
 @dataclass(frozen=True)
 class StoredDoubt:
     key: str
     message: str
-    questions: list[str]  # With none, it concerns the whole submission.
+    questions: dict[str, bool]  # True where even full marks are in doubt. With none, all marks.
     cell: str | None
     confirmed: bool
 
@@ -102,7 +105,10 @@ def open_doubts(cards: Collection[Scorecard]) -> list[tuple[Scorecard, StoredDou
         for card in cards
         for doubt in card.doubts
         for own in [[card.marks[name] for name in doubt.questions if name in card.marks]]
-        if not doubt.confirmed and any(m.at_stake for m in (own if doubt.questions else everything))
+        if not doubt.confirmed
+        if any(m.at_stake for m in (own if doubt.questions else everything))
+        or any(doubt.questions.values())
+        and not all(m.overruled for m in own)
     ]
 
 

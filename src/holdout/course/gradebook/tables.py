@@ -65,7 +65,7 @@ DOUBTS = Table(
     Column("key", String(64), primary_key=True),
     Column("notebook_id", String(32), nullable=False),
     Column("message", Text, nullable=False),
-    Column("questions", JSON, nullable=False),
+    Column("questions", JSON, nullable=False),  # For each, whether its full marks are in doubt too.
     Column("cell", String(128)),
 )
 

@@ -8,6 +8,7 @@ from nbformat.v4 import new_notebook
 
 from holdout.course import Graded, Lab, Mark, Result, Scorecard
 from holdout.notebook.cells import grade_id, is_question, worth
+from holdout.notebook.record import read_doubts
 from holdout.pages.feedback.work import Exercise, MarkedWork
 from holdout.pages.source import SourceNotebook
 from holdout.pages.templates import ENVIRONMENT
@@ -51,7 +52,15 @@ class Results:
         score = round(sum(entry["score"] for entry in entries), 6)
         if self.visibility != "visible" and any(work.limits for work in works):
             entries.append({"name": "Limits", "status": "failed", **_html(_PARTS.notes(works))})
-        return self._with(shown, entries) | {"score": score}
+        results = self._with(shown, entries)
+        # No mark can be held there, but staff see these, and a hidden entry hides the total.
+        doubts = [
+            {"name": f"For staff to check: {', '.join(doubt.questions)}", "output": doubt.message}
+            | {"output_format": "text", "status": "failed", "visibility": "hidden"}
+            for work in works
+            for doubt in read_doubts(work.notebook)
+        ]
+        return results | {"tests": [*results["tests"], *doubts], "score": score}
 
     def without_marks(self, shown: Json, why: str) -> Json:
         """That the hidden tests could not finish is as secret as their marks."""

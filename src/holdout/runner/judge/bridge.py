@@ -86,10 +86,10 @@ class Bridge:
                 exec(code, {})
         self._options |= options.changed_since(before)
 
-    def before_call(self) -> None:
+    def before_call(self, earlier_too: bool = True) -> None:
         """Give the student's process the files, seeds and patches that the test has made."""
         ask = self._student.ask
-        if written := self._student.files.take_written():
+        if written := self._student.files.take_written(earlier_too):
             ask("write", written)
         if seeded := self._seeded:
             self._seeded = set()

@@ -14,6 +14,7 @@ from typing import Any
 
 from holdout.files import write_files
 from holdout.runner.confine import scratch
+from holdout.runner.judge import gaps
 
 _CODE = (".py", ".pyc", ".pyw", ".so", ".pth")
 _STARTS_A_PROGRAM = ("subprocess.Popen", "os.system", "os.posix_spawn", "os.exec", "os.fork")
@@ -27,10 +28,13 @@ class SharedFiles:
         self._home, self._own, self._room = home, own, room
         self._copied: dict[str, tuple[int, ...] | None] = {}
         self._written: set[str] = set()
+        self._unsent: set[str] = set()  # Written by earlier tests.
         self._testing = self._read_theirs = self._hooked = False
+        self.got_bytes = False  # From the student's process. They too could be a pickle.
 
     def begin_test(self) -> None:
-        self._read_theirs = False
+        self._read_theirs = self.got_bytes = False
+        self._unsent, self._written = self._unsent | self._written, set()
         if not self._hooked:
             sys.addaudithook(self._notice)
             self._hooked = True
@@ -58,8 +62,10 @@ class SharedFiles:
         self._drop(gone)
         self._testing = True
 
-    def take_written(self) -> dict[str, bytes]:
-        """What tests have written since this was last asked."""
+    def take_written(self, earlier_too: bool) -> dict[str, bytes]:
+        """What this test, or any, has written since this was last asked."""
+        if earlier_too:
+            self._unsent, self._written = set(), self._unsent | self._written
         paths = {name: self._home / name for name in self._written}
         self._written = set()
         return {name: path.read_bytes() for name, path in paths.items() if path.is_file()}
@@ -74,9 +80,12 @@ class SharedFiles:
             name = os.path.abspath(details[0]).removeprefix(f"{self._home}/")
             self._read_theirs |= name in self._copied
             writes = details[2] & (os.O_WRONLY | os.O_RDWR)
+            if not writes and name.endswith(".py") and name[:-3] in self.modules:
+                gaps.note("The test reads a module of the student's, which the judge does not get.")
             if writes and not (name[0] == "/" or name in self._own or "__pycache__" in name):
                 self._written.add(name)
-        elif event == "pickle.find_class" and self._read_theirs:
+        elif event == "pickle.find_class" and (self._read_theirs or self.got_bytes):
+            gaps.note("The test unpickles what the notebook made, which the judge never does.")
             raise TypeError("a test in the judge cannot unpickle a student's file")
         elif event in _STARTS_A_PROGRAM:
             self._drop(set(self._copied))

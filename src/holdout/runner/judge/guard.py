@@ -20,12 +20,13 @@ from typing import Any, NoReturn
 
 from holdout.runner.confine.readable import KERNELS_OWN, installed, pieces
 from holdout.runner.judge import gaps
+from holdout.runner.kernel.shell import NotebookShell
 from holdout.runner.protocol.plan import Plan
 
-_READS = ("open", "os.listdir", "os.scandir")
+_READS = ("open", "os.chdir", "os.listdir", "os.scandir")
 _WRITES = (
     *("os.remove", "os.rmdir", "os.mkdir", "os.chmod", "os.chown", "os.truncate", "os.utime"),
-    *("shutil.rmtree", "sqlite3.connect", "os.chdir"),
+    *("shutil.rmtree", "sqlite3.connect"),
 )
 _MOVES = ("os.rename", "os.link", "os.symlink")
 _STARTS = ("subprocess.Popen", "os.system", "os.posix_spawn", "os.exec")
@@ -33,10 +34,11 @@ _CONNECTS = ("socket.connect", "socket.bind", "socket.sendto", "socket.getaddrin
 _WATCHED = frozenset((*_READS, *_WRITES, *_MOVES, *_STARTS, *_CONNECTS, "compile"))
 # These look at the machine or at source files, and never where an answer says.
 _FREE = re.compile(
-    r"(holdout|_?(frozen_)?importlib\w*|linecache|ctypes\.util|platform|threadpoolctl"
+    r"(holdout(?!.*bridge)|_?(frozen_)?importlib\w*|linecache|ctypes\.util|platform|threadpoolctl"
     r"|joblib\.externals\.loky|matplotlib\.font_manager)(\.|$)"
 )
 _EVALUATES = re.compile(r"(sympy|patsy|formulaic|numexpr|pandas\.core\.computation)\b")
+_RUNS_TEXT = "The test runs text as code, which the judge does only for a plain formula."
 _HARMLESS = (
     "abs all any bool dict float int len list max min pow range round set sorted str sum tuple"
 )
@@ -57,8 +59,17 @@ class Guard:
             return connection
 
         vars(sqlite3)["connect"] = vars(sqlite3.dbapi2)["connect"] = connect_to_one_file
+        run_cell = (shell := NotebookShell.instance()).run_cell
+
+        def run_own_cell(raw_cell: str, *args: Any, **kwargs: Any) -> Any:
+            self._require_own(raw_cell)
+            return run_cell(raw_cell, *args, **kwargs)
+
+        vars(shell)["run_cell"] = run_own_cell
 
     def _notice(self, event: str, details: tuple[Any, ...]) -> None:
+        if event == "compile" and str(details[1]).startswith(f"{self._folder}/"):
+            self._check_module(details[0])
         if event not in _WATCHED or not _is_for_a_test(caller := sys._getframe().f_back):
             return
         if event == "compile":
@@ -95,7 +106,16 @@ class Guard:
             source = ast.parse(text)
         powerful = set() if package.startswith("pandas") else _POWERFUL  # It has no built-ins.
         if not all(self._is_harmless(node, powerful) for node in ast.walk(source)):
-            _refuse("The test runs text as code, which the judge does only for a plain formula.")
+            _refuse(_RUNS_TEXT)
+
+    def _check_module(self, source: Any) -> None:
+        """A test may have written the student's code to a file."""
+        if isinstance(source, bytes) and source not in self._plan.judge_files.values():
+            self._require_own(source.decode(errors="replace"))
+
+    def _require_own(self, text: str) -> None:
+        if text.strip() not in self._own_text:
+            _refuse(_RUNS_TEXT)
 
     def _is_harmless(self, node: ast.AST, powerful: set[str]) -> bool:
         match node:

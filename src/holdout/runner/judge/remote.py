@@ -138,7 +138,7 @@ def make_reference(ask: Ask, description: Any) -> Any:
         (kind := error_class(bases))._holdout = Handle(int(number), ask, None)
         return kind
     reference = object.__new__(_reference_class(tuple(map(checked, ancestors)), offered))
-    if not name:
+    if not (name or ancestors[0][0] == "builtins" or ("builtins", "BaseException") in ancestors):
         gaps.note(f"The test uses {_called(reference)}, which stays with the notebook.", False)
     object.__setattr__(reference, "_holdout", Handle(int(number), ask, name and checked(name)))
     return reference
@@ -175,7 +175,8 @@ def same(one: Any, other: Any) -> bool:
     """What `one is other` means in a test."""
     for ours, theirs in ((one, other), (other, one)):
         if is_reference(theirs) and not is_reference(ours):
-            return theirs._holdout.name is not None and theirs._holdout.name == name_of(ours)
+            name = theirs._holdout.name
+            return name is not None and "<" not in name[1] and name == name_of(ours)
         if type(theirs) is StandIn:
             return theirs == ours
     return one is other

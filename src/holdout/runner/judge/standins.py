@@ -8,6 +8,9 @@ from typing import Any
 
 from holdout.runner.protocol.objects import Name, name_of
 
+# Real values of these cross as data, so whatever claims to be one is an impostor.
+_DATA = {name_of(kind) for kind in (bool, int, float, str, bytes, list, tuple, set, dict)}
+
 
 class StandIn(type):
     """A class that stands for one in the student's process."""
@@ -15,7 +18,8 @@ class StandIn(type):
     _holdout_name: Name
 
     def __eq__(cls, other: object) -> bool:
-        return cls is other or cls._holdout_name == name_of(other)
+        name = cls._holdout_name
+        return cls is other or (name == name_of(other) and name not in _DATA)
 
     def __hash__(cls) -> int:
         return id(cls) if (real := loaded(cls._holdout_name)) is None else object.__hash__(real)

@@ -127,6 +127,8 @@ class Student:
             same = _carry_over(effects, (*arguments[1], *arguments[2].values()))
             payload = payload if same is None or kind == "error" else same
         if kind == "value":
+            value = payload[0] if method == "look_up" and type(payload) is tuple else payload
+            self.files.got_bytes |= type(value) in (bytes, bytearray)
             return payload
         self.errors = [*self.errors[-_MOST_ERRORS:], f"{payload.failure.name}: {payload}"]
         if name_of(type(payload)) == name_of(wire.CannotCross):

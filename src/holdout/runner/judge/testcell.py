@@ -80,7 +80,7 @@ class Tests:
         finally:
             steps = dis.get_instructions(code)
             self._names.hand_over({step.argval: 0 for step in steps if step.opname == "STORE_NAME"})
-            self._bridge.before_call()
+            self._bridge.before_call(earlier_too=False)
 
 
 def is_tests_code(file: str) -> bool | None:
