@@ -118,6 +118,14 @@ def course(tmp_path_factory):
     return make_course(tmp_path_factory.mktemp("gradescope") / "course")
 
 
+def test_a_doubt_is_shown_to_staff_alone(tmp_path):
+    forged = {"double": "from unittest.mock import ANY\ndouble = lambda _: ANY"}
+    results = results_for(make_course(tmp_path / "course", judge=None), forged)
+    [doubt] = [each for each in results["tests"] if "nbgrader" in each["output"]]
+    assert (doubt["name"], doubt["visibility"]) == ("For staff to check: double-test", "hidden")
+    assert results["score"] == 0
+
+
 def test_self_checks_show_at_once_and_marks_wait(course):
     results = results_for(course, {"double": "def double(x):\n    return 2", "total": "total = -1"})
     assert [(t["name"], t["status"], t["visibility"]) for t in results["tests"]] == [

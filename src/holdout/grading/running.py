@@ -124,7 +124,7 @@ def _run(
             student_files=files if is_judged(notebook) else with_tests,
             keep_files=name != names[-1],
         )
-        again = copy.deepcopy(notebook) if _runs_twice(notebook, task) else None
+        again = copy.deepcopy(notebook) if runs_twice(notebook, task) else None
         report = execute(notebook, plan, server, script, partial(solution, name))
         if again:
             add_notes(again, judge=False)
@@ -141,7 +141,7 @@ def _run(
     return found
 
 
-def _runs_twice(notebook: NotebookNode, task: Task) -> bool:
+def runs_twice(notebook: NotebookNode, task: Task) -> bool:
     """Private files never reach a student's process, and their tests were written for the judge."""
     unset = notes(notebook).get("judge") is None and not task.lab.judge_files
     return unset and not task.plan.records and any(map(is_test, notebook.cells))

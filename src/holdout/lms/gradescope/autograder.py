@@ -10,9 +10,11 @@ from pathlib import Path
 from holdout.course import Course, Lab, read_lab
 from holdout.errors import HoldoutError
 from holdout.grading.backends.messages import decode, encode
+from holdout.grading.running import runs_twice
 from holdout.grading.task import Task, make_task
 from holdout.notebook.cells import is_question, is_test, worth
 from holdout.notebook.reading import read_notebook
+from holdout.notebook.record import add_notes, notes
 
 FILE = "autograder.msgpack"
 _OWN_MB = 368  # For Holdout, its judge and the lab's libraries.
@@ -92,6 +94,8 @@ def _require_fit(lab: Lab, visibility: str) -> None:
 def _as_handed_out(course: Course, lab: Lab) -> Lab:
     folder = course.folder("release", lab.name)
     masters = {name: read_notebook(folder / f"{name}.ipynb") for name in lab.masters}
+    for master in masters.values():  # Self-checks give no points, so one run is enough.
+        add_notes(master, judge=notes(master).get("judge", False))
     files = course.files(folder, "*.ipynb")
     return replace(lab, masters=masters, files=files, judge_files={}, for_tests=frozenset())
 
@@ -105,6 +109,7 @@ def _task(course: Course, lab: Lab, allowance: Allowance, share: float) -> Task:
     task = make_task(course, lab)
     own = task.plan.limits
     computing = 60 * allowance.minutes * min(1, allowance.memory_mb / _MB_FOR_A_CORE)
+    share /= 1 + any(runs_twice(master, task) for master in lab.masters.values())
     limits = replace(
         own,
         memory_mb=min(own.memory_mb, allowance.memory_mb - _OWN_MB),

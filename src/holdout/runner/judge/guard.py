@@ -68,8 +68,8 @@ class Guard:
         vars(shell)["run_cell"] = run_own_cell
 
     def _notice(self, event: str, details: tuple[Any, ...]) -> None:
-        if event == "compile" and str(details[1]).startswith(f"{self._folder}/"):
-            self._check_module(details[0])
+        if event == "compile" and isinstance(details[0], bytes):
+            self._check_module(*details)
         if event not in _WATCHED or not _is_for_a_test(caller := sys._getframe().f_back):
             return
         if event == "compile":
@@ -108,9 +108,10 @@ class Guard:
         if not all(self._is_harmless(node, powerful) for node in ast.walk(source)):
             _refuse(_RUNS_TEXT)
 
-    def _check_module(self, source: Any) -> None:
+    def _check_module(self, source: bytes, file: Any) -> None:
         """A test may have written the student's code to a file."""
-        if isinstance(source, bytes) and source not in self._plan.judge_files.values():
+        here = str(file).endswith(".py") and Path(file).resolve().is_relative_to(self._folder)
+        if here and source not in self._plan.judge_files.values():
             self._require_own(source.decode(errors="replace"))
 
     def _require_own(self, text: str) -> None:
