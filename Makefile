@@ -3,9 +3,7 @@ BIN := .venv/bin
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 export DENO_NO_UPDATE_CHECK := 1
 
-QUICK := checks/course/test_standing.py checks/course/test_release.py checks/lms/test_import.py \
-	checks/lms/test_sheets.py checks/repair/test_cells.py checks/repair/test_files.py \
-	checks/grading/test_judge.py checks/grading/test_wire.py checks/pages/test_markup.py
+MARKS ?= not images
 
 .PHONY: help demo release check test test-quick lint bench
 
@@ -22,11 +20,12 @@ check: .venv/installed ## Test the labs, or one with LAB=name
 	$(BIN)/holdout check $(LAB) $(ARGS)
 
 # In the files' own order, which starts the slowest, the labs, first.
-test: .venv/installed-dev ## Test the grader and the labs
-	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n auto --dist loadfile --no-loadscope-reorder $(ARGS)
+test: .venv/installed-dev ## Test the grader and the labs; MARKS= adds containers and gVisor
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n auto --dist loadfile --no-loadscope-reorder \
+		-m "$(MARKS)" $(ARGS)
 
 test-quick: .venv/installed-dev ## The model, repair and the formats, in under a minute
-	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n auto $(QUICK) $(ARGS)
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n auto -m quick $(ARGS)
 
 lint: .venv/installed-dev ## Check the Python, its layers and the scripts
 	$(BIN)/ruff check

@@ -36,6 +36,8 @@ from rounds import (
 from holdout.course import Course, Hold, read_standings
 from holdout.course.submissions.times import parse_time
 
+pytestmark = pytest.mark.quick
+
 WHO = "all-right"
 LATE = [
     "c.Deadlines.update(timezone='UTC', due={'lab': '2020-03-04 03:00'}, percent_per_day=10)",

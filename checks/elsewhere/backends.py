@@ -1,12 +1,15 @@
 """The settings that send grading to each place."""
 
+import shutil
+
 import pytest
 from images import base_image
-from processes import command, succeeds
+from processes import command, installed, succeeds
 
 from holdout.grading.backends.container import ENGINES
 
-PLACES = ["ssh", *ENGINES]
+IN_IMAGES = [pytest.param(engine, marks=pytest.mark.images) for engine in ENGINES]
+PLACES = ["ssh", *IN_IMAGES]
 # A container's seccomp profile.
 NO_LANDLOCK = {
     "defaultAction": "SCMP_ACT_ALLOW",
@@ -27,6 +30,6 @@ def base_setting(engine):
 
 
 def required(engine):
-    if not succeeds(engine, "info"):
-        pytest.skip(f"{engine} is not installed, or does not answer")
-    return engine
+    if not shutil.which(engine):
+        pytest.skip(f"{engine} is not installed")
+    return installed(succeeds(engine, "info") and engine, f"A {engine} that answers")

@@ -6,11 +6,9 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from elsewhere.backends import required
+from elsewhere.backends import IN_IMAGES, required
 from elsewhere.mixed_class import grade_copy, make_class
 from processes import free_port, installed, succeeds, until
-
-from holdout.grading.backends.container import ENGINES
 
 _SSHD = """\
 ListenAddress 127.0.0.1:{port}
@@ -57,7 +55,7 @@ def ssh(tmp_path_factory):
             server.terminate()
 
 
-@pytest.fixture(params=ENGINES)
+@pytest.fixture(params=IN_IMAGES)
 def engine(request):
     return required(request.param)
 

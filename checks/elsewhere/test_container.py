@@ -28,6 +28,7 @@ holdout.runner.server.Server.start = None
 """
 
 
+@pytest.mark.images
 def test_every_command_uses_a_container_where_nothing_can_confine(tmp_path):
     subprocess.run(command("holdout", "init", tmp_path), check=True)
     course = configure(Course.load(tmp_path), base_setting(running_engine() or "docker"))
@@ -100,6 +101,7 @@ def test_with_no_engine_one_message_says_what_to_do(
         autograde(course)
 
 
+@pytest.mark.images
 def test_a_shared_folder_that_the_container_lacks_is_refused(tmp_path, request):
     (tmp_path / "shared").mkdir()
     settings = settings_for(running_engine() or "docker", request)

@@ -69,6 +69,7 @@ CLASS = ["right", "hard-coded", "exits", "greedy", "untouched", "damaged-1", "da
 
 
 @pytest.mark.parametrize("student", CLASS)
+@pytest.mark.images
 def test_the_zip_gives_the_same_marks(student, container, mixed_class, natively):
     results = container(mixed_class.folder("submitted", LAB, student))
     automatic = {name: score for name, score in natively[0][student].items() if name != "why"}
@@ -77,6 +78,7 @@ def test_the_zip_gives_the_same_marks(student, container, mixed_class, natively)
 
 
 @pytest.mark.parametrize("landlock", [True, False])
+@pytest.mark.images
 def test_a_student_there_reaches_no_secret(container, mixed_class, tmp_path, landlock):
     trying = f"""
 tries = [("source/{FILE}", "r"), ("results/results.json", "w"), ("run_autograder", "a")]

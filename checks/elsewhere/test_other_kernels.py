@@ -16,6 +16,8 @@ from processes import command, succeeds
 from holdout.grading.backends.container import built_image
 from holdout.runner.confine.method import Method
 
+pytestmark = pytest.mark.images
+
 PROBE = ["-m", "holdout.runner.probe"]
 ON_A_VOLUME = f"--volume={Method('mirror').store}"
 WITHOUT_DEVICES = f"--tmpfs={Method('mirror').store}:exec,nodev"

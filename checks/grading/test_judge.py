@@ -6,6 +6,8 @@ from courses import printed
 from holdout.grading.scoring.points import score
 from holdout.notebook.record import Raised, notes, read_verdict
 
+pytestmark = pytest.mark.quick
+
 TEST = "#test\nimport numpy as np, checks\nassert np.allclose(f(2), 4) and checks.same(f(3), 9)"
 FILES = {"checks.py": b"def same(a, b):\n    return a == b"}
 WRONG = "def f(x):\n    return 0\n"

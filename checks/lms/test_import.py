@@ -16,6 +16,8 @@ from holdout.course.submissions.receipts import read_receipt
 from holdout.lms.people import usable_id
 from holdout.lms.unpacking import stays_inside
 
+pytestmark = pytest.mark.quick
+
 UUID = "0a1b2c3d-0a1b-0a1b-0a1b-0a1b2c3d4e5f"
 LIST = "login,name\nall-right,Allé Right\na_late,Student Late\n"
 

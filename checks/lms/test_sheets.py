@@ -16,6 +16,8 @@ from holdout.errors import HoldoutError
 from holdout.lms.roster import read_roster
 from holdout.lms.sheet import read_sheet
 
+pytestmark = pytest.mark.quick
+
 LIST = 'Login,Name\n007,"Zeros, Leading"\naccent,Zoë Accenté\n'
 PEOPLE = [("007", "Leading Zeros"), ("accent", "Zoë Accenté")]
 

@@ -9,6 +9,8 @@ from holdout.course.gradebook.marks import two_decimals
 from holdout.pages.markup import cleaned, highlighted, prose
 from holdout.pages.templates import message, points
 
+pytestmark = pytest.mark.quick
+
 PIECES = [
     *(MARKUP, "$", "$$", "`", "```\n", "\n\n", "\\text{", "}", '"', "<", ">", "![a](", "[a](", ")"),
     *(

@@ -13,6 +13,8 @@ from repaired import FULL, LAB, earned, repaired
 
 from holdout.repair import rebuild
 
+pytestmark = pytest.mark.quick
+
 DOUBLE, TOTAL, WHY = (courses.ANSWERS[name] for name in ("double", "total", "why"))
 WRONG = "def double(x):\n    return 3"
 

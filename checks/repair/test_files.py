@@ -20,6 +20,8 @@ from holdout.errors import Unreadable
 from holdout.files import digest
 from holdout.repair import rebuild
 
+pytestmark = pytest.mark.quick
+
 SOLVED, UNTOUCHED = saved(LAB.handed_in(courses.ANSWERS)), saved(LAB.handed_in({}))
 MASTERS = {"lab": LAB.master}
 # As in many courses, it shares its ids with the other lab.
