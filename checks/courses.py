@@ -9,6 +9,7 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 from nbgrader.converters import Autograde, GenerateAssignment
 
 from holdout.course import Course
+from holdout.course.labs.selfchecks import kit
 
 REPOSITORY = Path(__file__).resolve().parents[1]
 SHARED_DATA = REPOSITORY.parent / "shared" / "data"  # Not on every machine.
@@ -119,8 +120,9 @@ def copy_course(course, root):
 
 
 def shared_checks():
-    """The part of this repository's tests.py that every lab gets."""
-    return (REPOSITORY / "tests.py").read_text().partition("\n# %% Lab:")[0]
+    """The kit alone, as a lab's own tests.py."""
+    release = {"lab": LAB, "source": "source/lab", "variants": 0, "public": {}}
+    return f"{kit()}\n_start({release})\n"
 
 
 def convert(converter, course, lab=LAB, student="*", **options):

@@ -1,5 +1,6 @@
 """What this course's self-checks tell a beginner, in a real Jupyter kernel."""
 
+import html
 import re
 
 import nbformat
@@ -23,11 +24,17 @@ def check_ab(a, b):
 
 
 @self_check
+def check_third(value):
+    require(close(value, 1 / 3), "Not a third.", "divide.")
+
+
+@self_check
 def check_pick(pick):
     options = {"f1": [], "naive bayes": ["nb"], "b": []}
     raise NotRight(choice("pick", pick, options))
 """
-RESET = "%reset -f\nimport numpy as np\nimport tests as t\nt._passed.clear(), t._tried.clear()"
+RESET = "%reset -f\nimport numpy as np, tests as t\n"
+RESET += "t._passed.clear(), t._tried.clear(), t._stopped.clear()"
 
 
 def function(*lines):
@@ -61,7 +68,11 @@ CASES = [
     (["a = ...\nb = ...", "t.check_ab()"], "○ Not attempted."),
     (["a = 1\nb = ...", "t.check_ab()"], "○ Not finished. `b` is still"),
     (["a = b = 1\na = ...\nb = ...", "t.check_ab()"], "delete the line `a = ...`.*Not fini"),
-    (["a = b = ...\na = 1 / 0", "t.check_ab()"], "○ Not finished."),
+    (["a = b = ...\na = 1 / 0", "t.check_ab()"], "its cell stopped with ZeroDivisionError"),
+    (["a = 1 / 0\nb = 2", "t.check_ab()"], "mend the cell that sets `a`. It stopped with ZeroDiv"),
+    (function("return x[0] / x[0] + x[1]"), "`f` is wrong. Try: check the brackets in"),
+    (["t.check_third(0.33)"], "has been rounded"),
+    (["t.check_third(0.35)"], "Not a third"),
     (function("len = len(x)"), "has the name of the function that it calls"),
     (function("return 2 * f"), "call the function, with its arguments"),
     (["np.array(['no'], dtype=float)"], "this input holds text"),
@@ -86,6 +97,14 @@ CASES = [
 ]
 
 
+def shown(output):
+    if "data" in output:
+        return html.unescape(
+            re.sub("</?div.*?>", "", re.sub("</?code>", "`", output.data["text/html"]))
+        )
+    return output.get("text") or output.traceback[-1]
+
+
 @pytest.fixture(scope="module")
 def told(tmp_path_factory):
     folder = tmp_path_factory.mktemp("lab")
@@ -94,10 +113,7 @@ def told(tmp_path_factory):
     notebook = nbformat.v4.new_notebook()
     notebook.cells = [cell for group in groups for cell in group]
     NotebookClient(notebook, allow_errors=True, resources={"metadata": {"path": folder}}).execute()
-    return [
-        "".join(out.get("text") or out.traceback[-1] for cell in group for out in cell.outputs)
-        for group in groups
-    ]
+    return ["".join(shown(out) for cell in group for out in cell.outputs) for group in groups]
 
 
 @pytest.mark.parametrize("case", range(len(CASES)))

@@ -26,6 +26,7 @@ def test_the_solution_earns_all_the_release_nothing_and_parts_the_same(
 ):
     tmp_path = tmp_path_factory.mktemp("stock")
     shutil.copytree(COURSE.folder("source", lab), tmp_path / "source" / lab)
+    shutil.copytree(REPOSITORY / "staff" / "private", tmp_path / "staff" / "private")
     (tmp_path / "nbgrader_config.py").write_text(STOCK + "c.Execute.timeout = None")
     course = Course.load(tmp_path)
     convert(GenerateAssignment, course, lab)

@@ -124,7 +124,7 @@ def test_every_grader_gives_the_same_part_marks(tmp_path, config, judge):
     pages = {student: feedback(course, student) for student in WORK}
     assert [words(part) for part in pages["floor"].select(".lost .parts li")] == [
         "✓ Even numbers are halved. 2 of 2",
-        "✗ So are odd ones. Wrong for an odd number. Try: keep the half. 0 of 1.5",
+        "✗ So are odd ones. Wrong for an odd number. 0 of 1.5",
         "✓ The unit is named. 1 of 1",
     ]
     assert len(pages["right"].select(".parts .good")) == 3

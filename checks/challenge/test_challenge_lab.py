@@ -52,7 +52,7 @@ build_model = Looking
 def copy_of_course(root, config):
     shutil.copytree(REPOSITORY / "source" / LAB, root / "source" / LAB)
     shutil.copytree(REPOSITORY / "staff", root / "staff")
-    shutil.copy(REPOSITORY / "tests.py", root / "source" / LAB)
+    shutil.copy(REPOSITORY / "tests.py", root)
     (root / "nbgrader_config.py").write_text(config)
     course = Course.load(root)
     convert(GenerateAssignment, course, LAB)
@@ -105,7 +105,7 @@ def course(tmp_path_factory):
 def t(tmp_path):
     """The lab's tests.py, as a student has it."""
     shutil.copytree(REPOSITORY / "source" / LAB / "data", tmp_path / "data")
-    names = runpy.run_path(shutil.copy(REPOSITORY / "tests.py", tmp_path))
+    names = runpy.run_path(shutil.copy(REPOSITORY / "source" / LAB / "tests.py", tmp_path))
     return names["challenge_data"].__globals__
 
 

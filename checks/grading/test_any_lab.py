@@ -70,7 +70,6 @@ CLAIMS = [
 ]
 HELPER = """
 import numpy as np, tests as t
-@t.same_for_everyone
 def numbers():
     np.random.seed(3)
     return np.random.randint(9, size=4).tolist()

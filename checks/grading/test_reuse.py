@@ -245,7 +245,7 @@ HELPERS = {
 @pytest.mark.parametrize("case", HELPERS)
 def test_a_tests_helper_runs_for_every_student(tmp_path, server, case):
     test = (
-        f"import os, numpy as np, tests as t\n@t.same_for_everyone\ndef helper():\n"
+        f"import os, numpy as np, tests as t\ndef helper():\n"
         f"    {HELPERS[case]}\nprint(helper(), helper(), np.random.rand(), os.path.exists('note'))"
     )
     cells = [cell("answer", solution("answer = 3"), solution=True), cell("test", test, points=1)]

@@ -1,44 +1,23 @@
-"""Self-checks for the labs. In a notebook: `import tests as t`, then `t.check_something()`.
+# `holdout release` writes this file. Staff: edit the notebook. Checksum: 0f9459a1e674be8e3e22e14c
+"""Self-checks for this lab. In its notebook: `import tests as t`.
 
 A check says "not attempted", "right", or what is probably wrong. It holds no answers.
-
-Staff: edit the file at the top of the course. `holdout release` gives each lab the shared helpers
-and the section that names it.
 """
 
-import ast
-import builtins
-import contextlib
-import copy
-import dataclasses
-import decimal
-import difflib
-import dis
-import functools
-import gc
-import hashlib
-import inspect
-import io
-import linecache
-import logging
-import os
-import random
-import re
 import sys
+
+t = sys.modules[__name__]
+
+
+# %% What a check says, and how that looks in a notebook.
+
+import dataclasses
+import html
+import re
 import textwrap
-import threading
-import traceback
-import warnings
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from pathlib import Path
-from types import CodeType, FrameType, FunctionType, ModuleType
 from typing import Any
 
-import numpy as np
-from IPython import get_ipython
-from IPython.display import display
-
-_LAB_FOLDER = Path(__file__).resolve().parent
+_COLOURS = {"✓": "46, 160, 67", "○": "128, 128, 128"}  # Translucent, for light and dark themes.
 
 
 def _wrapped(message: str) -> str:
@@ -69,35 +48,63 @@ class NotFinished(NotRight):
     heading = "○ Not finished."
 
 
-def same_for_everyone(function: Callable) -> Callable:
-    """Does nothing: a test's own function runs for every student."""
-    return function
+def require(holds: Any, problem: str, advice: str) -> None:
+    """Stop with what is wrong and what to try, unless `holds` is true."""
+    if not holds:
+        raise NotRight(f"{problem}\nTry: {advice}")
 
 
-def data_path(name: str) -> Path:
-    """Where one of this lab's data files is, whatever the current folder."""
-    return _LAB_FOLDER / "data" / name
+def _box(message: str) -> str:
+    colour = _COLOURS[message[0]]
+    style = (
+        f"border-left: 4px solid rgb({colour}); background: rgba({colour}, 0.12); "
+        "padding: 0.4em 0.8em; white-space: pre-wrap"
+    )
+    text = re.sub(r"`([^`]+)`", r"<code>\1</code>", html.escape(message))
+    return f'<div style="{style}">{text}</div>'
 
 
-@contextlib.contextmanager
-def quietly() -> Iterator[None]:
-    """Hide the prints, warnings and plots of the code under test, so that they cost nothing."""
-    pyplot = sys.modules.get("matplotlib.pyplot")
-    with contextlib.ExitStack() as stack:
-        stack.enter_context(warnings.catch_warnings())
-        warnings.simplefilter("ignore")
-        stack.callback(logging.disable, logging.root.manager.disable)
-        logging.disable()
-        stack.enter_context(contextlib.redirect_stdout(io.StringIO()))
-        stack.enter_context(contextlib.redirect_stderr(io.StringIO()))
-        if pyplot:
-            stack.callback(pyplot.close, "all")
-            stack.callback(setattr, pyplot, "show", pyplot.show)
-            pyplot.show = lambda *args, **kwargs: None
-        yield
+@dataclasses.dataclass
+class _NoPoints:
+    """As a cell's value, it shows a message that is no error, and nbgrader reads it as 0."""
+
+    message: str
+
+    def __repr__(self) -> str:
+        return "0"
+
+    def _repr_html_(self) -> str:
+        return _box(self.message)
 
 
-# The notebook's names
+# %% The notebook that is running: its cells, and the student's names.
+
+import contextlib
+import dis
+import inspect
+import io
+import linecache
+import logging
+import os
+import sys
+import warnings
+from collections.abc import Iterator
+from types import FrameType
+from typing import Any
+
+
+def _is_grading() -> bool:
+    """Also under `nbgrader validate`."""
+    return "NBGRADER_EXECUTION" in os.environ
+
+
+def _is_cell(frame: FrameType) -> bool:
+    """Whether it is a cell's own code. Colab's IPython names that `<cell line: 1>`."""
+    return frame.f_code.co_name.startswith(("<module>", "<cell line"))
+
+
+def _source(frame: FrameType) -> str:
+    return "".join(linecache.getlines(frame.f_code.co_filename))
 
 
 def _notebook_frame() -> FrameType:
@@ -140,9 +147,110 @@ def _has_gaps(function: Any) -> bool:
     return inspect.isfunction(function) and any(c is ... for c in function.__code__.co_consts)
 
 
-# Hints for mistakes in Python itself
+@contextlib.contextmanager
+def quietly() -> Iterator[None]:
+    """Hide the prints, warnings and plots of the code under test, so that they cost nothing."""
+    pyplot: Any = sys.modules.get("matplotlib.pyplot")
+    with contextlib.ExitStack() as stack:
+        stack.enter_context(warnings.catch_warnings())
+        warnings.simplefilter("ignore")
+        stack.callback(logging.disable, logging.root.manager.disable)
+        logging.disable()
+        stack.enter_context(contextlib.redirect_stdout(io.StringIO()))
+        stack.enter_context(contextlib.redirect_stderr(io.StringIO()))
+        if pyplot:
+            stack.callback(pyplot.close, "all")
+            stack.callback(setattr, pyplot, "show", pyplot.show)
+            pyplot.show = lambda *args, **kwargs: None
+        yield
+
+
+# %% Which variant of a lab's data a student's id picks. Grading and releasing use this too.
+
+import hashlib
+import itertools
+
+
+def variant_of(student_id: object, variants: int) -> int:
+    """Case and spaces do not matter."""
+    typed = "".join(str(student_id).split()).casefold()
+    return int.from_bytes(hashlib.sha256(typed.encode()).digest(), "big") % variants
+
+
+def an_id_for(variant: int, variants: int) -> str:
+    """For the staff, who try every variant."""
+    ids = (f"staff-{number}" for number in itertools.count())
+    return next(each for each in ids if variant_of(each, variants) == variant)
+
+
+# %% Where a lab's files are, for a student, for the grader and for the lab's author.
+
+import glob
+import os
+from pathlib import Path
+from typing import Any
+
+
+_LAB_FOLDER = Path(__file__).resolve().parent
+_RELEASE: dict[str, Any] = {}  # The end of a lab's tests.py fills it in.
+
+
+def data_path(name: str) -> Path:
+    """Where one of this lab's data files is, whatever the current folder."""
+    return _LAB_FOLDER / "data" / name
+
+
+def private_path(name: str) -> Path:
+    """For hidden tests: where a file of `staff/private/LAB/` is. Students do not have those."""
+    # Holdout gives its judge a copy. nbgrader alone grades in a folder inside the course.
+    staffs = (parent / "staff" / "private" / _RELEASE["lab"] for parent in _LAB_FOLDER.parents)
+    own = _LAB_FOLDER / "private"
+    return next((each / name for each in [own, *staffs] if os.path.exists(each / name)), own / name)
+
+
+def _is_authors_copy() -> bool:
+    return not _is_grading() and _LAB_FOLDER.match(glob.escape(_RELEASE["source"]))
+
+
+_variants_used: set[int] = set()  # Since the last test's report.
+
+
+def variant() -> int:
+    """The number of the variant that the notebook's `student_id` picks."""
+    student_id = own("student_id")
+    if student_id is None or not str(student_id).strip():
+        raise NotAttempted(
+            "`student_id` is not set, and it picks your data.\n"
+            "Try: set it to your own id, in quotes, and run its cell."
+        )
+    _variants_used.add(number := variant_of(student_id, _RELEASE["variants"]))
+    return number
+
+
+def variant_path(name: str, private: bool = False) -> Path:
+    """Where a file of the student's own variant is. Only hidden tests find a `private` one."""
+    return (private_path if private else data_path)(f"variants/{variant()}/{name}")
+
+
+# %% Hints for mistakes in Python itself.
+
+import ast
+import contextlib
+import difflib
+import functools
+import inspect
+import re
+import traceback
+import warnings
+from collections.abc import Mapping
+from typing import Any
+
+from IPython import get_ipython
+
 
 _BRACKETS = "put each comparison in brackets, as in `(a == 1) & (b == 1)`: `&` and `|` act first."
+
+
 _CALL = "call the method, with brackets: `values.mean()` and not `values.mean`."
 # Patterns for an error and for the line that raised it. The first pair that fits gives the hint.
 _HINTS = [
@@ -236,12 +344,17 @@ _HINTS = [
     ),
     (r"too many positional arguments", "", "pass scikit-learn's settings by name, as in `cv=5`."),
 ]
+_tried: set[str] = set()  # Names that may be `...` although the student has written an answer.
+_stopped: dict[str, str] = {}  # By each name that a cell sets, the error that ended that cell.
+_slips: dict[str, str] = {}  # By name, a hint on the brackets in the code that sets it.
 
 
 def _hint(error: BaseException, place: traceback.FrameSummary | None) -> str | None:
     if missing := isinstance(error, NameError) and re.search(r"name '(\w+)' is not", str(error)):
         if place and re.search(r"= *[a-e] *(#|$)", place.line or ""):
             return f'if you mean the option, put it in quotes: "{missing[1]}".'
+        if missing[1] in _stopped:
+            return f"mend the cell that sets `{missing[1]}`. It stopped with {_stopped[missing[1]]}"
         shell = get_ipython()
         names = [name for name in (shell.user_ns if shell else ()) if not name.startswith("_")]
         if alike := difflib.get_close_matches(missing[1], names, 1, cutoff=0.8):
@@ -261,7 +374,7 @@ def _students_line(error: BaseException, test_file: str = "") -> traceback.Frame
     frames = [
         frame
         for frame in traceback.extract_tb(error.__traceback__)
-        if re.search(r"ipykernel_\d|^<ipython", frame.filename) and frame.filename != test_file
+        if re.search(r"ipykernel_\d|ipython-input-", frame.filename) and frame.filename != test_file
     ]
     return frames[-1] if frames else None
 
@@ -283,43 +396,83 @@ def _explain(error: BaseException, test_file: str = "") -> str:
     return f"The check could not use your answer ({problem}).\nTry: {advice}"
 
 
+@functools.lru_cache(1)
+def _statements(cell: str) -> list[ast.stmt]:
+    with contextlib.suppress(SyntaxError, ValueError, RecursionError), warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # Python has warned of them already.
+        return ast.parse(cell).body
+    return []
+
+
+def _set_by(statement: ast.stmt) -> set[str]:
+    if isinstance(statement, ast.FunctionDef | ast.ClassDef):
+        return {statement.name}
+    names = (node for node in ast.walk(statement) if isinstance(node, ast.Name))
+    return {name.id for name in names if isinstance(name.ctx, ast.Store)}
+
+
+def _names_set(cell: str) -> set[str]:
+    return {name for statement in _statements(cell) for name in _set_by(statement)}
+
+
 def _names_worked_out(cell: str) -> tuple[set[str], list[str]]:
     """The names that a cell works out, and those of them that it sets to `...` further down."""
-    worked_out, lost = set(), {}
-    with contextlib.suppress(SyntaxError):
-        for statement in ast.parse(cell).body:
-            names = [node for node in ast.walk(statement) if isinstance(node, ast.Name)]
-            stored = {name.id for name in names if isinstance(name.ctx, ast.Store)}
-            blank = isinstance(statement, ast.Assign) and not ast.unparse(statement.value).strip(
-                "(., )"
-            )
-            if blank:
-                lost |= dict.fromkeys(stored & worked_out)
-            elif not isinstance(statement, ast.FunctionDef):
-                worked_out |= stored
-                lost = {name: None for name in lost if name not in stored}
+    worked_out: set[str] = set()
+    lost: dict[str, None] = {}
+    for statement in _statements(cell):
+        names = [node for node in ast.walk(statement) if isinstance(node, ast.Name)]
+        stored = {name.id for name in names if isinstance(name.ctx, ast.Store)}
+        blank = isinstance(statement, ast.Assign) and not ast.unparse(statement.value).strip(
+            "(., )"
+        )
+        if blank:
+            lost |= dict.fromkeys(stored & worked_out)
+        elif not isinstance(statement, ast.FunctionDef):
+            worked_out |= stored
+            lost = {name: None for name in lost if name not in stored}
     return worked_out, list(lost)
 
 
-_tried: set[str] = set()  # Names that may be `...` although the student has written an answer.
+def _slips_in_brackets(cell: str) -> dict[str, str]:
+    """Such as `tp / tp + fp` and `2 * p * r / p + r`, which divide a term by itself."""
+    found: dict[str, str] = {}
+    for statement in _statements(cell):
+        for node in ast.walk(statement):
+            match node:
+                case ast.BinOp(ast.BinOp(above, ast.Div(), below), ast.Add(), added):
+                    plain = isinstance(below, ast.Constant) or isinstance(added, ast.Constant)
+                    if not plain and ast.dump(below) in _terms(above):
+                        hint = f"check the brackets in `{ast.unparse(node)}`: `/` acts before `+`."
+                        found |= dict.fromkeys(_set_by(statement), hint)
+    return found
+
+
+def _terms(node: ast.expr) -> list[str]:
+    if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add | ast.Mult):
+        return [*_terms(node.left), *_terms(node.right)]
+    return [ast.dump(node)]
 
 
 def _advise(result: Any) -> None:
     """After each of the notebook's cells, add a hint below a well-known mistake."""
     error, cell = result.error_in_exec, result.info.raw_cell if result.info else ""
+    worked_out, overwritten = _names_worked_out(cell)
+    for name in _names_set(cell):
+        _stopped.pop(name, None)
+        _slips.pop(name, None)
     if error and not isinstance(error, _Brief):
-        _tried.update(_names_worked_out(cell)[0])
-        place = _students_line(error)
-        if hint := _hint(error, place):
+        _tried.update(worked_out)
+        if hint := _hint(error, _students_line(error)):
             print(_wrapped(f"Try: {hint}"))
-    elif "..." in cell:
-        for name in _names_worked_out(cell)[1]:
+        problem = f"{type(error).__name__}: {error}".partition("\n")[0][:300]
+        _stopped.update(dict.fromkeys(_names_set(cell), problem))
+    elif overwritten:
+        for name in overwritten:
             _tried.add(name)
             print(f"Try: delete the line `{name} = ...`. It overwrites your answer above it.")
-
-
-if get_ipython():
-    get_ipython().events.register("post_run_cell", _advise)
+    elif slips := _slips_in_brackets(cell):
+        _slips.update(slips)
+        print(_wrapped(f"Try: {next(iter(slips.values()))}"))
 
 
 def _imported_over(values: Mapping[str, Any]) -> list[str]:
@@ -329,6 +482,28 @@ def _imported_over(values: Mapping[str, Any]) -> list[str]:
         for name, value in values.items()
         if inspect.isfunction(value) and value.__module__.startswith("sklearn.")
     ]
+
+
+# %% Given cells that use the student's answers, or only show something.
+
+import contextlib
+import copy
+import decimal
+import functools
+import gc
+import os
+import random
+import re
+import sys
+import threading
+import warnings
+from collections.abc import Iterator, Mapping
+from types import CodeType, FrameType, FunctionType, ModuleType
+from typing import Any
+
+import numpy as np
+from IPython import get_ipython
+
 
 
 def _origins(exercises: Mapping[str, int | str]) -> str:
@@ -365,9 +540,6 @@ def needs(**exercises: int | str) -> Iterator[None]:
         )
 
 
-# Illustrations
-
-
 @contextlib.contextmanager
 def illustration(**exercises: int | str) -> Iterator[None]:
     """For a given cell that only shows something. It runs on copies, so it changes nothing.
@@ -390,7 +562,7 @@ def _on_copies(cell: FrameType) -> Iterator[None]:
     named.update(*map(_names_in, [cell.f_code, *(each.__code__ for each in functions)]))
     jupyters = getattr(get_ipython(), "user_ns_hidden", {})
     copies: dict[int, Any] = {id(each): each for each in modules}
-    uncopied = {}
+    uncopied: dict[str | None, str] = {}
 
     def copied(values: Mapping[str, Any]) -> dict[str, Any]:
         lent = {}
@@ -452,7 +624,7 @@ def _memories(functions: list[Any], spaces: list[dict[str, Any]]) -> Iterator[tu
                     yield kind, name
 
 
-def _refill(space: dict[str, Any], values: dict[str, Any]) -> None:
+def _refill(space: Any, values: dict[str, Any]) -> None:
     space.update(values)
     for name in space.keys() - values.keys():
         del space[name]
@@ -509,243 +681,17 @@ def _refuse_changes_to_files(event: str, arguments: tuple) -> None:
                 raise PermissionError(f"this cell only shows something, and may not change {name}")
 
 
-# Self-checks
+# %% What checks are made of: calls, numbers and choices.
 
-_passed: dict[str, Any] = {}  # Each answer, as it was when its check passed.
-_SLOW_SECONDS = 30
-_ENDLESS = "look for a loop that never ends, such as a `while` whose condition never changes."
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any
 
-
-def self_check(check: Callable[..., None]) -> Callable[..., None]:
-    """Make `check` a self-check: quiet, with one short answer whatever happens.
-
-    A parameter that the call leaves out gets the notebook's value of that name. In a cell that
-    ends with `points()`, the check decides nothing: it runs only to explain lost points.
-    """
-
-    @functools.wraps(check)
-    def run(*args: Any, **kwargs: Any) -> None:
-        caller = sys._getframe(1)
-        if caller.f_code.co_name != "<module>":  # A part or another check builds on this one.
-            _check(check, args, kwargs)
-        elif re.search(r"^\w+\.points\(\)", _source(caller), re.MULTILINE):
-            _marking(caller).self_checks.append(lambda: _check(check, args, kwargs))
-        else:
-            with _watching_for_endless_loops():
-                _passed.update(_check(check, args, kwargs))
-            print("✓ Right. Grading also tries other inputs.")
-
-    return run
+import numpy as np
 
 
-def _check(check: Callable[..., None], args: tuple, kwargs: dict[str, Any]) -> dict[str, Any]:
-    """Run a check, and return the answers that it passed."""
-    signature = inspect.signature(check)
-    call = signature.bind_partial(*args, **kwargs)
-    answers = call.arguments
-    try:
-        for name, parameter in signature.parameters.items():
-            if name not in answers and parameter.default is parameter.empty:
-                answers[name] = _look_up(name)
-        with quietly():
-            check(*call.args, **call.kwargs)
-    except NotAttempted:
-        raise
-    except NotImplementedError:
-        raise NotAttempted("Fill in the TODO above and run its cell.") from None
-    except (Exception, SystemExit) as error:
-        cause = error.__cause__ if isinstance(error, _Brief) else error
-        if gaps := [name for name, value in answers.items() if _has_gaps(value)]:
-            raise NotFinished(
-                f"`{gaps[0]}` has steps that are still `...`.\nTry: fill them in, and run its cell."
-            ) from None
-        kind, message = (
-            (type(error), str(error)) if isinstance(error, _Brief) else (NotRight, _explain(error))
-        )
-        notes = _imported_over(answers) or _carets(answers) or _reassigned(answers)
-        raise kind("\n".join([message, *notes])) from cause
-    return answers
-
-
-def _carets(answers: Mapping[str, Any]) -> list[str]:
-    """On whole numbers, `^` raises no error."""
-    return [
-        f"`{name}` uses `^`. In Python, `^` is no power: write `x ** 2`."
-        for name, value in answers.items()
-        if inspect.isfunction(value) and any(op.argrepr == "^" for op in dis.Bytecode(value))
-    ]
-
-
-def _reassigned(answers: Mapping[str, Any]) -> list[str]:
-    names = get_ipython().user_ns if get_ipython() else {}
-    return [
-        f"`{name}` has been set again since it passed a check. If a later cell reuses the name, "
-        "choose another name there, and run the first cell again."
-        for name, value in answers.items()
-        if names.get(name) is value and _passed.get(name, value) is not value
-    ]
-
-
-@contextlib.contextmanager
-def _watching_for_endless_loops() -> Iterator[None]:
-    notice = "Still checking. If this takes minutes, interrupt the kernel to see where it is.\n"
-    timer = threading.Timer(_SLOW_SECONDS, sys.stdout.write, [notice])
-    timer.start()
-    try:
-        yield
-    except KeyboardInterrupt as error:
-        place = _students_line(error)
-        if place is None:
-            raise
-        raise NotRight(
-            f"Your code was interrupted at line {place.lineno} of its cell, `{place.line}`.\n"
-            f"Try: {_ENDLESS}"
-        ) from error
-    finally:
-        timer.cancel()
-
-
-# Part marks
-
-
-@dataclasses.dataclass(eq=False)
-class _Part:
-    test: Callable[[], None]
-    points: float
-    needs: tuple["_Part", ...]
-
-    @property
-    def title(self) -> str:
-        return " ".join((self.test.__doc__ or self.test.__name__).split())
-
-
-@dataclasses.dataclass
-class _Marking:
-    """What a test cell has declared so far."""
-
-    parts: dict[str, _Part] = dataclasses.field(default_factory=dict)
-    shadowed: dict[str, Any] = dataclasses.field(default_factory=dict)
-    self_checks: list[Callable[[], Any]] = dataclasses.field(default_factory=list)
-
-
-_markings: dict[
-    str, _Marking
-] = {}  # By the cell's text, so that one that broke off harms no other.
-
-
-def _source(frame: FrameType) -> str:
-    return "".join(linecache.getlines(frame.f_code.co_filename))
-
-
-def _marking(frame: FrameType) -> _Marking:
-    return _markings.setdefault(_source(frame), _Marking())
-
-
-def worth(points: float, needs: _Part | Iterable[_Part] = ()) -> Callable[[Callable], _Part]:
-    """Make a function one part of a hidden test. Its docstring is what the student reads.
-
-    The part earns its points unless it raises, or a part that it `needs` has failed.
-    """
-    marking = _marking(sys._getframe(1))
-
-    def declare(test: Callable[[], None]) -> _Part:
-        name = test.__name__
-        if name in dict.keys(test.__globals__) and name not in marking.parts:
-            marking.shadowed[name] = test.__globals__[name]
-        earlier = (needs,) if isinstance(needs, _Part) else tuple(needs)
-        marking.parts[name] = _Part(test, points, earlier)
-        return marking.parts[name]
-
-    return declare
-
-
-def points() -> float:
-    """Run the cell's parts and show how each went. As a cell's last line, this is its mark."""
-    cell = sys._getframe(1)
-    marking = _markings.pop(_source(cell), _Marking())
-    for name in marking.parts:  # Without the judge, these names are among the student's.
-        dict.pop(cell.f_globals, name, None)
-    dict.update(cell.f_globals, marking.shadowed)
-
-    file = cell.f_code.co_filename
-    bind = _with_pythons_own_names(cell)
-    failures: dict[_Part, dict[str, Any]] = {}
-    for part in marking.parts.values():
-        if unmet := [other for other in part.needs if other in failures]:
-            message = f"Not tried, since it builds on “{unmet[0].title.rstrip('.')}”."
-            failures[part] = {"message": message, "tried": False}
-        elif failure := _failure(bind(part.test), file):
-            failures[part] = failure
-    explanations = (_failure(check, file) for check in marking.self_checks if failures)
-    report = {
-        "parts": [
-            {"title": part.title, "points": part.points, "failure": failures.get(part)}
-            for part in marking.parts.values()
-        ],
-        "self_check": next(filter(None, explanations), None),
-    }
-    display({"application/vnd.holdout.parts+json": report, "text/plain": _text(report)}, raw=True)
-    return round(sum(part.points for part in marking.parts.values() if part not in failures), 6)
-
-
-def _with_pythons_own_names(cell: FrameType) -> Callable[[Any], Any]:
-    """Rebinds the cell's functions so that, as in the judge, a student's `sum = 0` misses them."""
-    if type(cell.f_globals) is not dict:  # The judge's.
-        return lambda value: value
-    names = {name: value for name, value in cell.f_globals.items() if not hasattr(builtins, name)}
-    names["__name__"] = "__main__"
-
-    def bind(value: Any) -> Any:
-        if type(value) is type(functools.cache(len)):
-            inner = bind(value.__wrapped__)
-            return value if inner is value.__wrapped__ else functools.cache(inner)
-        if type(value) is not FunctionType or value.__code__.co_filename != cell.f_code.co_filename:
-            return value
-        bound = FunctionType(value.__code__, names, None, value.__defaults__, value.__closure__)
-        bound.__kwdefaults__ = value.__kwdefaults__
-        return bound
-
-    names.update({name: bind(value) for name, value in names.items()})
-    return bind
-
-
-def _failure(test: Callable[[], Any], file: str) -> dict[str, Any] | None:
-    """Why a test failed, in words that quote none of its code, or None if it passed."""
-    try:
-        with quietly():
-            test()
-    except (Exception, SystemExit) as error:
-        raiser = traceback.extract_tb(error.__traceback__)[-1].filename
-        meant = isinstance(error, AssertionError | _Brief) and raiser in (file, __file__)
-        cause = error.__cause__ if meant else error
-        failure = {"message": str(error) or "A check failed." if meant else _explain(error, file)}
-        if cause and (place := _students_line(cause, file)):
-            problem = f"{type(cause).__name__}: {cause}"
-            failure |= {"error": problem, "line_number": place.lineno, "line": place.line}
-        return {key: v[:2000] if isinstance(v, str) else v for key, v in failure.items()}
-    return None
-
-
-def _text(report: dict[str, Any]) -> str:
-    lines = []
-    for part in report["parts"]:
-        mark, earned = ("✗", 0) if part["failure"] else ("✓", part["points"])
-        score = f"{earned:g} of {part['points']:g}: " if part["points"] else ""
-        lines.append(f"{mark} {score}{part['title']}")
-        if part["failure"]:
-            lines += [f"    {line}" for line in part["failure"]["message"].splitlines()]
-    if report["self_check"]:
-        lines.append(f"The self-check says: {report['self_check']['message']}")
-    return "\n".join(lines)
-
-
-# What checks are made of
-
-
-def require(holds: Any, problem: str, advice: str) -> None:
-    """Stop with what is wrong and what to try, unless `holds` is true."""
-    if not holds:
-        raise NotRight(f"{problem}\nTry: {advice}")
+_ROUNDED = "The value has been rounded.\nTry: keep all of its digits, and round only to print."
+_near_misses: list[str] = []  # What the comparisons of the running check have noticed.
 
 
 def attempted(**answers: Any) -> None:
@@ -755,6 +701,11 @@ def attempted(**answers: Any) -> None:
     if blank:
         untouched = all(each is ... for members in held.values() for each in members)
         kind = NotAttempted if untouched and _tried.isdisjoint(blank) else NotFinished
+        if blank[0] in _stopped and blank[0] in _tried:
+            raise NotFinished(
+                f"`{blank[0]}` is still `...`, since its cell stopped with {_stopped[blank[0]]}\n"
+                "Try: mend that error, and run the cell again."
+            )
         state = "is still" if answers[blank[0]] is ... else "still holds a"
         raise kind(
             f"`{blank[0]}` {state} `...`.\n"
@@ -846,12 +797,6 @@ def require_own_work(function: Any, arguments: tuple, complaint: str, advice: st
         )
 
 
-def require_own_splitter(function: Any) -> None:
-    """Stop if a function of (rows, folds) has scikit-learn make its folds."""
-    advice = "shuffle and cut the row numbers yourself. `KFold` comes in a later exercise."
-    require_own_work(function, (2, 1), "k-fold cross-validation requires", advice)
-
-
 def close(actual: Any, expected: Any, rtol: float = 1e-6, atol: float = 1e-9) -> bool:
     """Whether two numbers, lists, arrays or Series hold the same values in the same order."""
     try:
@@ -859,25 +804,28 @@ def close(actual: Any, expected: Any, rtol: float = 1e-6, atol: float = 1e-9) ->
     except (TypeError, ValueError):
         return False
     expected = np.squeeze(np.asarray(expected, dtype=float))
-    return actual.shape == expected.shape and bool(np.allclose(actual, expected, rtol, atol))
+    if actual.shape != expected.shape:
+        return False
+    if np.allclose(actual, expected, rtol, atol):
+        _near_misses.clear()  # If this names a mistake, then that is the cause.
+        return True
+    if _is_rounding_of(actual, expected):
+        _near_misses.append(_ROUNDED)
+    return False
 
 
-def digest(question: str, answer: Any) -> str:
-    """A fingerprint of an answer, so that the answer is not written here."""
-    text = str(answer).strip().strip("().").lower()
-    return hashlib.sha256(f"{question}:{text}".encode()).hexdigest()[:12]
-
-
-def digest_near(question: str, value: float, step: float) -> str:
-    """A fingerprint of a number, for `near`."""
-    return digest(question, round(value / step))
-
-
-def near(question: str, value: float, step: float, *fingerprints: str) -> bool:
-    """True within one `step` of a number that has one of the fingerprints, and never beyond two."""
-    return bool(np.isfinite(value)) and any(
-        digest_near(question, value + shift, step) in fingerprints for shift in (-step, 0, step)
-    )
+def _is_rounding_of(actual: np.ndarray, expected: np.ndarray) -> bool:
+    """To two digits or more, since a single one may agree by chance."""
+    with np.errstate(all="ignore"):
+        return (
+            bool(actual.size)
+            and np.array_equal(actual, actual.round(6))
+            and any(
+                np.array_equal(actual, expected.round(decimals))
+                for decimals in range(7)
+                if np.abs(expected).max() * 10**decimals >= 10
+            )
+        )
 
 
 def choice(name: str, answer: Any, options: Iterable[str] | Mapping[str, Iterable[str]]) -> str:
@@ -898,109 +846,1073 @@ def choice(name: str, answer: Any, options: Iterable[str] | Mapping[str, Iterabl
     return meanings[letters(answer)]
 
 
-def require_choice(
-    name: str, answer: Any, fingerprint: str, advice: str, options: Any = "abcd"
+# %% The named parts of a hidden test, and the points that they earn.
+
+import builtins
+import dataclasses
+import functools
+import re
+import sys
+import traceback
+from collections.abc import Callable, Iterable
+from types import FrameType, FunctionType
+from typing import Any
+
+from IPython.display import display
+
+
+_HAS_PARTS = re.compile(r"^\w+\.(points|like_solution)\(", re.MULTILINE)
+
+
+@dataclasses.dataclass(eq=False)
+class _Part:
+    test: Callable[[], None]
+    points: float
+    needs: tuple["_Part", ...]
+
+    @property
+    def title(self) -> str:
+        return " ".join((self.test.__doc__ or self.test.__name__).split())
+
+
+@dataclasses.dataclass
+class _Marking:
+    """What a test cell has declared so far."""
+
+    parts: dict[str, _Part] = dataclasses.field(default_factory=dict)
+    shadowed: dict[str, Any] = dataclasses.field(default_factory=dict)
+    self_checks: list[Callable[[], Any]] = dataclasses.field(default_factory=list)
+
+
+# By the cell's text, so that one that broke off harms no other.
+_markings: dict[str, _Marking] = {}
+
+
+def _marking(frame: FrameType) -> _Marking:
+    return _markings.setdefault(_source(frame), _Marking())
+
+
+def worth(points: float, needs: _Part | Iterable[_Part] = ()) -> Callable[[Callable], _Part]:
+    """Make a function one part of a hidden test. Its docstring is what the student reads.
+
+    The part earns its points unless it raises, or a part that it `needs` has failed.
+    """
+    marking = _marking(sys._getframe(1))
+
+    def declare(test: Callable[[], None]) -> _Part:
+        name = test.__name__
+        if name in dict.keys(test.__globals__) and name not in marking.parts:
+            marking.shadowed[name] = test.__globals__[name]
+        earlier = (needs,) if isinstance(needs, _Part) else tuple(needs)
+        marking.parts[name] = _Part(test, points, earlier)
+        return marking.parts[name]
+
+    return declare
+
+
+def points() -> float:
+    """Run the cell's parts and show how each went. As a cell's last line, this is its mark."""
+    return _points(sys._getframe(1))
+
+
+def _points(cell: FrameType) -> float:
+    marking = _markings.pop(_source(cell), _Marking())
+    for name in marking.parts:  # Without the judge, these names are among the student's.
+        dict.pop(cell.f_globals, name, None)
+    dict.update(cell.f_globals, marking.shadowed)
+
+    file = cell.f_code.co_filename
+    bind = _with_pythons_own_names(cell)
+    failures: dict[_Part, dict[str, Any]] = {}
+    for part in marking.parts.values():
+        if unmet := [other for other in part.needs if other in failures]:
+            message = f"Not tried, since it builds on “{unmet[0].title.rstrip('.')}”."
+            failures[part] = {"message": message, "tried": False}
+        elif failure := _failure(bind(part.test), file):
+            failures[part] = failure
+    explanations = (_failure(check, file) for check in marking.self_checks if failures)
+    explanation = next(filter(None, explanations), None)
+    for failure in failures.values() if explanation else ():
+        # The self-check knows the likely cause, which a part's general advice might contradict.
+        failure["message"] = failure["message"].partition("\nTry: ")[0]
+    report = {
+        "parts": [
+            {"title": part.title, "points": part.points, "failure": failures.get(part)}
+            for part in marking.parts.values()
+        ],
+        "self_check": explanation,
+        "variants": sorted(_variants_used),
+    }
+    _variants_used.clear()
+    display({"application/vnd.holdout.parts+json": report, "text/plain": _text(report)}, raw=True)
+    return round(sum(part.points for part in marking.parts.values() if part not in failures), 6)
+
+
+def _with_pythons_own_names(cell: FrameType) -> Callable[[Any], Any]:
+    """Rebinds the cell's functions so that, as in the judge, a student's `sum = 0` misses them."""
+    if type(cell.f_globals) is not dict:  # The judge's.
+        return lambda value: value
+    names = {name: value for name, value in cell.f_globals.items() if not hasattr(builtins, name)}
+    names["__name__"] = "__main__"
+
+    def bind(value: Any) -> Any:
+        if type(value) is type(functools.cache(len)):
+            inner = bind(value.__wrapped__)
+            return value if inner is value.__wrapped__ else functools.cache(inner)
+        if type(value) is not FunctionType or value.__code__.co_filename != cell.f_code.co_filename:
+            return value
+        bound = FunctionType(value.__code__, names, None, value.__defaults__, value.__closure__)
+        bound.__kwdefaults__ = value.__kwdefaults__
+        return bound
+
+    names.update({name: bind(value) for name, value in names.items()})
+    return bind
+
+
+def _failure(test: Callable[[], Any], file: str) -> dict[str, Any] | None:
+    """Why a test failed, in words that quote none of its code, or None if it passed."""
+    _near_misses.clear()
+    try:
+        with quietly():
+            test()
+    except (Exception, SystemExit) as error:
+        raiser = traceback.extract_tb(error.__traceback__)[-1].filename
+        meant = isinstance(error, AssertionError | _Brief) and raiser in (file, __file__)
+        cause = error.__cause__ if meant else error
+        said = str(error) or "A check failed." if meant else _explain(error, file)
+        failure: dict[str, Any] = {"message": _near_misses[0] if meant and _near_misses else said}
+        if cause and (place := _students_line(cause, file)):
+            problem = f"{type(cause).__name__}: {cause}"
+            failure |= {"error": problem, "line_number": place.lineno, "line": place.line}
+        return {key: v[:2000] if isinstance(v, str) else v for key, v in failure.items()}
+    return None
+
+
+def _text(report: dict[str, Any]) -> str:
+    lines = []
+    for part in report["parts"]:
+        mark, earned = ("✗", 0) if part["failure"] else ("✓", part["points"])
+        if part["failure"] and not part["failure"].get("tried", True):
+            mark = "○"
+        score = f"{earned:g} of {part['points']:g}: " if part["points"] else ""
+        lines.append(f"{mark} {score}{part['title']}")
+        if part["failure"]:
+            lines += [f"    {line}" for line in part["failure"]["message"].splitlines()]
+    if report["self_check"]:
+        lines.append(f"The self-check says: {report['self_check']['message']}")
+    return "\n".join(lines)
+
+
+# %% Self-checks, which a student runs below each answer.
+
+import ast
+import contextlib
+import dis
+import functools
+import inspect
+import sys
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from types import FrameType
+from typing import Any
+
+from IPython import get_ipython
+from IPython.display import display
+
+
+_passed: dict[str, Any] = {}  # Each answer, as it was when its check passed.
+
+
+_SLOW_SECONDS = 30
+
+
+_ENDLESS = "look for a loop that never ends, such as a `while` whose condition never changes."
+_LIBRARIES = ("numpy", "pandas", "sklearn", "scipy", "statsmodels", "matplotlib", "seaborn")
+_RIGHT = "✓ Right. Grading also tries other inputs."
+_WELL_FORMED = "✓ The answer has the right form. Only grading tells whether it is right."
+
+
+def self_check(check: Any = None, *, form_only: bool = False) -> Any:
+    """Make `check` a self-check: quiet, with one short answer whatever happens.
+
+    A parameter that the call leaves out gets the notebook's value of that name. In a cell with
+    hidden parts, the check decides nothing: it runs only to explain lost points.
+    """
+    if check is None:
+        return functools.partial(self_check, form_only=form_only)
+    if check.__module__ == "__main__":
+        return shared(check)
+
+    @functools.wraps(check)
+    def run(*args: Any, **kwargs: Any) -> Any:
+        return _run(sys._getframe(1), lambda: _check(check, args, kwargs), form_only)
+
+    return run
+
+
+def shared(value: Any) -> Any:
+    """Mark a function or a constant of a test cell that self-checks use. Students can read it."""
+    if callable(value) and getattr(value, "__module__", None) == "__main__":
+        return globals().get(value.__name__, value)  # The copy that the release has put here.
+    return value
+
+
+def _run(caller: FrameType, check: Callable[[], dict[str, Any]], form_only: bool) -> Any:
+    if not _is_cell(caller):  # A part or another check builds on this one.
+        check()
+        return None
+    if _HAS_PARTS.search(_source(caller)):
+        _marking(caller).self_checks.append(check)
+        return None
+    try:
+        with _watching_for_endless_loops():
+            _passed.update(check())
+    except NotAttempted as error:
+        if _is_grading() or not _is_last_line(caller):
+            raise
+        return _NoPoints(f"{error.heading} {error}")
+    message = _WELL_FORMED if form_only else _RIGHT
+    if _is_grading():
+        print(message)
+    else:
+        noted = f"{message}\nChecked with {_versions()}."
+        display({"text/plain": noted, "text/html": _box(message)}, raw=True)
+    return None
+
+
+def _is_last_line(cell: FrameType) -> bool:
+    match _statements(_source(cell)):
+        case [*_, ast.Expr(ast.Call()) as last]:
+            return last.lineno <= cell.f_lineno and not _source(cell).rstrip().endswith(";")
+    return False
+
+
+def _versions() -> str:
+    """A saved notebook thus tells the grader what the student worked with."""
+    loaded = {name: sys.modules[name].__version__ for name in _LIBRARIES if name in sys.modules}
+    versions = {"python": sys.version.split()[0], **loaded}
+    return ", ".join(f"{name} {version}" for name, version in versions.items())
+
+
+def _check(check: Callable[..., None], args: tuple, kwargs: dict[str, Any]) -> dict[str, Any]:
+    """Run a check, and return the answers that it passed."""
+    signature = inspect.signature(check)
+    call = signature.bind_partial(*args, **kwargs)
+    answers = call.arguments
+    _near_misses.clear()
+    try:
+        for name, parameter in signature.parameters.items():
+            if name not in answers and parameter.default is parameter.empty:
+                answers[name] = _look_up(name)
+        with quietly():
+            check(*call.args, **call.kwargs)
+    except NotAttempted:
+        raise
+    except NotImplementedError:
+        raise NotAttempted("Fill in the TODO above and run its cell.") from None
+    except (Exception, SystemExit) as error:
+        cause = error.__cause__ if isinstance(error, _Brief) else error
+        if gaps := [name for name, value in answers.items() if _has_gaps(value)]:
+            raise NotFinished(
+                f"`{gaps[0]}` has steps that are still `...`.\nTry: fill them in, and run its cell."
+            ) from None
+        kind, message = (
+            (type(error), str(error)) if isinstance(error, _Brief) else (NotRight, _explain(error))
+        )
+        if slipped := next(filter(_slips.get, answers), None):
+            message = f"`{slipped}` is wrong.\nTry: {_slips[slipped]}"
+        elif _near_misses and isinstance(error, NotRight):
+            message = _near_misses[0]
+        notes = _imported_over(answers) or _carets(answers) or _reassigned(answers)
+        raise kind("\n".join([message, *notes])) from cause
+    return answers
+
+
+def _carets(answers: Mapping[str, Any]) -> list[str]:
+    """On whole numbers, `^` raises no error."""
+    return [
+        f"`{name}` uses `^`. In Python, `^` is no power: write `x ** 2`."
+        for name, value in answers.items()
+        if inspect.isfunction(value) and any(op.argrepr == "^" for op in dis.Bytecode(value))
+    ]
+
+
+def _reassigned(answers: Mapping[str, Any]) -> list[str]:
+    names = get_ipython().user_ns if get_ipython() else {}
+    return [
+        f"`{name}` has been set again since it passed a check. If a later cell reuses the name, "
+        "choose another name there, and run the first cell again."
+        for name, value in answers.items()
+        if names.get(name) is value and _passed.get(name, value) is not value
+    ]
+
+
+@contextlib.contextmanager
+def _watching_for_endless_loops() -> Iterator[None]:
+    notice = "Still checking. If this takes minutes, interrupt the kernel to see where it is.\n"
+    timer = threading.Timer(_SLOW_SECONDS, sys.stdout.write, [notice])
+    timer.start()
+    try:
+        yield
+    except KeyboardInterrupt as error:
+        place = _students_line(error)
+        if place is None:
+            raise
+        raise NotRight(
+            f"Your code was interrupted at line {place.lineno} of its cell, `{place.line}`.\n"
+            f"Try: {_ENDLESS}"
+        ) from error
+    finally:
+        timer.cancel()
+
+
+# %% Checks of arrays, frames, fitted models and plots, which name what differs.
+
+import contextlib
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+
+_LEARNED = (
+    *("coef_", "intercept_", "feature_importances_", "theta_", "feature_log_prob_", "mean_"),
+    *("cluster_centers_", "explained_variance_", "dual_coef_", "best_score_", "n_samples_fit_"),
+)
+_FREE_SETTINGS = ("n_jobs", "verbose", "copy", "copy_X")  # They do not change what is learned.
+
+
+def require_array(name: str, value: Any, shape: Sequence[int]) -> np.ndarray:
+    """The answer as an array of floats. A list, a Series or a single column will do as well."""
+    attempted(**{name: value})
+    try:
+        array = np.asarray(value, dtype=float)
+    except (TypeError, ValueError):
+        raise NotRight(
+            f"`{name}` is not an array of numbers.\n"
+            "Try: print it. Look for text, and for rows of different lengths."
+        ) from None
+    found, wanted = array.squeeze().shape, tuple(size for size in shape if size != 1)
+    if len(wanted) == 1 and len(found) <= 1:
+        problem = f"`{name}` should hold {wanted[0]} numbers, and it holds {array.size}."
+    else:
+        problem = f"`{name}` has shape {array.shape} and not {tuple(shape)}."
+    swapped = found == wanted[::-1]
+    advice = "swap its rows and columns, with `.T`." if swapped else "compare it with the task."
+    require(found == wanted, problem, advice)
+    return array.reshape(shape)
+
+
+def require_frame(name: str, value: Any, columns: Sequence[str], rows: int | None = None) -> Any:
+    """The answer's columns in the order of `columns`, if it is a DataFrame with just those."""
+    import pandas as pd
+
+    attempted(**{name: value})
+    require(
+        isinstance(value, pd.DataFrame),
+        f"`{name}` is a {type(value).__name__} and not a DataFrame.",
+        "store the whole table. `.to_frame()` makes one of a Series.",
+    )
+    found, wanted = list(map(str, value.columns)), list(map(str, columns))
+    if missing := [column for column in wanted if column not in found]:
+        in_index = missing[0] in value.index.names
+        advice = "it is in the index: use `.reset_index()`." if in_index else "check the spelling."
+        raise NotRight(f"`{name}` lacks the columns {missing}.\nTry: {advice}")
+    extra = [column for column in found if column not in wanted or found.count(column) > 1]
+    require(not extra, f"`{name}` should not have the columns {extra}.", "leave them out.")
+    require(
+        rows in (None, len(value)),
+        f"`{name}` has {len(value)} rows and not {rows}.",
+        "see which rows the task asks for.",
+    )
+    return value.iloc[:, [found.index(column) for column in wanted]]
+
+
+def require_fitted(name: str, model: Any, kind: str | None = None) -> None:
+    """Stop unless it is a fitted scikit-learn model and, if given, of the class called `kind`."""
+    attempted(**{name: model})
+    require(
+        not hasattr(model, "mro"),
+        f"`{name}` is a class and not a model.",
+        "make a model by calling the class, with brackets.",
+    )
+    require(
+        hasattr(model, "fit") and kind in (None, type(model).__name__),
+        f"`{name}` is a {type(model).__name__} and not a {kind or 'model'}.",
+        "store the model itself, not its predictions or its score.",
+    )
+    last = _last_step(model)
+    learned = (each for each in dir(last) if each.endswith("_") and not each.startswith("_"))
+    require(
+        any(hasattr(last, each) for each in learned),
+        f"`{name}` has not been fitted.",
+        "call its `fit` method.",
+    )
+
+
+def _last_step(model: Any) -> Any:
+    return _last_step(model.steps[-1][1]) if hasattr(model, "steps") else model
+
+
+def _settings(model: Any) -> dict[str, str]:
+    """Those that are plain values, also of a pipeline's steps."""
+    return {
+        name: repr(float(value) if isinstance(value, int | float | np.number) else value)
+        for key, value in sorted(model.get_params().items())
+        if (name := key.rpartition("__")[2]) not in _FREE_SETTINGS
+        if value is None or isinstance(value, int | float | np.number | str)
+    }
+
+
+def _learned(model: Any) -> list[float]:
+    found = (getattr(_last_step(model), name, ()) for name in _LEARNED)
+    return [float(each) for values in found for each in np.ravel(values)]
+
+
+def axes_of(name: str, plot: Any) -> Any:
+    """The Axes of a plot, given as Axes, a Figure, a seaborn grid or what `plt.plot` returns."""
+    for part in plot if isinstance(plot, list | tuple) else [plot]:
+        if hasattr(part, "get_xlabel"):
+            return part
+        if hasattr(getattr(part, "axes", None), "get_xlabel"):
+            return part.axes
+        if hasattr(part, "ax_"):  # One of scikit-learn's displays.
+            return part.ax_
+        if hasattr(part, "figure") and len(part.figure.axes):
+            return part.figure.axes[0]
+    if not isinstance(plot, list):
+        attempted(**{name: plot})
+    raise NotRight(
+        f"`{name}` is not a plot.\nTry: store the Axes, as in `fig, ax = plt.subplots()`."
+    )
+
+
+def plotted_points(axes: Any) -> np.ndarray:
+    """The distinct (x, y) of a plot's dots and lines, sorted. `axhline` and its like give none."""
+    dots = (each for each in axes.collections if type(each).__name__ == "PathCollection")
+    lines = (each for each in axes.lines if each.get_transform() == axes.transData)
+    found = [each.get_offsets().tolist() for each in dots] + [each.get_xydata() for each in lines]
+    points = np.vstack([np.empty((0, 2)), *(np.reshape(each, (-1, 2)) for each in found)])
+    return np.unique(points[np.isfinite(points).all(axis=1)].astype(np.float32), axis=0)
+
+
+def _bars(axes: Any) -> list[float]:
+    sizes = (size for each in axes.containers for size in getattr(each, "datavalues", ()))
+    return sorted(map(float, sizes))
+
+
+def _form_of(value: Any) -> dict[str, Any]:
+    """What a student may know of the solution's value: its kind and size."""
+    kind = type(value).__name__
+    if isinstance(value, str):
+        return {"kind": "text"}
+    if kind == "DataFrame":
+        named = value.index.dtype.kind not in "iu"
+        columns = list(map(str, value.columns))
+        return {"kind": "frame", "columns": columns, "rows": len(value), "named": named}
+    if isinstance(value, dict):
+        return {"kind": "dict", "items": {str(key): _form_of(each) for key, each in value.items()}}
+    if isinstance(value, set | frozenset):
+        return {"kind": "set"}
+    if hasattr(value, "get_params"):
+        return {"kind": "model", "class": kind, "learns": bool(_learned(value))}
+    if hasattr(value, "get_xlabel") or hasattr(value, "savefig"):
+        axes = axes_of("", value)
+        labels = [side for side in "xy" if getattr(axes, f"get_{side}label")()]
+        drawn = {"points": len(plotted_points(axes)), "bars": len(_bars(axes))}
+        return {"kind": "plot", "labels": labels, **drawn}
+    sequence = isinstance(value, list | tuple | np.ndarray) or kind in ("Series", "Index")
+    if sequence and any(isinstance(each, str) for each in value):
+        return {"kind": "list", "length": len(value)}
+    with contextlib.suppress(TypeError, ValueError):
+        if value is not None and value is not ...:
+            shape = np.asarray(value, dtype=float).shape
+            return {"kind": "array", "shape": list(shape)} if shape else {"kind": "number"}
+    if sequence:
+        return {"kind": "tuple", "items": list(map(_form_of, value))}
+    raise TypeError(f"a {kind} cannot be compared with the solution's. Write a part for it")
+
+
+def _flat(values: Any) -> list[Any]:
+    """Floats and text. A missing value is text, so that it equals another."""
+
+    def plain(value: Any) -> Any:
+        if isinstance(value, int | float | np.number | np.bool_):
+            return float(value) if math.isfinite(value) else str(value)
+        return "nan" if value is None or str(value) in ("<NA>", "NaT") else str(value).strip()
+
+    return list(map(plain, np.ravel(np.asarray(values, dtype=object)).tolist()))
+
+
+def _contents(name: str, value: Any, form: Mapping[str, Any]) -> dict[str, list[Any]]:
+    """What there is to compare in an answer, by what to call it. Stop if its form is another."""
+    attempted(**{name: value})
+    called = f"`{name}`"
+    if form["kind"] in ("set", "list", "tuple"):
+        many = hasattr(value, "__iter__") and not isinstance(value, str)
+        problem = f"{called} is a {type(value).__name__} and not a {form['kind']}."
+        require(many, problem, "compare it with the task.")
+        value = list(value)
+    match form["kind"]:
+        case "number":
+            return {called: _flat(number(name, value))}
+        case "choice":
+            return {called: [choice(name, value, form["options"])]}
+        case "text":
+            require(isinstance(value, str), f"{called} is not text.", "put it in quotes.")
+            return {called: _flat(value)}
+        case "array":
+            return {called: _flat(require_array(name, value, form["shape"]))}
+        case "set":
+            return {called: sorted(set(_flat(value)), key=str)}
+        case "list":
+            _require_count(called, len(value), form["length"], "items")
+            return {called: _flat(value)}
+        case "tuple":
+            _require_count(called, len(value), len(form["items"]), "items")
+            return _members_contents(name, dict(enumerate(value)), dict(enumerate(form["items"])))
+        case "dict":
+            require(hasattr(value, "keys"), f"{called} is not a dict.", "give it the task's keys.")
+            members = {str(key): value[key] for key in list(value.keys())}
+            problem = f"{called} has the keys {list(members)} and not {list(form['items'])}."
+            require(members.keys() == form["items"].keys(), problem, "spell them as the task does.")
+            return _members_contents(name, members, form["items"])
+        case "frame":
+            frame = require_frame(name, value, form["columns"], form["rows"])
+            columns = {f"The column `{key}` of {called}": each for key, each in frame.items()}
+            index = {f"The index of {called}": frame.index} if form["named"] else {}
+            return {key: _flat(list(each)) for key, each in (index | columns).items()}
+        case "model":
+            require_fitted(name, value, form["class"])
+            learned = _learned(value) if form["learns"] else list(_settings(value).values())
+            return {f"What {called} has learned": _flat(learned)}
+    axes = axes_of(name, value)
+    points, bars = plotted_points(axes), _bars(axes)
+    if not len(points) and not bars:
+        raise NotAttempted(f"{called} is still empty.\nTry: draw on it, and run its cell.")
+    _require_count(called, len(bars), form["bars"], "bars")
+    _require_count(called, len(points), form["points"], "different points")
+    for side in form["labels"]:
+        label = getattr(axes, f"get_{side}label")()
+        require(label, f"The {side} axis of {called} has no label.", f"use `set_{side}label`.")
+    along = {
+        f"What {called} has along its {side} axis": points[:, n] for n, side in enumerate("xy")
+    }
+    return {
+        key: _flat(each)
+        for key, each in (along | {f"What the bars of {called} show": bars}).items()
+    }
+
+
+def _members_contents(name: str, members: Any, forms: Any) -> dict[str, list[Any]]:
+    found = (_contents(f"{name}[{key!r}]", members[key], form) for key, form in forms.items())
+    return {label: values for each in found for label, values in each.items()}
+
+
+def _require_count(called: str, found: int, wanted: int, things: str) -> None:
+    problem = f"{called} has {found} {things} and not {wanted}."
+    require(found == wanted, problem, "compare it with the task.")
+
+
+# %% Compares answers with the solution's values, which the release has stored.
+
+import copy
+import functools
+import hashlib
+import inspect
+import json
+import math
+import sys
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from IPython.display import display
+
+
+# Hidden tests read the values themselves, from a private file. Self-checks have only fingerprints.
+_EXPECTED = "expected.json"
+_RECORDED = "application/vnd.holdout.expected+json"
+_ZERO = 1e-9  # Smaller differences are floating-point noise.
+_SLOW_ROUNDS = 30_000  # Of the hash of a single number, which could be found by a search.
+_FEW_DIGITS = (
+    "has fewer digits than the right one, as if it were rounded or typed in.\n"
+    "Try: store what your code works out, with all of its digits."
+)
+_recorded: dict[tuple[str, str], Any] = {}  # While the solution runs.
+
+
+@functools.cache
+def _stored() -> dict[str, Any]:
+    path = private_path(_EXPECTED)
+    return json.loads(path.read_bytes())["private"] if path.exists() else {}
+
+
+def _is_solution() -> bool:
+    return _is_authors_copy() or "" in _stored()  # The release's own run stores that key alone.
+
+
+def _entry(entries: Mapping[str, Any], key: str) -> Any:
+    """One that differs between variants is listed for each."""
+    if key not in entries:
+        raise KeyError(f"the release has stored no {key!r}. Staff: run `holdout release`")
+    return entries[key][variant()] if isinstance(entries[key], list) else entries[key]
+
+
+def _private(key: str) -> dict[str, Any]:
+    return _recorded["private", key] if _is_solution() else _entry(_stored(), key)
+
+
+def _public(key: str) -> dict[str, Any]:
+    return _recorded.get(("public", key)) or _entry(_RELEASE["public"], key)
+
+
+def _record(side: str, key: str, entry: dict[str, Any]) -> None:
+    _recorded[side, key] = entry
+    if not _is_authors_copy():
+        display({_RECORDED: {"side": side, "key": key, "entry": json.dumps(entry)}}, raw=True)
+
+
+def _solutions(key: str, compute: Any) -> Any:
+    with quietly():
+        return _look_up(key) if compute is None else compute() if callable(compute) else compute
+
+
+def _to_json(value: Any) -> Any:
+    kind = type(value).__name__
+    if kind == "DataFrame":
+        return {"frame": value.to_dict("split")}
+    if isinstance(value, np.ndarray) or kind in ("Series", "Index"):
+        return {"array": value.tolist()}
+    if isinstance(value, dict):
+        return {"dict": [_to_json(list(item)) for item in value.items()]}
+    if isinstance(value, set | frozenset):
+        return {"set": sorted(map(_to_json, value), key=str)}
+    if isinstance(value, tuple):
+        return {"tuple": _to_json(list(value))}
+    if isinstance(value, list):
+        return list(map(_to_json, value))
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def _from_json(value: Any) -> Any:
+    match value:
+        case {"frame": parts}:
+            import pandas as pd
+
+            return pd.DataFrame(**parts)
+        case dict():
+            [(kind, members)] = value.items()
+            kinds: dict[str, Any] = {"array": np.array, "dict": dict, "set": set, "tuple": tuple}
+            return kinds[kind](_from_json(members))
+        case list():
+            return list(map(_from_json, value))
+    return value
+
+
+def remember(key: str, compute: Any = None) -> None:
+    """Have the release store what `compute` gives for the solution, or else the variable `key`."""
+    if _is_solution():
+        _record("private", key, {"value": _to_json(_solutions(key, compute))})
+
+
+def expected(key: str) -> Any:
+    """For hidden tests: the value that `remember` stored."""
+    return _from_json(_private(key)["value"])
+
+
+def fingerprint(key: str, compute: Any = None, rtol: float = 1e-6, atol: float = 0) -> None:
+    """As `remember`, but for self-checks, which can only ask whether a value `matches` it."""
+    if _is_solution():
+        values = _flat(_solutions(key, compute))
+        right, long = next(_fingerprints(key, values, rtol, atol)), not (atol or _is_short(values))
+        _record("public", key, {"right": right, "rtol": rtol, "atol": atol, "long": long})
+
+
+def matches(key: str, value: Any) -> bool:
+    """Whether a number, text or array is the one whose `fingerprint` is called `key`."""
+    known, values = _public(key), _flat(value)
+    if known["right"] in _fingerprints(key, values, known["rtol"], known["atol"]):
+        _near_misses.clear()
+        return True
+    if known["long"] and _is_short(values):
+        _near_misses.append(f"The value {_FEW_DIGITS}")
+    return False
+
+
+def _fingerprints(key: str, values: list[Any], rtol: float, atol: float = 0) -> Iterator[str]:
+    """Of the values, then of their neighbours: one of these fits within a tolerance of them."""
+    numbers = np.array([each for each in values if isinstance(each, float)])
+    words = [each if isinstance(each, str) else 0 for each in values]
+    weights = 1 + (np.arange(len(numbers)) * 0.618034) % 1  # Uneven, so that the order counts.
+    if atol:
+        step = float(numbers @ weights / max(weights.sum(), 1)) / atol
+    else:  # Each term is positive, so that a relative error in each is one in their sum.
+        size = float((np.abs(numbers) + numbers / math.e) @ weights)
+        step = math.log(size + _ZERO / rtol) / rtol
+    sign = bool(len(values) == len(numbers) == 1 and not atol and numbers[0] < -_ZERO)
+    for shift in (0, -1, 1) if len(numbers) else (0,):
+        text = repr((words, sign, round(step) + shift if math.isfinite(step) else None))
+        yield _hash(key, text, _SLOW_ROUNDS if len(values) == len(numbers) == 1 else 1)
+
+
+@functools.cache
+def _hash(key: str, text: str, rounds: int = 1) -> str:
+    return hashlib.pbkdf2_hmac("sha256", text.encode(), key.encode(), rounds).hex()[:12]
+
+
+def claim(text: str, holds: Callable[[], Any]) -> None:
+    """State what the lab's text says of its data. No data that breaks it is released."""
+    if _is_solution():
+        _record_claim(text, bool(_solutions(text, holds)))
+
+
+def _record_claim(text: str, holds: bool) -> None:
+    if not holds:
+        _record("false claim", text, {})
+        if _is_authors_copy():
+            print(f"✗ This claim is false: {text}")
+
+
+def like_solution(
+    name: str,
+    points: float,
+    *,
+    mistakes: Mapping[str, Callable[..., Any]] | None = None,
+    inputs: Sequence[tuple] = (),
+    options: Any = None,
+    form_only: bool | None = None,
+    rtol: float = 1e-6,
+    hint: str = "compare each step with the task.",
+    title: str | None = None,
+) -> float | None:
+    """A part that `name` earns by being what it is in the solution. Its self-check is `check`.
+
+    `mistakes` gives a message for each wrong value. A function is called on each of `inputs`.
+    """
+    cell, mistakes = sys._getframe(1), mistakes or {}
+    if _is_solution():
+        form_only = bool(options) if form_only is None else form_only
+        _record_answer(name, mistakes, inputs, options, form_only, rtol, hint)
+    elif name not in _stored():
+        _private(name)  # Its error is for the staff, so no part may catch it.
+
+    def test() -> None:
+        answer, cases = _look_up(name), _private(name)["cases"]
+        for number, (arguments, case) in enumerate(zip(_calls(inputs), cases, strict=True)):
+            called, value = _result(name, answer, arguments, shown=not number)
+            _compare(called, value, case, list(mistakes), hint, functools.partial(_equals, rtol))
+
+    test.__doc__ = title or f"`{name}` is right."
+    _marking(cell).parts[f"{name} like the solution"] = _Part(test, points, ())
+    later = "".join(_source(cell).splitlines(keepends=True)[cell.f_lineno :])
+    return None if _HAS_PARTS.search(later) else _points(cell)
+
+
+def check(*names: str) -> Any:
+    """The self-check of answers whose hidden test is `like_solution`."""
+
+    def compare(**answers: Any) -> None:
+        attempted(**answers)
+        for name, answer in answers.items():
+            known = _public(name)
+            called, value = _result(name, answer, _from_json(known["arguments"]), shown=True)
+            if "right" not in known:
+                _contents(called, value, known["form"])
+                continue
+            agree = functools.partial(_has_fingerprint, name, known["rtol"])
+            _compare(called, value, known, known["messages"], known["hint"], agree)
+
+    parameters = [inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY) for name in names]
+    vars(compare)["__signature__"] = inspect.Signature(parameters)
+    entries = (_RELEASE["public"].get(name, {}) for name in names)
+    form_only = not all("right" in (e[0] if isinstance(e, list) else e) for e in entries)
+    return _run(sys._getframe(1), lambda: _check(compare, (), {}), form_only)
+
+
+def _calls(inputs: Sequence[tuple]) -> Sequence[tuple | None]:
+    """None stands for an answer that is compared as it is."""
+    return inputs if inputs else (None,)
+
+
+def _result(name: str, answer: Any, arguments: tuple | None, shown: bool) -> tuple[str, Any]:
+    """What to call the value that is compared, and the value."""
+    if arguments is None:
+        return name, answer
+    listed = ", ".join(map(repr, arguments))
+    brief = shown and len(listed) < 60 and "\n" not in listed
+    return f"{name}({listed if brief else '…'})", returned(answer, *copy.deepcopy(arguments))
+
+
+def _record_answer(
+    name: str,
+    mistakes: Mapping[str, Callable[..., Any]],
+    inputs: Sequence[tuple],
+    options: Any,
+    form_only: bool,
+    rtol: float,
+    hint: str,
 ) -> None:
-    """Stop unless `answer` means the option whose `digest(name, option)` is `fingerprint`."""
-    chosen = choice(name, answer, options)
-    require(digest(name, chosen) == fingerprint, f"`{name}` is not the right option.", advice)
+    cases: list[dict[str, Any]] = []
+    for arguments in _calls(inputs):
+        with quietly():
+            value = _result(name, _look_up(name), arguments, shown=True)[1]
+            made = [each(*copy.deepcopy(arguments or ())) for each in mistakes.values()]
+        form = {"kind": "choice", "options": options} if options else _form_of(value)
+        right = list(_contents(name, value, form).values())
+        wrong = [list(_contents(name, each, form).values()) for each in made]
+        settings = _settings(value) if form["kind"] == "model" else {}
+        hashed = {key: _hash(key, setting) for key, setting in settings.items()}
+        cases.append({"form": form, "right": right, "wrong": wrong, "settings": hashed})
+    for number, message in enumerate(mistakes):
+        pairs = (zip(case["wrong"][number], case["right"], strict=True) for case in cases)
+        same = all(_equals(rtol, *pair) for each in pairs for pair in each)
+        _record_claim(f"The mistake “{message}” changes `{name}`.", not same)
+    for case in cases:
+        case["sorted"] = [_in_order(each) for each in case["right"]]
+    _record("private", name, {"cases": cases})
+
+    def marks(contents: list[list[Any]]) -> list[str]:
+        return [next(_fingerprints(name, each, rtol / 2)) for each in contents]
+
+    first = cases[0]
+    public = {"form": first["form"], "arguments": _to_json(tuple(inputs[0]) if inputs else None)}
+    if not form_only:
+        public |= {side: marks(first[side]) for side in ("right", "sorted")}
+        public |= {"wrong": list(map(marks, first["wrong"])), "settings": first["settings"]}
+        public |= {"messages": list(mistakes), "hint": hint, "rtol": rtol / 2}
+        public["long"] = [not _is_short(each) for each in first["right"]]
+    _record("public", name, public)
+
+
+def _in_order(values: list[Any]) -> list[Any]:
+    return sorted(values, key=lambda each: (isinstance(each, str), each))
+
+
+def _is_short(values: list[Any]) -> bool:
+    return all(isinstance(each, str) or each == round(each, 6) for each in values)
+
+
+def _equals(rtol: float, values: list[Any], known: list[Any]) -> bool:
+    def split(members: list[Any]) -> tuple[list[Any], list[float]]:
+        words = [each if isinstance(each, str) else 0 for each in members]
+        return words, [each for each in members if not isinstance(each, str)]
+
+    (words, numbers), (known_words, known_numbers) = split(values), split(known)
+    return words == known_words and close(numbers, known_numbers, rtol, _ZERO)
+
+
+def _has_fingerprint(key: str, rtol: float, values: list[Any], known: str) -> bool:
+    return known in _fingerprints(key, values, rtol)
+
+
+def _compare(
+    name: str,
+    value: Any,
+    known: Mapping[str, Any],
+    messages: list[str],
+    hint: str,
+    agree: Callable[[list[Any], Any], bool],
+) -> None:
+    """Stop with the likeliest cause, unless `value` agrees with what is `known` to be right."""
+    contents = _contents(name, value, known["form"])
+    found = list(contents.values())
+    differing = [n for n, each in enumerate(found) if not agree(each, known["right"][n])]
+    if not differing:
+        return
+    rounded, first = bool(_near_misses), differing[0]
+    _near_misses.clear()
+    for message, wrong in zip(messages, known["wrong"], strict=True):
+        if all(map(agree, found, wrong)):
+            raise NotRight(message)
+    label, values = list(contents)[first], found[first]
+    if known["form"]["kind"] == "model":
+        theirs = _settings(value).items()
+        other = [
+            key
+            for key, each in theirs
+            if known["settings"].get(key) not in (None, _hash(key, each))
+        ]
+        # The task may leave the seed free.
+        other = [key for key in other if key != "random_state"] or other
+        hint = f"check its settings {other}." if other else "check the rows that it is fitted on."
+    elif known["form"]["kind"] != "plot":
+        reordered = all(agree(_in_order(found[n]), known["sorted"][n]) for n in differing)
+        require(
+            not reordered,
+            f"{label} has the right values in another order.",
+            "sort as the task says.",
+        )
+        negated = [each if isinstance(each, str) else -each for each in values]
+        require(not agree(negated, known["right"][first]), f"{label} has the wrong sign.", hint)
+    _near_misses.clear()
+    require(not rounded, f"{label} has been rounded.", "keep all of its digits.")
+    if known.get("long", [False] * len(found))[first] and _is_short(values):
+        raise NotRight(f"{label} {_FEW_DIGITS}")
+    right = "the right option" if known["form"]["kind"] == "choice" else "right"
+    raise NotRight(f"{label} is not {right}.\nTry: {hint}")
+
+
+# %% Finds the code of a test cell that belongs in the lab's tests.py. Releasing uses this too.
+
+import ast
+import re
+from typing import Any
+
+_LIFTED = re.compile(r"^(@t\.(self_check|shared)\b|\w+(:.*)? = t\.shared\()", re.MULTILINE)
+
+
+def lifted(cell: str) -> dict[str, str]:
+    """The text of each self-check, and of each function and constant that is marked as shared."""
+    found, lines = {}, cell.split("\n")
+    for statement in ast.parse(cell).body if _LIFTED.search(cell) else ():
+        start = min(each.lineno for each in [statement, *getattr(statement, "decorator_list", ())])
+        text = "\n".join(lines[start - 1 : statement.end_lineno])
+        if _LIFTED.search(text):
+            target: Any = getattr(statement, "targets", [getattr(statement, "target", None)])[0]
+            found[getattr(statement, "name", None) or target.id] = text
+    return found
+
+
+# %% The last step of importing a lab's tests.py.
+
+import contextlib
+import sys
+from types import ModuleType
+from typing import Any
+
+from IPython import get_ipython
 
 
 
-def lecture_line() -> tuple[np.ndarray, np.ndarray]:
-    """The notebook's 300 points, made afresh so that no test depends on your variables."""
-    random = np.random.RandomState(42)
-    x = random.uniform(0, 5, size=300)
-    return x, -3 * x + 2 + random.normal(0, 2, size=300)
+def _start(release: dict[str, Any]) -> None:
+    _RELEASE.update(release)
+    if shell := get_ipython():
+        shell.events.register("post_run_cell", _advise)
+        if _is_authors_copy():
+            shell.events.register("pre_run_cell", _take_edits)
+
+
+def _take_edits(cell: Any) -> None:
+    """An author's self-check works as soon as it is written, with no release."""
+    with contextlib.suppress(SyntaxError):  # Running the cell will report it.
+        if code := "\n".join(lifted(cell.raw_cell).values()):
+            for name, value in vars(sys.modules["__main__"]).items():
+                if (
+                    isinstance(value, ModuleType)
+                    or getattr(value, "__module__", "__main__") != "__main__"
+                ):
+                    globals().setdefault(name, value)  # As a release adds the notebook's imports.
+            exec(compile(code, __file__, "exec"), globals())
+
+
+# %% What this course's labs share.
+"""What several of this course's exercises share. `holdout release` puts it into each lab's file.
+
+A lab gets the start of this file, and the sections that name it. Nothing here may give an answer.
+"""
+
+import contextlib
+import functools
+import json
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+
+
+def require_own_splitter(function: Any) -> None:
+    """Stop if a function of (rows, folds) has scikit-learn make its folds."""
+    advice = "shuffle and cut the row numbers yourself. `KFold` comes in a later exercise."
+    t.require_own_work(function, (2, 1), "k-fold cross-validation requires", advice)
+
+
+
+def lecture_seed(name: str) -> int:
+    """The seed of the "line" or of the "wave"."""
+    return json.loads(t.data_path("seeds.json").read_text())[name]
 
 
 def lecture_wave() -> tuple[np.ndarray, np.ndarray]:
     """The notebook's 50 sorted points."""
-    random = np.random.RandomState(2)
+    random = np.random.RandomState(lecture_seed("wave"))
     x = np.sort(random.uniform(0, 5, size=50))
     return x, 3 * np.sin(1.5 * x) + random.normal(0, 1, size=50)
 
 
-# Fingerprints of each right answer, then of what `_LECTURE_LEAKS` would give.
-_LECTURE_FINGERPRINTS = {
-    "fold_mses": ["148801e86397", "e353153a788a", "4ce3cfd189c8"],
-    "scores": ["b5c68b716a21"],
-    "mse_5": ["e22b2e999027"],
-    "mse_10": ["13dab604cba0"],
-    "mse_in_order": ["cad2907de9a6"],
-    "mse_shuffled": ["e071955bf38c"],
-    "degree_mses": ["592b107f06ba", "869d416a4a6e", "1d848b16fb71"],
-}
-_LECTURE_LEAKS = [
+LECTURE_LEAKS = [
     ("is scored on the training rows", "score on the test rows."),
     ("comes from a model that saw the test rows", "fit a new model on each round's training rows."),
 ]
-_LECTURE_SIGN = "undo scikit-learn's `neg`. An MSE is never negative."
 
 
-def _lecture_is(name: str, values: Any, fingerprint: str) -> bool:
-    flat = np.ravel(np.asarray(values, dtype=float))
-    return near(name, np.average(flat, weights=np.arange(flat.size) + 1), 1e-3, fingerprint)
+LECTURE_SIGN = "undo scikit-learn's `neg`. An MSE is never negative."
 
 
-def _lecture_judge(name: str, value: Any, advice: str) -> None:
+def lecture_judge(name: str, value: Any, advice: str, leaks: bool = False) -> None:
     """Pass if `value` is the held-out MSE. Otherwise name the mistake that would give it."""
-    right, *leaks = _LECTURE_FINGERPRINTS[name]
     values = np.asarray(value, dtype=float)
-    if _lecture_is(name, values, right):
+    if t.matches(name, values):
         return
-    require(not _lecture_is(name, -values, right), f"`{name}` has the wrong sign.", _LECTURE_SIGN)
-    require(
-        not _lecture_is(name, values**2, right),
+    t.require(not t.matches(name, -values), f"`{name}` has the wrong sign.", LECTURE_SIGN)
+    t.require(
+        not t.matches(name, values**2),
         f"`{name}` is a square root of the MSE.",
         "leave the root out.",
     )
-    for leak, (problem, remedy) in zip(leaks, _LECTURE_LEAKS, strict=False):
-        require(not _lecture_is(name, values, leak), f"`{name}` {problem}.", remedy)
-    require(False, f"`{name}` is not the MSE that the task asks for.", advice)
+    for leak, (problem, remedy) in enumerate(LECTURE_LEAKS if leaks else []):
+        t.require(not t.matches(f"{name}_leak_{leak}", values), f"`{name}` {problem}.", remedy)
+    t.require(False, f"`{name}` is not the MSE that the task asks for.", advice)
 
 
-@self_check
-def check_fold_size(fold_size: Any, train_size: Any) -> None:
-    attempted(fold_size=fold_size, train_size=train_size)
-    require(
-        digest("fold_size", number("fold_size", fold_size)) == "10707df575c8",
+# %% This lab's own.
+
+
+
+@t.self_check
+def check_fold_size(fold_size, train_size):
+    t.attempted(fold_size=fold_size, train_size=train_size)
+    t.require(
+        t.matches("fold_size", t.number("fold_size", fold_size)),
         f"Four folds of {fold_size} do not make 12 points.",
         "share the points equally among the folds.",
     )
-    require(
-        digest("train_size", number("train_size", train_size)) == "9f6cd736ed0e",
+    t.require(
+        t.matches("train_size", t.number("train_size", train_size)),
         f"A round does not train on {train_size} points.",
         "count the points in all the folds but one.",
     )
 
 
-def lecture_rounds(mykfold: Any, n: int, k: int) -> list[tuple[np.ndarray, np.ndarray]]:
+@t.shared
+def lecture_rounds(mykfold, n, k):
     """The training and test rows of `mykfold(n, k)`, if they have the right form and size."""
-    call, rounds = f"mykfold({n}, {k})", returned(mykfold, n, k)
-    require(
+    call, rounds = f"mykfold({n}, {k})", t.returned(mykfold, n, k)
+    t.require(
         isinstance(rounds, list | tuple),
         f"{call} returned a {type(rounds).__name__} and not a list.",
         "collect the rounds in a list, and return it after the loop.",
     )
-    require(
+    t.require(
         len(rounds) == k,
         f"{call} returned a list of {len(rounds)}, but there are {k} rounds.",
         "start the list inside the function, loop k times, and return only after the loop.",
     )
-    require(
+    t.require(
         all(isinstance(rows, dict) and {"train", "test"} <= rows.keys() for rows in rounds),
         f"In {call}, a round is not a dict with the keys 'train' and 'test'.",
         "give each round the form shown in the example.",
     )
     pairs = [(np.asarray(rows["train"]), np.asarray(rows["test"])) for rows in rounds]
     for train, test in pairs:
-        require(
+        t.require(
             all(r.ndim == 1 and (r.dtype.kind in "iu" or not r.size) for r in (train, test)),
             f"In {call}, 'train' and 'test' are not both flat lists or arrays of integers.",
             "give row numbers. Sets, floats, True/False masks and lists of lists will not do.",
         )
-        require(
+        t.require(
             len(test) == n // k,
             f"In {call}, a test fold has {len(test)} rows and not {n // k}.",
             "'train' and 'test' look swapped."
@@ -1010,62 +1922,65 @@ def lecture_rounds(mykfold: Any, n: int, k: int) -> list[tuple[np.ndarray, np.nd
     return pairs
 
 
-def _lecture_check_round(call: str, train: np.ndarray, test: np.ndarray, n: int) -> None:
+@t.shared
+def lecture_check_round(call, train, test, n):
     rows = np.concatenate([train, test]).astype(int)
     if (outside := rows[(rows < 0) | (rows >= n)]).size:
         problem = f"In {call}, there is no row {outside[0]}."
-        require(False, problem, "number the rows from 0 to n - 1, using the argument n.")
-    require(
+        t.require(False, problem, "number the rows from 0 to n - 1, using the argument n.")
+    t.require(
         all(len(np.unique(part)) == len(part) for part in (train, test)),
         f"In {call}, a 'train' or a 'test' holds the same row twice.",
         "shuffle the rows, rather than drawing them with replacement.",
     )
     if (both := np.intersect1d(train, test)).size:
         problem = f"In {call}, row {both[0]} is in both 'train' and 'test' of one round."
-        require(False, problem, "take the test rows out of 'train', by value and not by position.")
+        t.require(
+            False, problem, "take the test rows out of 'train', by value and not by position."
+        )
     uses = np.bincount(rows, minlength=n)
-    require(
+    t.require(
         uses.min() == 1,
         f"In {call}, row {uses.argmin()} is in neither 'train' nor 'test' of one round.",
         "train on the rows before the test slice and on those after it.",
     )
 
 
-@self_check
-def check_mykfold(mykfold: Any) -> None:
+@t.self_check
+def check_mykfold(mykfold):
     for n, k in [(12, 4), (300, 5)]:
         call, fold_of_row = f"mykfold({n}, {k})", np.full(n, -1)
-        for fold, (train, test) in enumerate(lecture_rounds(mykfold, n, k)):
-            _lecture_check_round(call, train, test, n)
+        for fold, (train, test) in enumerate(t.lecture_rounds(mykfold, n, k)):
+            t.lecture_check_round(call, train, test, n)
             fold_of_row[test] = fold
-        require(
+        t.require(
             fold_of_row.min() >= 0,
             f"In {call}, row {fold_of_row.argmin()} is in no test fold, and another is in several.",
             "shuffle once, before the loop, and take a different slice in each round.",
         )
     # After a shuffle, about 59 of these 299 pairs of neighbours share a fold, give or take 7.
     together = np.count_nonzero(fold_of_row[1:] == fold_of_row[:-1])
-    require(
+    t.require(
         10 < together < 130,
         "The rows are dealt into folds in their original order.",
         "shuffle all the row numbers before you cut, and slice the shuffled ones.",
     )
-    require_own_splitter(mykfold)
+    t.require_own_splitter(mykfold)
 
 
-@self_check
-def check_cv_mse(cv_mse: Any) -> None:
+@t.self_check
+def check_cv_mse(cv_mse):
     X = np.array([[0.0], [0.5], [1.0], [2.0], [2.5], [3.0], [4.0], [4.5], [5.0]])
     y = np.array([1.0, 4.0, 2.0, 7.0, 3.0, 9.0, 5.0, 14.0, 8.0])
     tests = [np.array(rows) for rows in ([0, 4, 7], [1, 5, 6], [2, 3, 8])]
 
     rounds = [{"train": np.delete(np.arange(9), test), "test": test} for test in tests]
-    require_no_memory(cv_mse, (X, y, rounds), (X, 10 * y, rounds))
-    value = returned(cv_mse, X, y, rounds)
+    t.require_no_memory(cv_mse, (X, y, rounds), (X, 10 * y, rounds))
+    value = t.returned(cv_mse, X, y, rounds)
     mses = np.array([17.72872, 8.34957, 4.65886])  # Of these three rounds, and of no others.
-    if close(value, mses.mean(), atol=1e-4):
+    if t.close(value, mses.mean(), atol=1e-4):
         return
-    require(np.size(value) == 1, "`cv_mse` returned several numbers.", "return their mean.")
+    t.require(np.size(value) == 1, "`cv_mse` returned several numbers.", "return their mean.")
     for wrong, problem, advice in [
         (mses.sum(), "adds the rounds' MSEs up", "take their mean."),
         (mses[0], "scores only the first round", "return after the loop, not inside it."),
@@ -1074,193 +1989,209 @@ def check_cv_mse(cv_mse: Any) -> None:
         (mses.sum() / 5, "always divides by 5", "count the rounds that are passed in."),
         (np.sqrt(mses).mean(), "takes a square root of each MSE", "leave the root out."),
         (np.sqrt(mses.mean()), "takes a square root", "leave the root out."),
-        (-mses.mean(), "has the wrong sign", _LECTURE_SIGN),
-        (6.02295, *_LECTURE_LEAKS[0]),
-        (6.70879, *_LECTURE_LEAKS[1]),
+        (-mses.mean(), "has the wrong sign", t.LECTURE_SIGN),
+        (6.02295, *t.LECTURE_LEAKS[0]),
+        (6.70879, *t.LECTURE_LEAKS[1]),
     ]:
-        require(not close(value, wrong, atol=1e-4), f"`cv_mse` {problem}.", advice)
-    require(
-        not close(value, returned(cv_mse, X, 10 * y, rounds)),
+        t.require(not t.close(value, wrong, atol=1e-4), f"`cv_mse` {problem}.", advice)
+    t.require(
+        not t.close(value, t.returned(cv_mse, X, 10 * y, rounds)),
         "`cv_mse` gives the same result when `y` changes.",
         "use the function's arguments, not the notebook's variables.",
     )
     advice = "use the `rounds` that are passed in. Fit on each 'train', and score on its 'test'."
-    require(False, "The result of `cv_mse` is not the MSE that the task asks for.", advice)
+    t.require(False, "The result of `cv_mse` is not the MSE that the task asks for.", advice)
 
 
-@self_check
-def check_default_tests(default_tests: Any) -> None:
-    attempted(default_tests=default_tests)
-    require(
+@t.self_check
+def check_default_tests(default_tests):
+    t.attempted(default_tests=default_tests)
+    t.require(
         hasattr(default_tests, "__len__") and len(default_tests) == 5,
         "`default_tests` is not a list of five arrays.",
         "loop over the splitter's `split`, and collect one array from each round.",
     )
-    require(
+    t.require(
         all(len(test) == 2 and np.ndim(test[0]) == 0 for test in default_tests),
         "Each test fold should be one array of two row numbers.",
         "`split` gives (train, test) pairs. Keep only the second of each pair.",
     )
     rows = np.concatenate([np.asarray(test) for test in default_tests])
-    require(
+    t.require(
         rows.max() < 10,
         "These are the points' values, not their row numbers.",
         "keep what `split` gives, without looking it up in `ten_points`.",
     )
-    require(
-        digest("default_tests", rows.astype(int).tolist()) == "8849dba8df3e",
+    t.require(
+        t.matches("default_tests", rows),
         "These are not the folds of a default `KFold`.",
         "set `n_splits` and nothing else.",
     )
 
 
-@self_check
-def check_default_problem(default_problem: Any) -> None:
-    advice = "hold each statement against the folds that you printed in Exercise 4."
-    require_choice("default_problem", default_problem, "4679759979ff", advice)
-
-
-@self_check
-def check_shuffled_kfold(shuffled_kfold: Any) -> None:
+@t.self_check
+def check_shuffled_kfold(shuffled_kfold):
     from sklearn.model_selection import KFold
 
-    attempted(shuffled_kfold=shuffled_kfold)
-    require(
+    t.attempted(shuffled_kfold=shuffled_kfold)
+    t.require(
         isinstance(shuffled_kfold, KFold),
         f"`shuffled_kfold` is a {type(shuffled_kfold).__name__} and not a KFold.",
         "store the splitter itself, without calling its `split`.",
     )
     rounds = shuffled_kfold.get_n_splits()
-    require(rounds == 5, f"It makes {rounds} folds and not 5.", "set `n_splits`.")
-    require(
+    t.require(rounds == 5, f"It makes {rounds} folds and not 5.", "set `n_splits`.")
+    t.require(
         shuffled_kfold.shuffle,
         "It still keeps the rows in their original order.",
         "run `KFold?` in a new cell, and read about its settings.",
     )
 
 
-@self_check
-def check_split_grid(split_grid: Any) -> None:
+@t.self_check
+def check_split_grid(split_grid):
     from sklearn.model_selection import KFold
 
-    grid = np.asarray(returned(split_grid, KFold(3, shuffle=True, random_state=0), 6), dtype=float)
+    grid = np.asarray(
+        t.returned(split_grid, KFold(3, shuffle=True, random_state=0), 6), dtype=float
+    )
     expected = np.array([[0, 0, 1, 0, 0, 1], [0, 1, 0, 1, 0, 0], [1, 0, 0, 0, 1, 0]])
-    require(
+    t.require(
         grid.shape == (3, 6),
         f"For 3 rounds and 6 points, the grid has shape {grid.shape} and not (3, 6).",
         "make a row for each of the splitter's rounds, and a column for each of the n points.",
     )
-    require(not close(grid, 1 - expected), "The ones mark the training points.", "mark `test`.")
-    require(
-        close(grid, expected),
+    t.require(not t.close(grid, 1 - expected), "The ones mark the training points.", "mark `test`.")
+    t.require(
+        t.close(grid, expected),
         f"The rounds test [2, 5], [1, 3] and [0, 4], but your grid is {grid.tolist()}.",
         "split with the `splitter` argument, and put each round's ones in that round's row.",
     )
 
 
-@self_check
-def check_fold_mses(fold_mses: Any, mean_mse: Any) -> None:
-    attempted(fold_mses=fold_mses, mean_mse=mean_mse)
-    require(
+@t.shared
+def lecture_line():
+    """The notebook's 300 points, made afresh so that no test depends on your variables."""
+    random = np.random.RandomState(t.lecture_seed("line"))
+    x = random.uniform(0, 5, size=300)
+    return x, -3 * x + 2 + random.normal(0, 2, size=300)
+
+
+@t.self_check
+def check_fold_mses(fold_mses, mean_mse):
+    t.attempted(fold_mses=fold_mses, mean_mse=mean_mse)
+    t.require(
         np.size(fold_mses) == 5,
         f"`fold_mses` should hold 5 numbers, and it holds {np.size(fold_mses)}.",
         "start an empty list just before the loop, and append to it in each round.",
     )
     advice = "split with `five_folds`, fit on the training rows, and score on the test rows."
-    _lecture_judge("fold_mses", fold_mses, advice)
-    require(
-        close(number("mean_mse", mean_mse), np.mean(fold_mses), atol=1e-3),
+    t.lecture_judge("fold_mses", fold_mses, advice, leaks=True)
+    t.require(
+        t.close(t.number("mean_mse", mean_mse), np.mean(fold_mses), atol=1e-3),
         "`mean_mse` is not the mean of `fold_mses`.",
         "average all five, after the loop.",
     )
 
 
-@self_check
-def check_n_splits_n(n_splits_n: Any) -> None:
-    advice = "redo Exercise 1 with 12 points and 12 folds."
-    require_choice("n_splits_n", n_splits_n, "be2cf513464c", advice)
-
-
-@self_check
-def check_cross_val(scores: Any, mse_5: Any, mse_10: Any) -> None:
-    attempted(scores=scores, mse_5=mse_5, mse_10=mse_10)
-    [right] = _LECTURE_FINGERPRINTS["scores"]
-    require(np.size(scores) == 5, "`scores` does not hold five scores.", "do not average them.")
-    require(
-        not _lecture_is("scores", np.negative(scores), right),
+@t.self_check
+def check_cross_val(scores, mse_5, mse_10):
+    t.attempted(scores=scores, mse_5=mse_5, mse_10=mse_10)
+    t.require(np.size(scores) == 5, "`scores` does not hold five scores.", "do not average them.")
+    t.require(
+        not t.matches("scores", np.negative(scores)),
         "The sign of `scores` has been changed.",
         "keep `scores` as `cross_val_score` returns it, and change the sign in `mse_5`.",
     )
-    require(
+    t.require(
         np.all(np.asarray(scores) < 0),
         "`scores` does not hold negated MSEs.",
         "pass `scoring`. Without it, you get R².",
     )
-    require(
-        _lecture_is("scores", scores, right),
+    t.require(
+        t.matches("scores", scores),
         "`scores` does not hold the five scores from the folds of `five_folds`.",
         "pass `cv=five_folds` and the task's `scoring`. A plain `cv=5` does not shuffle.",
     )
-    _lecture_judge("mse_5", number("mse_5", mse_5), "start from the mean of `scores`.")
+    t.lecture_judge("mse_5", t.number("mse_5", mse_5), "start from the mean of `scores`.")
     advice = "make a new `KFold` with 10 shuffled folds and `random_state=0`. Do not round."
-    _lecture_judge("mse_10", number("mse_10", mse_10), advice)
+    t.lecture_judge("mse_10", t.number("mse_10", mse_10), advice)
 
 
-@self_check
-def check_why_runs_differ(why_runs_differ: Any) -> None:
-    advice = "compare this splitter with `five_folds`, which made Exercises 8 and 10 agree."
-    require_choice("why_runs_differ", why_runs_differ, "58c1e59d8d87", advice)
-
-
-@self_check
-def check_sorted_rows(mse_in_order: Any, mse_shuffled: Any) -> None:
-    attempted(mse_in_order=mse_in_order, mse_shuffled=mse_shuffled)
+@t.self_check
+def check_sorted_rows(mse_in_order, mse_shuffled):
+    t.attempted(mse_in_order=mse_in_order, mse_shuffled=mse_shuffled)
     for name, value, cv in [
         ("mse_in_order", mse_in_order, "5"),
         ("mse_shuffled", mse_shuffled, "five_folds"),
     ]:
-        require(np.size(value) == 1, f"`{name}` holds several numbers.", "take their mean.")
+        t.require(np.size(value) == 1, f"`{name}` holds several numbers.", "take their mean.")
         advice = f"use `powers(x_wave, 4)`, `cv={cv}` and the `scoring` of Exercise 10."
-        _lecture_judge(name, number(name, value), advice)
+        t.lecture_judge(name, t.number(name, value), advice)
 
 
-_LECTURE_DEGREES = [1, 2, 3, 4, 6, 9, 12]
+LECTURE_DEGREES = t.shared([1, 2, 3, 4, 6, 9, 12])
 
 
-@self_check
-def check_choose_degree(degree_mses: Any, best_degree: Any) -> None:
-    attempted(degree_mses=degree_mses, best_degree=best_degree)
-    require(
+@t.self_check
+def check_choose_degree(degree_mses, best_degree):
+    t.attempted(degree_mses=degree_mses, best_degree=best_degree)
+    t.require(
         np.shape(degree_mses) == (7, 5),
         f"`degree_mses` has shape {np.shape(degree_mses)} and not (7, 5).",
         "make a row for each degree, and keep all five of its MSEs.",
     )
     advice = "use `powers(x_wave, degree)`, `five_folds` and the `scoring` of Exercise 10."
-    _lecture_judge("degree_mses", degree_mses, advice)
-    means = dict(zip(_LECTURE_DEGREES, np.mean(np.asarray(degree_mses), axis=1), strict=True))
-    require(
-        means.get(number("best_degree", best_degree)) == min(means.values()),
+    t.lecture_judge("degree_mses", degree_mses, advice, leaks=True)
+    means = dict(zip(t.LECTURE_DEGREES, np.mean(np.asarray(degree_mses), axis=1), strict=True))
+    t.require(
+        means.get(t.number("best_degree", best_degree)) == min(means.values()),
         f"Degree {best_degree} does not have the lowest mean MSE.",
         "find the position of the lowest mean, then look that position up in `degrees`.",
     )
 
 
-@self_check
-def check_degree_gaps(gaps_3: Any, gaps_6: Any) -> None:
-    attempted(gaps_3=gaps_3, gaps_6=gaps_6)
-    table = own("degree_mses")
-    require(np.shape(table) == (7, 5), "This needs your `degree_mses`.", "finish Exercise 14.")
-    rows = dict(zip(_LECTURE_DEGREES, np.asarray(table), strict=True))
+@t.self_check
+def check_degree_gaps(gaps_3, gaps_6):
+    t.attempted(gaps_3=gaps_3, gaps_6=gaps_6)
+    table = t.own("degree_mses")
+    t.require(np.shape(table) == (7, 5), "This needs your `degree_mses`.", "finish Exercise 14.")
+    rows = dict(zip(t.LECTURE_DEGREES, np.asarray(table), strict=True))
     for degree, gaps in [(3, gaps_3), (6, gaps_6)]:
         name = f"`gaps_{degree}`"
-        require(np.size(gaps) == 5, f"{name} is not five numbers.", "keep one for each round.")
-        require(
-            not close(rows[degree] + np.ravel(gaps), rows[4], atol=1e-3),
+        t.require(np.size(gaps) == 5, f"{name} is not five numbers.", "keep one for each round.")
+        t.require(
+            not t.close(rows[degree] + np.ravel(gaps), rows[4], atol=1e-3),
             f"{name} has the wrong sign.",
             "subtract degree 4 from the other degree, so that a positive gap means that 4 won.",
         )
-        require(
-            close(rows[4] + np.ravel(gaps), rows[degree], atol=1e-3),
+        t.require(
+            t.close(rows[4] + np.ravel(gaps), rows[degree], atol=1e-3),
             f"{name} is not the difference between those two degrees in each round.",
             "find each degree's row by its position in `degrees`, and subtract the whole rows.",
         )
+
+
+_start({'lab': '2-kfold-lecture',
+ 'source': 'source/2-kfold-lecture',
+ 'variants': 0,
+ 'public': {'fold_size': {'right': '6a3e2a0aa758', 'rtol': 1e-06, 'atol': 0, 'long': False},
+            'train_size': {'right': '84f0cd7c60ad', 'rtol': 1e-06, 'atol': 0, 'long': False},
+            'default_tests': {'right': 'a5dadd18b4a2', 'rtol': 1e-06, 'atol': 0, 'long': False},
+            'default_problem': {'form': {'kind': 'choice', 'options': 'abcd'}, 'arguments': None},
+            'fold_mses': {'right': 'adc78bb96ec7', 'rtol': 1e-06, 'atol': 0, 'long': True},
+            'fold_mses_leak_0': {'right': '79e91510c19c', 'rtol': 1e-06, 'atol': 0, 'long': True},
+            'fold_mses_leak_1': {'right': 'f8cf5abe94ec', 'rtol': 1e-06, 'atol': 0, 'long': True},
+            'n_splits_n': {'form': {'kind': 'choice', 'options': 'abcd'}, 'arguments': None},
+            'scores': {'right': '253966d0c0f8', 'rtol': 1e-06, 'atol': 0, 'long': True},
+            'mse_5': {'right': '4af05f1ea16d', 'rtol': 1e-06, 'atol': 0, 'long': True},
+            'mse_10': {'right': '4aeaa29c1333', 'rtol': 1e-06, 'atol': 0, 'long': True},
+            'why_runs_differ': {'form': {'kind': 'choice', 'options': 'abcd'}, 'arguments': None},
+            'mse_in_order': {'right': '776ea818e570', 'rtol': 1e-06, 'atol': 0, 'long': True},
+            'mse_shuffled': {'right': '6e1498024798', 'rtol': 1e-06, 'atol': 0, 'long': True},
+            'degree_mses': {'right': '12def46ca458', 'rtol': 1e-06, 'atol': 0, 'long': True},
+            'degree_mses_leak_0': {'right': 'fd93403d8539', 'rtol': 1e-06, 'atol': 0, 'long': True},
+            'degree_mses_leak_1': {'right': 'b3086e25f137',
+                                   'rtol': 1e-06,
+                                   'atol': 0,
+                                   'long': True}}})

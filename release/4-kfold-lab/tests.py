@@ -1,44 +1,23 @@
-"""Self-checks for the labs. In a notebook: `import tests as t`, then `t.check_something()`.
+# `holdout release` writes this file. Staff: edit the notebook. Checksum: 701cac64e9060868c5400bb4
+"""Self-checks for this lab. In its notebook: `import tests as t`.
 
 A check says "not attempted", "right", or what is probably wrong. It holds no answers.
-
-Staff: edit the file at the top of the course. `holdout release` gives each lab the shared helpers
-and the section that names it.
 """
 
-import ast
-import builtins
-import contextlib
-import copy
-import dataclasses
-import decimal
-import difflib
-import dis
-import functools
-import gc
-import hashlib
-import inspect
-import io
-import linecache
-import logging
-import os
-import random
-import re
 import sys
+
+t = sys.modules[__name__]
+
+
+# %% What a check says, and how that looks in a notebook.
+
+import dataclasses
+import html
+import re
 import textwrap
-import threading
-import traceback
-import warnings
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from pathlib import Path
-from types import CodeType, FrameType, FunctionType, ModuleType
 from typing import Any
 
-import numpy as np
-from IPython import get_ipython
-from IPython.display import display
-
-_LAB_FOLDER = Path(__file__).resolve().parent
+_COLOURS = {"✓": "46, 160, 67", "○": "128, 128, 128"}  # Translucent, for light and dark themes.
 
 
 def _wrapped(message: str) -> str:
@@ -69,35 +48,63 @@ class NotFinished(NotRight):
     heading = "○ Not finished."
 
 
-def same_for_everyone(function: Callable) -> Callable:
-    """Does nothing: a test's own function runs for every student."""
-    return function
+def require(holds: Any, problem: str, advice: str) -> None:
+    """Stop with what is wrong and what to try, unless `holds` is true."""
+    if not holds:
+        raise NotRight(f"{problem}\nTry: {advice}")
 
 
-def data_path(name: str) -> Path:
-    """Where one of this lab's data files is, whatever the current folder."""
-    return _LAB_FOLDER / "data" / name
+def _box(message: str) -> str:
+    colour = _COLOURS[message[0]]
+    style = (
+        f"border-left: 4px solid rgb({colour}); background: rgba({colour}, 0.12); "
+        "padding: 0.4em 0.8em; white-space: pre-wrap"
+    )
+    text = re.sub(r"`([^`]+)`", r"<code>\1</code>", html.escape(message))
+    return f'<div style="{style}">{text}</div>'
 
 
-@contextlib.contextmanager
-def quietly() -> Iterator[None]:
-    """Hide the prints, warnings and plots of the code under test, so that they cost nothing."""
-    pyplot = sys.modules.get("matplotlib.pyplot")
-    with contextlib.ExitStack() as stack:
-        stack.enter_context(warnings.catch_warnings())
-        warnings.simplefilter("ignore")
-        stack.callback(logging.disable, logging.root.manager.disable)
-        logging.disable()
-        stack.enter_context(contextlib.redirect_stdout(io.StringIO()))
-        stack.enter_context(contextlib.redirect_stderr(io.StringIO()))
-        if pyplot:
-            stack.callback(pyplot.close, "all")
-            stack.callback(setattr, pyplot, "show", pyplot.show)
-            pyplot.show = lambda *args, **kwargs: None
-        yield
+@dataclasses.dataclass
+class _NoPoints:
+    """As a cell's value, it shows a message that is no error, and nbgrader reads it as 0."""
+
+    message: str
+
+    def __repr__(self) -> str:
+        return "0"
+
+    def _repr_html_(self) -> str:
+        return _box(self.message)
 
 
-# The notebook's names
+# %% The notebook that is running: its cells, and the student's names.
+
+import contextlib
+import dis
+import inspect
+import io
+import linecache
+import logging
+import os
+import sys
+import warnings
+from collections.abc import Iterator
+from types import FrameType
+from typing import Any
+
+
+def _is_grading() -> bool:
+    """Also under `nbgrader validate`."""
+    return "NBGRADER_EXECUTION" in os.environ
+
+
+def _is_cell(frame: FrameType) -> bool:
+    """Whether it is a cell's own code. Colab's IPython names that `<cell line: 1>`."""
+    return frame.f_code.co_name.startswith(("<module>", "<cell line"))
+
+
+def _source(frame: FrameType) -> str:
+    return "".join(linecache.getlines(frame.f_code.co_filename))
 
 
 def _notebook_frame() -> FrameType:
@@ -140,9 +147,110 @@ def _has_gaps(function: Any) -> bool:
     return inspect.isfunction(function) and any(c is ... for c in function.__code__.co_consts)
 
 
-# Hints for mistakes in Python itself
+@contextlib.contextmanager
+def quietly() -> Iterator[None]:
+    """Hide the prints, warnings and plots of the code under test, so that they cost nothing."""
+    pyplot: Any = sys.modules.get("matplotlib.pyplot")
+    with contextlib.ExitStack() as stack:
+        stack.enter_context(warnings.catch_warnings())
+        warnings.simplefilter("ignore")
+        stack.callback(logging.disable, logging.root.manager.disable)
+        logging.disable()
+        stack.enter_context(contextlib.redirect_stdout(io.StringIO()))
+        stack.enter_context(contextlib.redirect_stderr(io.StringIO()))
+        if pyplot:
+            stack.callback(pyplot.close, "all")
+            stack.callback(setattr, pyplot, "show", pyplot.show)
+            pyplot.show = lambda *args, **kwargs: None
+        yield
+
+
+# %% Which variant of a lab's data a student's id picks. Grading and releasing use this too.
+
+import hashlib
+import itertools
+
+
+def variant_of(student_id: object, variants: int) -> int:
+    """Case and spaces do not matter."""
+    typed = "".join(str(student_id).split()).casefold()
+    return int.from_bytes(hashlib.sha256(typed.encode()).digest(), "big") % variants
+
+
+def an_id_for(variant: int, variants: int) -> str:
+    """For the staff, who try every variant."""
+    ids = (f"staff-{number}" for number in itertools.count())
+    return next(each for each in ids if variant_of(each, variants) == variant)
+
+
+# %% Where a lab's files are, for a student, for the grader and for the lab's author.
+
+import glob
+import os
+from pathlib import Path
+from typing import Any
+
+
+_LAB_FOLDER = Path(__file__).resolve().parent
+_RELEASE: dict[str, Any] = {}  # The end of a lab's tests.py fills it in.
+
+
+def data_path(name: str) -> Path:
+    """Where one of this lab's data files is, whatever the current folder."""
+    return _LAB_FOLDER / "data" / name
+
+
+def private_path(name: str) -> Path:
+    """For hidden tests: where a file of `staff/private/LAB/` is. Students do not have those."""
+    # Holdout gives its judge a copy. nbgrader alone grades in a folder inside the course.
+    staffs = (parent / "staff" / "private" / _RELEASE["lab"] for parent in _LAB_FOLDER.parents)
+    own = _LAB_FOLDER / "private"
+    return next((each / name for each in [own, *staffs] if os.path.exists(each / name)), own / name)
+
+
+def _is_authors_copy() -> bool:
+    return not _is_grading() and _LAB_FOLDER.match(glob.escape(_RELEASE["source"]))
+
+
+_variants_used: set[int] = set()  # Since the last test's report.
+
+
+def variant() -> int:
+    """The number of the variant that the notebook's `student_id` picks."""
+    student_id = own("student_id")
+    if student_id is None or not str(student_id).strip():
+        raise NotAttempted(
+            "`student_id` is not set, and it picks your data.\n"
+            "Try: set it to your own id, in quotes, and run its cell."
+        )
+    _variants_used.add(number := variant_of(student_id, _RELEASE["variants"]))
+    return number
+
+
+def variant_path(name: str, private: bool = False) -> Path:
+    """Where a file of the student's own variant is. Only hidden tests find a `private` one."""
+    return (private_path if private else data_path)(f"variants/{variant()}/{name}")
+
+
+# %% Hints for mistakes in Python itself.
+
+import ast
+import contextlib
+import difflib
+import functools
+import inspect
+import re
+import traceback
+import warnings
+from collections.abc import Mapping
+from typing import Any
+
+from IPython import get_ipython
+
 
 _BRACKETS = "put each comparison in brackets, as in `(a == 1) & (b == 1)`: `&` and `|` act first."
+
+
 _CALL = "call the method, with brackets: `values.mean()` and not `values.mean`."
 # Patterns for an error and for the line that raised it. The first pair that fits gives the hint.
 _HINTS = [
@@ -236,12 +344,17 @@ _HINTS = [
     ),
     (r"too many positional arguments", "", "pass scikit-learn's settings by name, as in `cv=5`."),
 ]
+_tried: set[str] = set()  # Names that may be `...` although the student has written an answer.
+_stopped: dict[str, str] = {}  # By each name that a cell sets, the error that ended that cell.
+_slips: dict[str, str] = {}  # By name, a hint on the brackets in the code that sets it.
 
 
 def _hint(error: BaseException, place: traceback.FrameSummary | None) -> str | None:
     if missing := isinstance(error, NameError) and re.search(r"name '(\w+)' is not", str(error)):
         if place and re.search(r"= *[a-e] *(#|$)", place.line or ""):
             return f'if you mean the option, put it in quotes: "{missing[1]}".'
+        if missing[1] in _stopped:
+            return f"mend the cell that sets `{missing[1]}`. It stopped with {_stopped[missing[1]]}"
         shell = get_ipython()
         names = [name for name in (shell.user_ns if shell else ()) if not name.startswith("_")]
         if alike := difflib.get_close_matches(missing[1], names, 1, cutoff=0.8):
@@ -261,7 +374,7 @@ def _students_line(error: BaseException, test_file: str = "") -> traceback.Frame
     frames = [
         frame
         for frame in traceback.extract_tb(error.__traceback__)
-        if re.search(r"ipykernel_\d|^<ipython", frame.filename) and frame.filename != test_file
+        if re.search(r"ipykernel_\d|ipython-input-", frame.filename) and frame.filename != test_file
     ]
     return frames[-1] if frames else None
 
@@ -283,43 +396,83 @@ def _explain(error: BaseException, test_file: str = "") -> str:
     return f"The check could not use your answer ({problem}).\nTry: {advice}"
 
 
+@functools.lru_cache(1)
+def _statements(cell: str) -> list[ast.stmt]:
+    with contextlib.suppress(SyntaxError, ValueError, RecursionError), warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # Python has warned of them already.
+        return ast.parse(cell).body
+    return []
+
+
+def _set_by(statement: ast.stmt) -> set[str]:
+    if isinstance(statement, ast.FunctionDef | ast.ClassDef):
+        return {statement.name}
+    names = (node for node in ast.walk(statement) if isinstance(node, ast.Name))
+    return {name.id for name in names if isinstance(name.ctx, ast.Store)}
+
+
+def _names_set(cell: str) -> set[str]:
+    return {name for statement in _statements(cell) for name in _set_by(statement)}
+
+
 def _names_worked_out(cell: str) -> tuple[set[str], list[str]]:
     """The names that a cell works out, and those of them that it sets to `...` further down."""
-    worked_out, lost = set(), {}
-    with contextlib.suppress(SyntaxError):
-        for statement in ast.parse(cell).body:
-            names = [node for node in ast.walk(statement) if isinstance(node, ast.Name)]
-            stored = {name.id for name in names if isinstance(name.ctx, ast.Store)}
-            blank = isinstance(statement, ast.Assign) and not ast.unparse(statement.value).strip(
-                "(., )"
-            )
-            if blank:
-                lost |= dict.fromkeys(stored & worked_out)
-            elif not isinstance(statement, ast.FunctionDef):
-                worked_out |= stored
-                lost = {name: None for name in lost if name not in stored}
+    worked_out: set[str] = set()
+    lost: dict[str, None] = {}
+    for statement in _statements(cell):
+        names = [node for node in ast.walk(statement) if isinstance(node, ast.Name)]
+        stored = {name.id for name in names if isinstance(name.ctx, ast.Store)}
+        blank = isinstance(statement, ast.Assign) and not ast.unparse(statement.value).strip(
+            "(., )"
+        )
+        if blank:
+            lost |= dict.fromkeys(stored & worked_out)
+        elif not isinstance(statement, ast.FunctionDef):
+            worked_out |= stored
+            lost = {name: None for name in lost if name not in stored}
     return worked_out, list(lost)
 
 
-_tried: set[str] = set()  # Names that may be `...` although the student has written an answer.
+def _slips_in_brackets(cell: str) -> dict[str, str]:
+    """Such as `tp / tp + fp` and `2 * p * r / p + r`, which divide a term by itself."""
+    found: dict[str, str] = {}
+    for statement in _statements(cell):
+        for node in ast.walk(statement):
+            match node:
+                case ast.BinOp(ast.BinOp(above, ast.Div(), below), ast.Add(), added):
+                    plain = isinstance(below, ast.Constant) or isinstance(added, ast.Constant)
+                    if not plain and ast.dump(below) in _terms(above):
+                        hint = f"check the brackets in `{ast.unparse(node)}`: `/` acts before `+`."
+                        found |= dict.fromkeys(_set_by(statement), hint)
+    return found
+
+
+def _terms(node: ast.expr) -> list[str]:
+    if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add | ast.Mult):
+        return [*_terms(node.left), *_terms(node.right)]
+    return [ast.dump(node)]
 
 
 def _advise(result: Any) -> None:
     """After each of the notebook's cells, add a hint below a well-known mistake."""
     error, cell = result.error_in_exec, result.info.raw_cell if result.info else ""
+    worked_out, overwritten = _names_worked_out(cell)
+    for name in _names_set(cell):
+        _stopped.pop(name, None)
+        _slips.pop(name, None)
     if error and not isinstance(error, _Brief):
-        _tried.update(_names_worked_out(cell)[0])
-        place = _students_line(error)
-        if hint := _hint(error, place):
+        _tried.update(worked_out)
+        if hint := _hint(error, _students_line(error)):
             print(_wrapped(f"Try: {hint}"))
-    elif "..." in cell:
-        for name in _names_worked_out(cell)[1]:
+        problem = f"{type(error).__name__}: {error}".partition("\n")[0][:300]
+        _stopped.update(dict.fromkeys(_names_set(cell), problem))
+    elif overwritten:
+        for name in overwritten:
             _tried.add(name)
             print(f"Try: delete the line `{name} = ...`. It overwrites your answer above it.")
-
-
-if get_ipython():
-    get_ipython().events.register("post_run_cell", _advise)
+    elif slips := _slips_in_brackets(cell):
+        _slips.update(slips)
+        print(_wrapped(f"Try: {next(iter(slips.values()))}"))
 
 
 def _imported_over(values: Mapping[str, Any]) -> list[str]:
@@ -329,6 +482,28 @@ def _imported_over(values: Mapping[str, Any]) -> list[str]:
         for name, value in values.items()
         if inspect.isfunction(value) and value.__module__.startswith("sklearn.")
     ]
+
+
+# %% Given cells that use the student's answers, or only show something.
+
+import contextlib
+import copy
+import decimal
+import functools
+import gc
+import os
+import random
+import re
+import sys
+import threading
+import warnings
+from collections.abc import Iterator, Mapping
+from types import CodeType, FrameType, FunctionType, ModuleType
+from typing import Any
+
+import numpy as np
+from IPython import get_ipython
+
 
 
 def _origins(exercises: Mapping[str, int | str]) -> str:
@@ -365,9 +540,6 @@ def needs(**exercises: int | str) -> Iterator[None]:
         )
 
 
-# Illustrations
-
-
 @contextlib.contextmanager
 def illustration(**exercises: int | str) -> Iterator[None]:
     """For a given cell that only shows something. It runs on copies, so it changes nothing.
@@ -390,7 +562,7 @@ def _on_copies(cell: FrameType) -> Iterator[None]:
     named.update(*map(_names_in, [cell.f_code, *(each.__code__ for each in functions)]))
     jupyters = getattr(get_ipython(), "user_ns_hidden", {})
     copies: dict[int, Any] = {id(each): each for each in modules}
-    uncopied = {}
+    uncopied: dict[str | None, str] = {}
 
     def copied(values: Mapping[str, Any]) -> dict[str, Any]:
         lent = {}
@@ -452,7 +624,7 @@ def _memories(functions: list[Any], spaces: list[dict[str, Any]]) -> Iterator[tu
                     yield kind, name
 
 
-def _refill(space: dict[str, Any], values: dict[str, Any]) -> None:
+def _refill(space: Any, values: dict[str, Any]) -> None:
     space.update(values)
     for name in space.keys() - values.keys():
         del space[name]
@@ -509,243 +681,17 @@ def _refuse_changes_to_files(event: str, arguments: tuple) -> None:
                 raise PermissionError(f"this cell only shows something, and may not change {name}")
 
 
-# Self-checks
+# %% What checks are made of: calls, numbers and choices.
 
-_passed: dict[str, Any] = {}  # Each answer, as it was when its check passed.
-_SLOW_SECONDS = 30
-_ENDLESS = "look for a loop that never ends, such as a `while` whose condition never changes."
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any
 
-
-def self_check(check: Callable[..., None]) -> Callable[..., None]:
-    """Make `check` a self-check: quiet, with one short answer whatever happens.
-
-    A parameter that the call leaves out gets the notebook's value of that name. In a cell that
-    ends with `points()`, the check decides nothing: it runs only to explain lost points.
-    """
-
-    @functools.wraps(check)
-    def run(*args: Any, **kwargs: Any) -> None:
-        caller = sys._getframe(1)
-        if caller.f_code.co_name != "<module>":  # A part or another check builds on this one.
-            _check(check, args, kwargs)
-        elif re.search(r"^\w+\.points\(\)", _source(caller), re.MULTILINE):
-            _marking(caller).self_checks.append(lambda: _check(check, args, kwargs))
-        else:
-            with _watching_for_endless_loops():
-                _passed.update(_check(check, args, kwargs))
-            print("✓ Right. Grading also tries other inputs.")
-
-    return run
+import numpy as np
 
 
-def _check(check: Callable[..., None], args: tuple, kwargs: dict[str, Any]) -> dict[str, Any]:
-    """Run a check, and return the answers that it passed."""
-    signature = inspect.signature(check)
-    call = signature.bind_partial(*args, **kwargs)
-    answers = call.arguments
-    try:
-        for name, parameter in signature.parameters.items():
-            if name not in answers and parameter.default is parameter.empty:
-                answers[name] = _look_up(name)
-        with quietly():
-            check(*call.args, **call.kwargs)
-    except NotAttempted:
-        raise
-    except NotImplementedError:
-        raise NotAttempted("Fill in the TODO above and run its cell.") from None
-    except (Exception, SystemExit) as error:
-        cause = error.__cause__ if isinstance(error, _Brief) else error
-        if gaps := [name for name, value in answers.items() if _has_gaps(value)]:
-            raise NotFinished(
-                f"`{gaps[0]}` has steps that are still `...`.\nTry: fill them in, and run its cell."
-            ) from None
-        kind, message = (
-            (type(error), str(error)) if isinstance(error, _Brief) else (NotRight, _explain(error))
-        )
-        notes = _imported_over(answers) or _carets(answers) or _reassigned(answers)
-        raise kind("\n".join([message, *notes])) from cause
-    return answers
-
-
-def _carets(answers: Mapping[str, Any]) -> list[str]:
-    """On whole numbers, `^` raises no error."""
-    return [
-        f"`{name}` uses `^`. In Python, `^` is no power: write `x ** 2`."
-        for name, value in answers.items()
-        if inspect.isfunction(value) and any(op.argrepr == "^" for op in dis.Bytecode(value))
-    ]
-
-
-def _reassigned(answers: Mapping[str, Any]) -> list[str]:
-    names = get_ipython().user_ns if get_ipython() else {}
-    return [
-        f"`{name}` has been set again since it passed a check. If a later cell reuses the name, "
-        "choose another name there, and run the first cell again."
-        for name, value in answers.items()
-        if names.get(name) is value and _passed.get(name, value) is not value
-    ]
-
-
-@contextlib.contextmanager
-def _watching_for_endless_loops() -> Iterator[None]:
-    notice = "Still checking. If this takes minutes, interrupt the kernel to see where it is.\n"
-    timer = threading.Timer(_SLOW_SECONDS, sys.stdout.write, [notice])
-    timer.start()
-    try:
-        yield
-    except KeyboardInterrupt as error:
-        place = _students_line(error)
-        if place is None:
-            raise
-        raise NotRight(
-            f"Your code was interrupted at line {place.lineno} of its cell, `{place.line}`.\n"
-            f"Try: {_ENDLESS}"
-        ) from error
-    finally:
-        timer.cancel()
-
-
-# Part marks
-
-
-@dataclasses.dataclass(eq=False)
-class _Part:
-    test: Callable[[], None]
-    points: float
-    needs: tuple["_Part", ...]
-
-    @property
-    def title(self) -> str:
-        return " ".join((self.test.__doc__ or self.test.__name__).split())
-
-
-@dataclasses.dataclass
-class _Marking:
-    """What a test cell has declared so far."""
-
-    parts: dict[str, _Part] = dataclasses.field(default_factory=dict)
-    shadowed: dict[str, Any] = dataclasses.field(default_factory=dict)
-    self_checks: list[Callable[[], Any]] = dataclasses.field(default_factory=list)
-
-
-_markings: dict[
-    str, _Marking
-] = {}  # By the cell's text, so that one that broke off harms no other.
-
-
-def _source(frame: FrameType) -> str:
-    return "".join(linecache.getlines(frame.f_code.co_filename))
-
-
-def _marking(frame: FrameType) -> _Marking:
-    return _markings.setdefault(_source(frame), _Marking())
-
-
-def worth(points: float, needs: _Part | Iterable[_Part] = ()) -> Callable[[Callable], _Part]:
-    """Make a function one part of a hidden test. Its docstring is what the student reads.
-
-    The part earns its points unless it raises, or a part that it `needs` has failed.
-    """
-    marking = _marking(sys._getframe(1))
-
-    def declare(test: Callable[[], None]) -> _Part:
-        name = test.__name__
-        if name in dict.keys(test.__globals__) and name not in marking.parts:
-            marking.shadowed[name] = test.__globals__[name]
-        earlier = (needs,) if isinstance(needs, _Part) else tuple(needs)
-        marking.parts[name] = _Part(test, points, earlier)
-        return marking.parts[name]
-
-    return declare
-
-
-def points() -> float:
-    """Run the cell's parts and show how each went. As a cell's last line, this is its mark."""
-    cell = sys._getframe(1)
-    marking = _markings.pop(_source(cell), _Marking())
-    for name in marking.parts:  # Without the judge, these names are among the student's.
-        dict.pop(cell.f_globals, name, None)
-    dict.update(cell.f_globals, marking.shadowed)
-
-    file = cell.f_code.co_filename
-    bind = _with_pythons_own_names(cell)
-    failures: dict[_Part, dict[str, Any]] = {}
-    for part in marking.parts.values():
-        if unmet := [other for other in part.needs if other in failures]:
-            message = f"Not tried, since it builds on “{unmet[0].title.rstrip('.')}”."
-            failures[part] = {"message": message, "tried": False}
-        elif failure := _failure(bind(part.test), file):
-            failures[part] = failure
-    explanations = (_failure(check, file) for check in marking.self_checks if failures)
-    report = {
-        "parts": [
-            {"title": part.title, "points": part.points, "failure": failures.get(part)}
-            for part in marking.parts.values()
-        ],
-        "self_check": next(filter(None, explanations), None),
-    }
-    display({"application/vnd.holdout.parts+json": report, "text/plain": _text(report)}, raw=True)
-    return round(sum(part.points for part in marking.parts.values() if part not in failures), 6)
-
-
-def _with_pythons_own_names(cell: FrameType) -> Callable[[Any], Any]:
-    """Rebinds the cell's functions so that, as in the judge, a student's `sum = 0` misses them."""
-    if type(cell.f_globals) is not dict:  # The judge's.
-        return lambda value: value
-    names = {name: value for name, value in cell.f_globals.items() if not hasattr(builtins, name)}
-    names["__name__"] = "__main__"
-
-    def bind(value: Any) -> Any:
-        if type(value) is type(functools.cache(len)):
-            inner = bind(value.__wrapped__)
-            return value if inner is value.__wrapped__ else functools.cache(inner)
-        if type(value) is not FunctionType or value.__code__.co_filename != cell.f_code.co_filename:
-            return value
-        bound = FunctionType(value.__code__, names, None, value.__defaults__, value.__closure__)
-        bound.__kwdefaults__ = value.__kwdefaults__
-        return bound
-
-    names.update({name: bind(value) for name, value in names.items()})
-    return bind
-
-
-def _failure(test: Callable[[], Any], file: str) -> dict[str, Any] | None:
-    """Why a test failed, in words that quote none of its code, or None if it passed."""
-    try:
-        with quietly():
-            test()
-    except (Exception, SystemExit) as error:
-        raiser = traceback.extract_tb(error.__traceback__)[-1].filename
-        meant = isinstance(error, AssertionError | _Brief) and raiser in (file, __file__)
-        cause = error.__cause__ if meant else error
-        failure = {"message": str(error) or "A check failed." if meant else _explain(error, file)}
-        if cause and (place := _students_line(cause, file)):
-            problem = f"{type(cause).__name__}: {cause}"
-            failure |= {"error": problem, "line_number": place.lineno, "line": place.line}
-        return {key: v[:2000] if isinstance(v, str) else v for key, v in failure.items()}
-    return None
-
-
-def _text(report: dict[str, Any]) -> str:
-    lines = []
-    for part in report["parts"]:
-        mark, earned = ("✗", 0) if part["failure"] else ("✓", part["points"])
-        score = f"{earned:g} of {part['points']:g}: " if part["points"] else ""
-        lines.append(f"{mark} {score}{part['title']}")
-        if part["failure"]:
-            lines += [f"    {line}" for line in part["failure"]["message"].splitlines()]
-    if report["self_check"]:
-        lines.append(f"The self-check says: {report['self_check']['message']}")
-    return "\n".join(lines)
-
-
-# What checks are made of
-
-
-def require(holds: Any, problem: str, advice: str) -> None:
-    """Stop with what is wrong and what to try, unless `holds` is true."""
-    if not holds:
-        raise NotRight(f"{problem}\nTry: {advice}")
+_ROUNDED = "The value has been rounded.\nTry: keep all of its digits, and round only to print."
+_near_misses: list[str] = []  # What the comparisons of the running check have noticed.
 
 
 def attempted(**answers: Any) -> None:
@@ -755,6 +701,11 @@ def attempted(**answers: Any) -> None:
     if blank:
         untouched = all(each is ... for members in held.values() for each in members)
         kind = NotAttempted if untouched and _tried.isdisjoint(blank) else NotFinished
+        if blank[0] in _stopped and blank[0] in _tried:
+            raise NotFinished(
+                f"`{blank[0]}` is still `...`, since its cell stopped with {_stopped[blank[0]]}\n"
+                "Try: mend that error, and run the cell again."
+            )
         state = "is still" if answers[blank[0]] is ... else "still holds a"
         raise kind(
             f"`{blank[0]}` {state} `...`.\n"
@@ -846,12 +797,6 @@ def require_own_work(function: Any, arguments: tuple, complaint: str, advice: st
         )
 
 
-def require_own_splitter(function: Any) -> None:
-    """Stop if a function of (rows, folds) has scikit-learn make its folds."""
-    advice = "shuffle and cut the row numbers yourself. `KFold` comes in a later exercise."
-    require_own_work(function, (2, 1), "k-fold cross-validation requires", advice)
-
-
 def close(actual: Any, expected: Any, rtol: float = 1e-6, atol: float = 1e-9) -> bool:
     """Whether two numbers, lists, arrays or Series hold the same values in the same order."""
     try:
@@ -859,25 +804,28 @@ def close(actual: Any, expected: Any, rtol: float = 1e-6, atol: float = 1e-9) ->
     except (TypeError, ValueError):
         return False
     expected = np.squeeze(np.asarray(expected, dtype=float))
-    return actual.shape == expected.shape and bool(np.allclose(actual, expected, rtol, atol))
+    if actual.shape != expected.shape:
+        return False
+    if np.allclose(actual, expected, rtol, atol):
+        _near_misses.clear()  # If this names a mistake, then that is the cause.
+        return True
+    if _is_rounding_of(actual, expected):
+        _near_misses.append(_ROUNDED)
+    return False
 
 
-def digest(question: str, answer: Any) -> str:
-    """A fingerprint of an answer, so that the answer is not written here."""
-    text = str(answer).strip().strip("().").lower()
-    return hashlib.sha256(f"{question}:{text}".encode()).hexdigest()[:12]
-
-
-def digest_near(question: str, value: float, step: float) -> str:
-    """A fingerprint of a number, for `near`."""
-    return digest(question, round(value / step))
-
-
-def near(question: str, value: float, step: float, *fingerprints: str) -> bool:
-    """True within one `step` of a number that has one of the fingerprints, and never beyond two."""
-    return bool(np.isfinite(value)) and any(
-        digest_near(question, value + shift, step) in fingerprints for shift in (-step, 0, step)
-    )
+def _is_rounding_of(actual: np.ndarray, expected: np.ndarray) -> bool:
+    """To two digits or more, since a single one may agree by chance."""
+    with np.errstate(all="ignore"):
+        return (
+            bool(actual.size)
+            and np.array_equal(actual, actual.round(6))
+            and any(
+                np.array_equal(actual, expected.round(decimals))
+                for decimals in range(7)
+                if np.abs(expected).max() * 10**decimals >= 10
+            )
+        )
 
 
 def choice(name: str, answer: Any, options: Iterable[str] | Mapping[str, Iterable[str]]) -> str:
@@ -898,51 +846,1009 @@ def choice(name: str, answer: Any, options: Iterable[str] | Mapping[str, Iterabl
     return meanings[letters(answer)]
 
 
-def require_choice(
-    name: str, answer: Any, fingerprint: str, advice: str, options: Any = "abcd"
-) -> None:
-    """Stop unless `answer` means the option whose `digest(name, option)` is `fingerprint`."""
-    chosen = choice(name, answer, options)
-    require(digest(name, chosen) == fingerprint, f"`{name}` is not the right option.", advice)
+# %% The named parts of a hidden test, and the points that they earn.
+
+import builtins
+import dataclasses
+import functools
+import re
+import sys
+import traceback
+from collections.abc import Callable, Iterable
+from types import FrameType, FunctionType
+from typing import Any
+
+from IPython.display import display
 
 
+_HAS_PARTS = re.compile(r"^\w+\.(points|like_solution)\(", re.MULTILINE)
 
-# Where a check lists two fingerprints, one is for the simulated articles and one for the real ones.
 
-NEWS_MEASURES = {
-    "MSE": ["mean squared error"],
-    "MAE": ["mean absolute error"],
-    "R2": ["R²", "R squared"],
-}
-NEWS_SHORTLIST = [
-    "nb_words_title",
-    "nb_links",
-    "nb_images",
-    "nb_avea_maxk",
-    "nb_avea_avek",
-    "nb_ave_linked",
-]
+@dataclasses.dataclass(eq=False)
+class _Part:
+    test: Callable[[], None]
+    points: float
+    needs: tuple["_Part", ...]
+
+    @property
+    def title(self) -> str:
+        return " ".join((self.test.__doc__ or self.test.__name__).split())
+
+
+@dataclasses.dataclass
+class _Marking:
+    """What a test cell has declared so far."""
+
+    parts: dict[str, _Part] = dataclasses.field(default_factory=dict)
+    shadowed: dict[str, Any] = dataclasses.field(default_factory=dict)
+    self_checks: list[Callable[[], Any]] = dataclasses.field(default_factory=list)
+
+
+# By the cell's text, so that one that broke off harms no other.
+_markings: dict[str, _Marking] = {}
+
+
+def _marking(frame: FrameType) -> _Marking:
+    return _markings.setdefault(_source(frame), _Marking())
+
+
+def worth(points: float, needs: _Part | Iterable[_Part] = ()) -> Callable[[Callable], _Part]:
+    """Make a function one part of a hidden test. Its docstring is what the student reads.
+
+    The part earns its points unless it raises, or a part that it `needs` has failed.
+    """
+    marking = _marking(sys._getframe(1))
+
+    def declare(test: Callable[[], None]) -> _Part:
+        name = test.__name__
+        if name in dict.keys(test.__globals__) and name not in marking.parts:
+            marking.shadowed[name] = test.__globals__[name]
+        earlier = (needs,) if isinstance(needs, _Part) else tuple(needs)
+        marking.parts[name] = _Part(test, points, earlier)
+        return marking.parts[name]
+
+    return declare
+
+
+def points() -> float:
+    """Run the cell's parts and show how each went. As a cell's last line, this is its mark."""
+    return _points(sys._getframe(1))
+
+
+def _points(cell: FrameType) -> float:
+    marking = _markings.pop(_source(cell), _Marking())
+    for name in marking.parts:  # Without the judge, these names are among the student's.
+        dict.pop(cell.f_globals, name, None)
+    dict.update(cell.f_globals, marking.shadowed)
+
+    file = cell.f_code.co_filename
+    bind = _with_pythons_own_names(cell)
+    failures: dict[_Part, dict[str, Any]] = {}
+    for part in marking.parts.values():
+        if unmet := [other for other in part.needs if other in failures]:
+            message = f"Not tried, since it builds on “{unmet[0].title.rstrip('.')}”."
+            failures[part] = {"message": message, "tried": False}
+        elif failure := _failure(bind(part.test), file):
+            failures[part] = failure
+    explanations = (_failure(check, file) for check in marking.self_checks if failures)
+    explanation = next(filter(None, explanations), None)
+    for failure in failures.values() if explanation else ():
+        # The self-check knows the likely cause, which a part's general advice might contradict.
+        failure["message"] = failure["message"].partition("\nTry: ")[0]
+    report = {
+        "parts": [
+            {"title": part.title, "points": part.points, "failure": failures.get(part)}
+            for part in marking.parts.values()
+        ],
+        "self_check": explanation,
+        "variants": sorted(_variants_used),
+    }
+    _variants_used.clear()
+    display({"application/vnd.holdout.parts+json": report, "text/plain": _text(report)}, raw=True)
+    return round(sum(part.points for part in marking.parts.values() if part not in failures), 6)
+
+
+def _with_pythons_own_names(cell: FrameType) -> Callable[[Any], Any]:
+    """Rebinds the cell's functions so that, as in the judge, a student's `sum = 0` misses them."""
+    if type(cell.f_globals) is not dict:  # The judge's.
+        return lambda value: value
+    names = {name: value for name, value in cell.f_globals.items() if not hasattr(builtins, name)}
+    names["__name__"] = "__main__"
+
+    def bind(value: Any) -> Any:
+        if type(value) is type(functools.cache(len)):
+            inner = bind(value.__wrapped__)
+            return value if inner is value.__wrapped__ else functools.cache(inner)
+        if type(value) is not FunctionType or value.__code__.co_filename != cell.f_code.co_filename:
+            return value
+        bound = FunctionType(value.__code__, names, None, value.__defaults__, value.__closure__)
+        bound.__kwdefaults__ = value.__kwdefaults__
+        return bound
+
+    names.update({name: bind(value) for name, value in names.items()})
+    return bind
+
+
+def _failure(test: Callable[[], Any], file: str) -> dict[str, Any] | None:
+    """Why a test failed, in words that quote none of its code, or None if it passed."""
+    _near_misses.clear()
+    try:
+        with quietly():
+            test()
+    except (Exception, SystemExit) as error:
+        raiser = traceback.extract_tb(error.__traceback__)[-1].filename
+        meant = isinstance(error, AssertionError | _Brief) and raiser in (file, __file__)
+        cause = error.__cause__ if meant else error
+        said = str(error) or "A check failed." if meant else _explain(error, file)
+        failure: dict[str, Any] = {"message": _near_misses[0] if meant and _near_misses else said}
+        if cause and (place := _students_line(cause, file)):
+            problem = f"{type(cause).__name__}: {cause}"
+            failure |= {"error": problem, "line_number": place.lineno, "line": place.line}
+        return {key: v[:2000] if isinstance(v, str) else v for key, v in failure.items()}
+    return None
+
+
+def _text(report: dict[str, Any]) -> str:
+    lines = []
+    for part in report["parts"]:
+        mark, earned = ("✗", 0) if part["failure"] else ("✓", part["points"])
+        if part["failure"] and not part["failure"].get("tried", True):
+            mark = "○"
+        score = f"{earned:g} of {part['points']:g}: " if part["points"] else ""
+        lines.append(f"{mark} {score}{part['title']}")
+        if part["failure"]:
+            lines += [f"    {line}" for line in part["failure"]["message"].splitlines()]
+    if report["self_check"]:
+        lines.append(f"The self-check says: {report['self_check']['message']}")
+    return "\n".join(lines)
+
+
+# %% Self-checks, which a student runs below each answer.
+
+import ast
+import contextlib
+import dis
+import functools
+import inspect
+import sys
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from types import FrameType
+from typing import Any
+
+from IPython import get_ipython
+from IPython.display import display
+
+
+_passed: dict[str, Any] = {}  # Each answer, as it was when its check passed.
+
+
+_SLOW_SECONDS = 30
+
+
+_ENDLESS = "look for a loop that never ends, such as a `while` whose condition never changes."
+_LIBRARIES = ("numpy", "pandas", "sklearn", "scipy", "statsmodels", "matplotlib", "seaborn")
+_RIGHT = "✓ Right. Grading also tries other inputs."
+_WELL_FORMED = "✓ The answer has the right form. Only grading tells whether it is right."
+
+
+def self_check(check: Any = None, *, form_only: bool = False) -> Any:
+    """Make `check` a self-check: quiet, with one short answer whatever happens.
+
+    A parameter that the call leaves out gets the notebook's value of that name. In a cell with
+    hidden parts, the check decides nothing: it runs only to explain lost points.
+    """
+    if check is None:
+        return functools.partial(self_check, form_only=form_only)
+    if check.__module__ == "__main__":
+        return shared(check)
+
+    @functools.wraps(check)
+    def run(*args: Any, **kwargs: Any) -> Any:
+        return _run(sys._getframe(1), lambda: _check(check, args, kwargs), form_only)
+
+    return run
+
+
+def shared(value: Any) -> Any:
+    """Mark a function or a constant of a test cell that self-checks use. Students can read it."""
+    if callable(value) and getattr(value, "__module__", None) == "__main__":
+        return globals().get(value.__name__, value)  # The copy that the release has put here.
+    return value
+
+
+def _run(caller: FrameType, check: Callable[[], dict[str, Any]], form_only: bool) -> Any:
+    if not _is_cell(caller):  # A part or another check builds on this one.
+        check()
+        return None
+    if _HAS_PARTS.search(_source(caller)):
+        _marking(caller).self_checks.append(check)
+        return None
+    try:
+        with _watching_for_endless_loops():
+            _passed.update(check())
+    except NotAttempted as error:
+        if _is_grading() or not _is_last_line(caller):
+            raise
+        return _NoPoints(f"{error.heading} {error}")
+    message = _WELL_FORMED if form_only else _RIGHT
+    if _is_grading():
+        print(message)
+    else:
+        noted = f"{message}\nChecked with {_versions()}."
+        display({"text/plain": noted, "text/html": _box(message)}, raw=True)
+    return None
+
+
+def _is_last_line(cell: FrameType) -> bool:
+    match _statements(_source(cell)):
+        case [*_, ast.Expr(ast.Call()) as last]:
+            return last.lineno <= cell.f_lineno and not _source(cell).rstrip().endswith(";")
+    return False
+
+
+def _versions() -> str:
+    """A saved notebook thus tells the grader what the student worked with."""
+    loaded = {name: sys.modules[name].__version__ for name in _LIBRARIES if name in sys.modules}
+    versions = {"python": sys.version.split()[0], **loaded}
+    return ", ".join(f"{name} {version}" for name, version in versions.items())
+
+
+def _check(check: Callable[..., None], args: tuple, kwargs: dict[str, Any]) -> dict[str, Any]:
+    """Run a check, and return the answers that it passed."""
+    signature = inspect.signature(check)
+    call = signature.bind_partial(*args, **kwargs)
+    answers = call.arguments
+    _near_misses.clear()
+    try:
+        for name, parameter in signature.parameters.items():
+            if name not in answers and parameter.default is parameter.empty:
+                answers[name] = _look_up(name)
+        with quietly():
+            check(*call.args, **call.kwargs)
+    except NotAttempted:
+        raise
+    except NotImplementedError:
+        raise NotAttempted("Fill in the TODO above and run its cell.") from None
+    except (Exception, SystemExit) as error:
+        cause = error.__cause__ if isinstance(error, _Brief) else error
+        if gaps := [name for name, value in answers.items() if _has_gaps(value)]:
+            raise NotFinished(
+                f"`{gaps[0]}` has steps that are still `...`.\nTry: fill them in, and run its cell."
+            ) from None
+        kind, message = (
+            (type(error), str(error)) if isinstance(error, _Brief) else (NotRight, _explain(error))
+        )
+        if slipped := next(filter(_slips.get, answers), None):
+            message = f"`{slipped}` is wrong.\nTry: {_slips[slipped]}"
+        elif _near_misses and isinstance(error, NotRight):
+            message = _near_misses[0]
+        notes = _imported_over(answers) or _carets(answers) or _reassigned(answers)
+        raise kind("\n".join([message, *notes])) from cause
+    return answers
+
+
+def _carets(answers: Mapping[str, Any]) -> list[str]:
+    """On whole numbers, `^` raises no error."""
+    return [
+        f"`{name}` uses `^`. In Python, `^` is no power: write `x ** 2`."
+        for name, value in answers.items()
+        if inspect.isfunction(value) and any(op.argrepr == "^" for op in dis.Bytecode(value))
+    ]
+
+
+def _reassigned(answers: Mapping[str, Any]) -> list[str]:
+    names = get_ipython().user_ns if get_ipython() else {}
+    return [
+        f"`{name}` has been set again since it passed a check. If a later cell reuses the name, "
+        "choose another name there, and run the first cell again."
+        for name, value in answers.items()
+        if names.get(name) is value and _passed.get(name, value) is not value
+    ]
+
+
+@contextlib.contextmanager
+def _watching_for_endless_loops() -> Iterator[None]:
+    notice = "Still checking. If this takes minutes, interrupt the kernel to see where it is.\n"
+    timer = threading.Timer(_SLOW_SECONDS, sys.stdout.write, [notice])
+    timer.start()
+    try:
+        yield
+    except KeyboardInterrupt as error:
+        place = _students_line(error)
+        if place is None:
+            raise
+        raise NotRight(
+            f"Your code was interrupted at line {place.lineno} of its cell, `{place.line}`.\n"
+            f"Try: {_ENDLESS}"
+        ) from error
+    finally:
+        timer.cancel()
+
+
+# %% Checks of arrays, frames, fitted models and plots, which name what differs.
+
+import contextlib
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+
+_LEARNED = (
+    *("coef_", "intercept_", "feature_importances_", "theta_", "feature_log_prob_", "mean_"),
+    *("cluster_centers_", "explained_variance_", "dual_coef_", "best_score_", "n_samples_fit_"),
+)
+_FREE_SETTINGS = ("n_jobs", "verbose", "copy", "copy_X")  # They do not change what is learned.
+
+
+def require_array(name: str, value: Any, shape: Sequence[int]) -> np.ndarray:
+    """The answer as an array of floats. A list, a Series or a single column will do as well."""
+    attempted(**{name: value})
+    try:
+        array = np.asarray(value, dtype=float)
+    except (TypeError, ValueError):
+        raise NotRight(
+            f"`{name}` is not an array of numbers.\n"
+            "Try: print it. Look for text, and for rows of different lengths."
+        ) from None
+    found, wanted = array.squeeze().shape, tuple(size for size in shape if size != 1)
+    if len(wanted) == 1 and len(found) <= 1:
+        problem = f"`{name}` should hold {wanted[0]} numbers, and it holds {array.size}."
+    else:
+        problem = f"`{name}` has shape {array.shape} and not {tuple(shape)}."
+    swapped = found == wanted[::-1]
+    advice = "swap its rows and columns, with `.T`." if swapped else "compare it with the task."
+    require(found == wanted, problem, advice)
+    return array.reshape(shape)
+
+
+def require_frame(name: str, value: Any, columns: Sequence[str], rows: int | None = None) -> Any:
+    """The answer's columns in the order of `columns`, if it is a DataFrame with just those."""
+    import pandas as pd
+
+    attempted(**{name: value})
+    require(
+        isinstance(value, pd.DataFrame),
+        f"`{name}` is a {type(value).__name__} and not a DataFrame.",
+        "store the whole table. `.to_frame()` makes one of a Series.",
+    )
+    found, wanted = list(map(str, value.columns)), list(map(str, columns))
+    if missing := [column for column in wanted if column not in found]:
+        in_index = missing[0] in value.index.names
+        advice = "it is in the index: use `.reset_index()`." if in_index else "check the spelling."
+        raise NotRight(f"`{name}` lacks the columns {missing}.\nTry: {advice}")
+    extra = [column for column in found if column not in wanted or found.count(column) > 1]
+    require(not extra, f"`{name}` should not have the columns {extra}.", "leave them out.")
+    require(
+        rows in (None, len(value)),
+        f"`{name}` has {len(value)} rows and not {rows}.",
+        "see which rows the task asks for.",
+    )
+    return value.iloc[:, [found.index(column) for column in wanted]]
+
+
+def require_fitted(name: str, model: Any, kind: str | None = None) -> None:
+    """Stop unless it is a fitted scikit-learn model and, if given, of the class called `kind`."""
+    attempted(**{name: model})
+    require(
+        not hasattr(model, "mro"),
+        f"`{name}` is a class and not a model.",
+        "make a model by calling the class, with brackets.",
+    )
+    require(
+        hasattr(model, "fit") and kind in (None, type(model).__name__),
+        f"`{name}` is a {type(model).__name__} and not a {kind or 'model'}.",
+        "store the model itself, not its predictions or its score.",
+    )
+    last = _last_step(model)
+    learned = (each for each in dir(last) if each.endswith("_") and not each.startswith("_"))
+    require(
+        any(hasattr(last, each) for each in learned),
+        f"`{name}` has not been fitted.",
+        "call its `fit` method.",
+    )
+
+
+def _last_step(model: Any) -> Any:
+    return _last_step(model.steps[-1][1]) if hasattr(model, "steps") else model
+
+
+def _settings(model: Any) -> dict[str, str]:
+    """Those that are plain values, also of a pipeline's steps."""
+    return {
+        name: repr(float(value) if isinstance(value, int | float | np.number) else value)
+        for key, value in sorted(model.get_params().items())
+        if (name := key.rpartition("__")[2]) not in _FREE_SETTINGS
+        if value is None or isinstance(value, int | float | np.number | str)
+    }
+
+
+def _learned(model: Any) -> list[float]:
+    found = (getattr(_last_step(model), name, ()) for name in _LEARNED)
+    return [float(each) for values in found for each in np.ravel(values)]
+
+
+def axes_of(name: str, plot: Any) -> Any:
+    """The Axes of a plot, given as Axes, a Figure, a seaborn grid or what `plt.plot` returns."""
+    for part in plot if isinstance(plot, list | tuple) else [plot]:
+        if hasattr(part, "get_xlabel"):
+            return part
+        if hasattr(getattr(part, "axes", None), "get_xlabel"):
+            return part.axes
+        if hasattr(part, "ax_"):  # One of scikit-learn's displays.
+            return part.ax_
+        if hasattr(part, "figure") and len(part.figure.axes):
+            return part.figure.axes[0]
+    if not isinstance(plot, list):
+        attempted(**{name: plot})
+    raise NotRight(
+        f"`{name}` is not a plot.\nTry: store the Axes, as in `fig, ax = plt.subplots()`."
+    )
+
+
+def plotted_points(axes: Any) -> np.ndarray:
+    """The distinct (x, y) of a plot's dots and lines, sorted. `axhline` and its like give none."""
+    dots = (each for each in axes.collections if type(each).__name__ == "PathCollection")
+    lines = (each for each in axes.lines if each.get_transform() == axes.transData)
+    found = [each.get_offsets().tolist() for each in dots] + [each.get_xydata() for each in lines]
+    points = np.vstack([np.empty((0, 2)), *(np.reshape(each, (-1, 2)) for each in found)])
+    return np.unique(points[np.isfinite(points).all(axis=1)].astype(np.float32), axis=0)
+
+
+def _bars(axes: Any) -> list[float]:
+    sizes = (size for each in axes.containers for size in getattr(each, "datavalues", ()))
+    return sorted(map(float, sizes))
+
+
+def _form_of(value: Any) -> dict[str, Any]:
+    """What a student may know of the solution's value: its kind and size."""
+    kind = type(value).__name__
+    if isinstance(value, str):
+        return {"kind": "text"}
+    if kind == "DataFrame":
+        named = value.index.dtype.kind not in "iu"
+        columns = list(map(str, value.columns))
+        return {"kind": "frame", "columns": columns, "rows": len(value), "named": named}
+    if isinstance(value, dict):
+        return {"kind": "dict", "items": {str(key): _form_of(each) for key, each in value.items()}}
+    if isinstance(value, set | frozenset):
+        return {"kind": "set"}
+    if hasattr(value, "get_params"):
+        return {"kind": "model", "class": kind, "learns": bool(_learned(value))}
+    if hasattr(value, "get_xlabel") or hasattr(value, "savefig"):
+        axes = axes_of("", value)
+        labels = [side for side in "xy" if getattr(axes, f"get_{side}label")()]
+        drawn = {"points": len(plotted_points(axes)), "bars": len(_bars(axes))}
+        return {"kind": "plot", "labels": labels, **drawn}
+    sequence = isinstance(value, list | tuple | np.ndarray) or kind in ("Series", "Index")
+    if sequence and any(isinstance(each, str) for each in value):
+        return {"kind": "list", "length": len(value)}
+    with contextlib.suppress(TypeError, ValueError):
+        if value is not None and value is not ...:
+            shape = np.asarray(value, dtype=float).shape
+            return {"kind": "array", "shape": list(shape)} if shape else {"kind": "number"}
+    if sequence:
+        return {"kind": "tuple", "items": list(map(_form_of, value))}
+    raise TypeError(f"a {kind} cannot be compared with the solution's. Write a part for it")
+
+
+def _flat(values: Any) -> list[Any]:
+    """Floats and text. A missing value is text, so that it equals another."""
+
+    def plain(value: Any) -> Any:
+        if isinstance(value, int | float | np.number | np.bool_):
+            return float(value) if math.isfinite(value) else str(value)
+        return "nan" if value is None or str(value) in ("<NA>", "NaT") else str(value).strip()
+
+    return list(map(plain, np.ravel(np.asarray(values, dtype=object)).tolist()))
+
+
+def _contents(name: str, value: Any, form: Mapping[str, Any]) -> dict[str, list[Any]]:
+    """What there is to compare in an answer, by what to call it. Stop if its form is another."""
+    attempted(**{name: value})
+    called = f"`{name}`"
+    if form["kind"] in ("set", "list", "tuple"):
+        many = hasattr(value, "__iter__") and not isinstance(value, str)
+        problem = f"{called} is a {type(value).__name__} and not a {form['kind']}."
+        require(many, problem, "compare it with the task.")
+        value = list(value)
+    match form["kind"]:
+        case "number":
+            return {called: _flat(number(name, value))}
+        case "choice":
+            return {called: [choice(name, value, form["options"])]}
+        case "text":
+            require(isinstance(value, str), f"{called} is not text.", "put it in quotes.")
+            return {called: _flat(value)}
+        case "array":
+            return {called: _flat(require_array(name, value, form["shape"]))}
+        case "set":
+            return {called: sorted(set(_flat(value)), key=str)}
+        case "list":
+            _require_count(called, len(value), form["length"], "items")
+            return {called: _flat(value)}
+        case "tuple":
+            _require_count(called, len(value), len(form["items"]), "items")
+            return _members_contents(name, dict(enumerate(value)), dict(enumerate(form["items"])))
+        case "dict":
+            require(hasattr(value, "keys"), f"{called} is not a dict.", "give it the task's keys.")
+            members = {str(key): value[key] for key in list(value.keys())}
+            problem = f"{called} has the keys {list(members)} and not {list(form['items'])}."
+            require(members.keys() == form["items"].keys(), problem, "spell them as the task does.")
+            return _members_contents(name, members, form["items"])
+        case "frame":
+            frame = require_frame(name, value, form["columns"], form["rows"])
+            columns = {f"The column `{key}` of {called}": each for key, each in frame.items()}
+            index = {f"The index of {called}": frame.index} if form["named"] else {}
+            return {key: _flat(list(each)) for key, each in (index | columns).items()}
+        case "model":
+            require_fitted(name, value, form["class"])
+            learned = _learned(value) if form["learns"] else list(_settings(value).values())
+            return {f"What {called} has learned": _flat(learned)}
+    axes = axes_of(name, value)
+    points, bars = plotted_points(axes), _bars(axes)
+    if not len(points) and not bars:
+        raise NotAttempted(f"{called} is still empty.\nTry: draw on it, and run its cell.")
+    _require_count(called, len(bars), form["bars"], "bars")
+    _require_count(called, len(points), form["points"], "different points")
+    for side in form["labels"]:
+        label = getattr(axes, f"get_{side}label")()
+        require(label, f"The {side} axis of {called} has no label.", f"use `set_{side}label`.")
+    along = {
+        f"What {called} has along its {side} axis": points[:, n] for n, side in enumerate("xy")
+    }
+    return {
+        key: _flat(each)
+        for key, each in (along | {f"What the bars of {called} show": bars}).items()
+    }
+
+
+def _members_contents(name: str, members: Any, forms: Any) -> dict[str, list[Any]]:
+    found = (_contents(f"{name}[{key!r}]", members[key], form) for key, form in forms.items())
+    return {label: values for each in found for label, values in each.items()}
+
+
+def _require_count(called: str, found: int, wanted: int, things: str) -> None:
+    problem = f"{called} has {found} {things} and not {wanted}."
+    require(found == wanted, problem, "compare it with the task.")
+
+
+# %% Compares answers with the solution's values, which the release has stored.
+
+import copy
+import functools
+import hashlib
+import inspect
+import json
+import math
+import sys
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from IPython.display import display
+
+
+# Hidden tests read the values themselves, from a private file. Self-checks have only fingerprints.
+_EXPECTED = "expected.json"
+_RECORDED = "application/vnd.holdout.expected+json"
+_ZERO = 1e-9  # Smaller differences are floating-point noise.
+_SLOW_ROUNDS = 30_000  # Of the hash of a single number, which could be found by a search.
+_FEW_DIGITS = (
+    "has fewer digits than the right one, as if it were rounded or typed in.\n"
+    "Try: store what your code works out, with all of its digits."
+)
+_recorded: dict[tuple[str, str], Any] = {}  # While the solution runs.
 
 
 @functools.cache
-def _news_labelled() -> tuple[Any, np.ndarray]:
+def _stored() -> dict[str, Any]:
+    path = private_path(_EXPECTED)
+    return json.loads(path.read_bytes())["private"] if path.exists() else {}
+
+
+def _is_solution() -> bool:
+    return _is_authors_copy() or "" in _stored()  # The release's own run stores that key alone.
+
+
+def _entry(entries: Mapping[str, Any], key: str) -> Any:
+    """One that differs between variants is listed for each."""
+    if key not in entries:
+        raise KeyError(f"the release has stored no {key!r}. Staff: run `holdout release`")
+    return entries[key][variant()] if isinstance(entries[key], list) else entries[key]
+
+
+def _private(key: str) -> dict[str, Any]:
+    return _recorded["private", key] if _is_solution() else _entry(_stored(), key)
+
+
+def _public(key: str) -> dict[str, Any]:
+    return _recorded.get(("public", key)) or _entry(_RELEASE["public"], key)
+
+
+def _record(side: str, key: str, entry: dict[str, Any]) -> None:
+    _recorded[side, key] = entry
+    if not _is_authors_copy():
+        display({_RECORDED: {"side": side, "key": key, "entry": json.dumps(entry)}}, raw=True)
+
+
+def _solutions(key: str, compute: Any) -> Any:
+    with quietly():
+        return _look_up(key) if compute is None else compute() if callable(compute) else compute
+
+
+def _to_json(value: Any) -> Any:
+    kind = type(value).__name__
+    if kind == "DataFrame":
+        return {"frame": value.to_dict("split")}
+    if isinstance(value, np.ndarray) or kind in ("Series", "Index"):
+        return {"array": value.tolist()}
+    if isinstance(value, dict):
+        return {"dict": [_to_json(list(item)) for item in value.items()]}
+    if isinstance(value, set | frozenset):
+        return {"set": sorted(map(_to_json, value), key=str)}
+    if isinstance(value, tuple):
+        return {"tuple": _to_json(list(value))}
+    if isinstance(value, list):
+        return list(map(_to_json, value))
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def _from_json(value: Any) -> Any:
+    match value:
+        case {"frame": parts}:
+            import pandas as pd
+
+            return pd.DataFrame(**parts)
+        case dict():
+            [(kind, members)] = value.items()
+            kinds: dict[str, Any] = {"array": np.array, "dict": dict, "set": set, "tuple": tuple}
+            return kinds[kind](_from_json(members))
+        case list():
+            return list(map(_from_json, value))
+    return value
+
+
+def remember(key: str, compute: Any = None) -> None:
+    """Have the release store what `compute` gives for the solution, or else the variable `key`."""
+    if _is_solution():
+        _record("private", key, {"value": _to_json(_solutions(key, compute))})
+
+
+def expected(key: str) -> Any:
+    """For hidden tests: the value that `remember` stored."""
+    return _from_json(_private(key)["value"])
+
+
+def fingerprint(key: str, compute: Any = None, rtol: float = 1e-6, atol: float = 0) -> None:
+    """As `remember`, but for self-checks, which can only ask whether a value `matches` it."""
+    if _is_solution():
+        values = _flat(_solutions(key, compute))
+        right, long = next(_fingerprints(key, values, rtol, atol)), not (atol or _is_short(values))
+        _record("public", key, {"right": right, "rtol": rtol, "atol": atol, "long": long})
+
+
+def matches(key: str, value: Any) -> bool:
+    """Whether a number, text or array is the one whose `fingerprint` is called `key`."""
+    known, values = _public(key), _flat(value)
+    if known["right"] in _fingerprints(key, values, known["rtol"], known["atol"]):
+        _near_misses.clear()
+        return True
+    if known["long"] and _is_short(values):
+        _near_misses.append(f"The value {_FEW_DIGITS}")
+    return False
+
+
+def _fingerprints(key: str, values: list[Any], rtol: float, atol: float = 0) -> Iterator[str]:
+    """Of the values, then of their neighbours: one of these fits within a tolerance of them."""
+    numbers = np.array([each for each in values if isinstance(each, float)])
+    words = [each if isinstance(each, str) else 0 for each in values]
+    weights = 1 + (np.arange(len(numbers)) * 0.618034) % 1  # Uneven, so that the order counts.
+    if atol:
+        step = float(numbers @ weights / max(weights.sum(), 1)) / atol
+    else:  # Each term is positive, so that a relative error in each is one in their sum.
+        size = float((np.abs(numbers) + numbers / math.e) @ weights)
+        step = math.log(size + _ZERO / rtol) / rtol
+    sign = bool(len(values) == len(numbers) == 1 and not atol and numbers[0] < -_ZERO)
+    for shift in (0, -1, 1) if len(numbers) else (0,):
+        text = repr((words, sign, round(step) + shift if math.isfinite(step) else None))
+        yield _hash(key, text, _SLOW_ROUNDS if len(values) == len(numbers) == 1 else 1)
+
+
+@functools.cache
+def _hash(key: str, text: str, rounds: int = 1) -> str:
+    return hashlib.pbkdf2_hmac("sha256", text.encode(), key.encode(), rounds).hex()[:12]
+
+
+def claim(text: str, holds: Callable[[], Any]) -> None:
+    """State what the lab's text says of its data. No data that breaks it is released."""
+    if _is_solution():
+        _record_claim(text, bool(_solutions(text, holds)))
+
+
+def _record_claim(text: str, holds: bool) -> None:
+    if not holds:
+        _record("false claim", text, {})
+        if _is_authors_copy():
+            print(f"✗ This claim is false: {text}")
+
+
+def like_solution(
+    name: str,
+    points: float,
+    *,
+    mistakes: Mapping[str, Callable[..., Any]] | None = None,
+    inputs: Sequence[tuple] = (),
+    options: Any = None,
+    form_only: bool | None = None,
+    rtol: float = 1e-6,
+    hint: str = "compare each step with the task.",
+    title: str | None = None,
+) -> float | None:
+    """A part that `name` earns by being what it is in the solution. Its self-check is `check`.
+
+    `mistakes` gives a message for each wrong value. A function is called on each of `inputs`.
+    """
+    cell, mistakes = sys._getframe(1), mistakes or {}
+    if _is_solution():
+        form_only = bool(options) if form_only is None else form_only
+        _record_answer(name, mistakes, inputs, options, form_only, rtol, hint)
+    elif name not in _stored():
+        _private(name)  # Its error is for the staff, so no part may catch it.
+
+    def test() -> None:
+        answer, cases = _look_up(name), _private(name)["cases"]
+        for number, (arguments, case) in enumerate(zip(_calls(inputs), cases, strict=True)):
+            called, value = _result(name, answer, arguments, shown=not number)
+            _compare(called, value, case, list(mistakes), hint, functools.partial(_equals, rtol))
+
+    test.__doc__ = title or f"`{name}` is right."
+    _marking(cell).parts[f"{name} like the solution"] = _Part(test, points, ())
+    later = "".join(_source(cell).splitlines(keepends=True)[cell.f_lineno :])
+    return None if _HAS_PARTS.search(later) else _points(cell)
+
+
+def check(*names: str) -> Any:
+    """The self-check of answers whose hidden test is `like_solution`."""
+
+    def compare(**answers: Any) -> None:
+        attempted(**answers)
+        for name, answer in answers.items():
+            known = _public(name)
+            called, value = _result(name, answer, _from_json(known["arguments"]), shown=True)
+            if "right" not in known:
+                _contents(called, value, known["form"])
+                continue
+            agree = functools.partial(_has_fingerprint, name, known["rtol"])
+            _compare(called, value, known, known["messages"], known["hint"], agree)
+
+    parameters = [inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY) for name in names]
+    vars(compare)["__signature__"] = inspect.Signature(parameters)
+    entries = (_RELEASE["public"].get(name, {}) for name in names)
+    form_only = not all("right" in (e[0] if isinstance(e, list) else e) for e in entries)
+    return _run(sys._getframe(1), lambda: _check(compare, (), {}), form_only)
+
+
+def _calls(inputs: Sequence[tuple]) -> Sequence[tuple | None]:
+    """None stands for an answer that is compared as it is."""
+    return inputs if inputs else (None,)
+
+
+def _result(name: str, answer: Any, arguments: tuple | None, shown: bool) -> tuple[str, Any]:
+    """What to call the value that is compared, and the value."""
+    if arguments is None:
+        return name, answer
+    listed = ", ".join(map(repr, arguments))
+    brief = shown and len(listed) < 60 and "\n" not in listed
+    return f"{name}({listed if brief else '…'})", returned(answer, *copy.deepcopy(arguments))
+
+
+def _record_answer(
+    name: str,
+    mistakes: Mapping[str, Callable[..., Any]],
+    inputs: Sequence[tuple],
+    options: Any,
+    form_only: bool,
+    rtol: float,
+    hint: str,
+) -> None:
+    cases: list[dict[str, Any]] = []
+    for arguments in _calls(inputs):
+        with quietly():
+            value = _result(name, _look_up(name), arguments, shown=True)[1]
+            made = [each(*copy.deepcopy(arguments or ())) for each in mistakes.values()]
+        form = {"kind": "choice", "options": options} if options else _form_of(value)
+        right = list(_contents(name, value, form).values())
+        wrong = [list(_contents(name, each, form).values()) for each in made]
+        settings = _settings(value) if form["kind"] == "model" else {}
+        hashed = {key: _hash(key, setting) for key, setting in settings.items()}
+        cases.append({"form": form, "right": right, "wrong": wrong, "settings": hashed})
+    for number, message in enumerate(mistakes):
+        pairs = (zip(case["wrong"][number], case["right"], strict=True) for case in cases)
+        same = all(_equals(rtol, *pair) for each in pairs for pair in each)
+        _record_claim(f"The mistake “{message}” changes `{name}`.", not same)
+    for case in cases:
+        case["sorted"] = [_in_order(each) for each in case["right"]]
+    _record("private", name, {"cases": cases})
+
+    def marks(contents: list[list[Any]]) -> list[str]:
+        return [next(_fingerprints(name, each, rtol / 2)) for each in contents]
+
+    first = cases[0]
+    public = {"form": first["form"], "arguments": _to_json(tuple(inputs[0]) if inputs else None)}
+    if not form_only:
+        public |= {side: marks(first[side]) for side in ("right", "sorted")}
+        public |= {"wrong": list(map(marks, first["wrong"])), "settings": first["settings"]}
+        public |= {"messages": list(mistakes), "hint": hint, "rtol": rtol / 2}
+        public["long"] = [not _is_short(each) for each in first["right"]]
+    _record("public", name, public)
+
+
+def _in_order(values: list[Any]) -> list[Any]:
+    return sorted(values, key=lambda each: (isinstance(each, str), each))
+
+
+def _is_short(values: list[Any]) -> bool:
+    return all(isinstance(each, str) or each == round(each, 6) for each in values)
+
+
+def _equals(rtol: float, values: list[Any], known: list[Any]) -> bool:
+    def split(members: list[Any]) -> tuple[list[Any], list[float]]:
+        words = [each if isinstance(each, str) else 0 for each in members]
+        return words, [each for each in members if not isinstance(each, str)]
+
+    (words, numbers), (known_words, known_numbers) = split(values), split(known)
+    return words == known_words and close(numbers, known_numbers, rtol, _ZERO)
+
+
+def _has_fingerprint(key: str, rtol: float, values: list[Any], known: str) -> bool:
+    return known in _fingerprints(key, values, rtol)
+
+
+def _compare(
+    name: str,
+    value: Any,
+    known: Mapping[str, Any],
+    messages: list[str],
+    hint: str,
+    agree: Callable[[list[Any], Any], bool],
+) -> None:
+    """Stop with the likeliest cause, unless `value` agrees with what is `known` to be right."""
+    contents = _contents(name, value, known["form"])
+    found = list(contents.values())
+    differing = [n for n, each in enumerate(found) if not agree(each, known["right"][n])]
+    if not differing:
+        return
+    rounded, first = bool(_near_misses), differing[0]
+    _near_misses.clear()
+    for message, wrong in zip(messages, known["wrong"], strict=True):
+        if all(map(agree, found, wrong)):
+            raise NotRight(message)
+    label, values = list(contents)[first], found[first]
+    if known["form"]["kind"] == "model":
+        theirs = _settings(value).items()
+        other = [
+            key
+            for key, each in theirs
+            if known["settings"].get(key) not in (None, _hash(key, each))
+        ]
+        # The task may leave the seed free.
+        other = [key for key in other if key != "random_state"] or other
+        hint = f"check its settings {other}." if other else "check the rows that it is fitted on."
+    elif known["form"]["kind"] != "plot":
+        reordered = all(agree(_in_order(found[n]), known["sorted"][n]) for n in differing)
+        require(
+            not reordered,
+            f"{label} has the right values in another order.",
+            "sort as the task says.",
+        )
+        negated = [each if isinstance(each, str) else -each for each in values]
+        require(not agree(negated, known["right"][first]), f"{label} has the wrong sign.", hint)
+    _near_misses.clear()
+    require(not rounded, f"{label} has been rounded.", "keep all of its digits.")
+    if known.get("long", [False] * len(found))[first] and _is_short(values):
+        raise NotRight(f"{label} {_FEW_DIGITS}")
+    right = "the right option" if known["form"]["kind"] == "choice" else "right"
+    raise NotRight(f"{label} is not {right}.\nTry: {hint}")
+
+
+# %% Finds the code of a test cell that belongs in the lab's tests.py. Releasing uses this too.
+
+import ast
+import re
+from typing import Any
+
+_LIFTED = re.compile(r"^(@t\.(self_check|shared)\b|\w+(:.*)? = t\.shared\()", re.MULTILINE)
+
+
+def lifted(cell: str) -> dict[str, str]:
+    """The text of each self-check, and of each function and constant that is marked as shared."""
+    found, lines = {}, cell.split("\n")
+    for statement in ast.parse(cell).body if _LIFTED.search(cell) else ():
+        start = min(each.lineno for each in [statement, *getattr(statement, "decorator_list", ())])
+        text = "\n".join(lines[start - 1 : statement.end_lineno])
+        if _LIFTED.search(text):
+            target: Any = getattr(statement, "targets", [getattr(statement, "target", None)])[0]
+            found[getattr(statement, "name", None) or target.id] = text
+    return found
+
+
+# %% The last step of importing a lab's tests.py.
+
+import contextlib
+import sys
+from types import ModuleType
+from typing import Any
+
+from IPython import get_ipython
+
+
+
+def _start(release: dict[str, Any]) -> None:
+    _RELEASE.update(release)
+    if shell := get_ipython():
+        shell.events.register("post_run_cell", _advise)
+        if _is_authors_copy():
+            shell.events.register("pre_run_cell", _take_edits)
+
+
+def _take_edits(cell: Any) -> None:
+    """An author's self-check works as soon as it is written, with no release."""
+    with contextlib.suppress(SyntaxError):  # Running the cell will report it.
+        if code := "\n".join(lifted(cell.raw_cell).values()):
+            for name, value in vars(sys.modules["__main__"]).items():
+                if (
+                    isinstance(value, ModuleType)
+                    or getattr(value, "__module__", "__main__") != "__main__"
+                ):
+                    globals().setdefault(name, value)  # As a release adds the notebook's imports.
+            exec(compile(code, __file__, "exec"), globals())
+
+
+# %% What this course's labs share.
+"""What several of this course's exercises share. `holdout release` puts it into each lab's file.
+
+A lab gets the start of this file, and the sections that name it. Nothing here may give an answer.
+"""
+
+import contextlib
+import functools
+import json
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+
+
+def require_own_splitter(function: Any) -> None:
+    """Stop if a function of (rows, folds) has scikit-learn make its folds."""
+    advice = "shuffle and cut the row numbers yourself. `KFold` comes in a later exercise."
+    t.require_own_work(function, (2, 1), "k-fold cross-validation requires", advice)
+
+
+
+@functools.cache
+def news_labelled() -> tuple[Any, np.ndarray]:
     import pandas as pd
 
-    lines = data_path("features.txt").read_text(encoding="utf-8").splitlines()
-    rows = np.loadtxt(data_path("train.csv"))[:, 1:]
+    lines = t.data_path("features.txt").read_text(encoding="utf-8").splitlines()
+    rows = np.loadtxt(t.data_path("train.csv"))[:, 1:]
     table = pd.DataFrame(rows, columns=[line.split()[0] for line in lines])
-    shares = pd.read_csv(data_path("train-targets.csv"))["Prediction"].to_numpy()
+    shares = pd.read_csv(t.data_path("train-targets.csv"))["Prediction"].to_numpy()
     return table.astype({"weekday": int, "category": int}), shares
 
 
 def news_articles() -> Any:
     """A fresh copy of the labelled articles' features."""
-    return _news_labelled()[0].copy()
+    return news_labelled()[0].copy()
 
 
 def news_shares() -> np.ndarray:
     """How often each labelled article was shared."""
-    return _news_labelled()[1].copy()
+    return news_labelled()[1].copy()
 
 
 def news_baseline() -> tuple[np.ndarray, np.ndarray, list[str]]:
@@ -965,63 +1871,48 @@ def news_cv() -> Any:
     return StratifiedKFold(5, shuffle=True, random_state=91)
 
 
-def _news_round(number: int) -> tuple[np.ndarray, np.ndarray]:
-    labels = news_baseline()[1]
-    return list(news_cv().split(labels, labels))[number]
-
-
-def _news_is(name: str, answer: Any, *fingerprints: str) -> bool:
-    """Whether the answer has the fingerprint that belongs to the articles in `data/`."""
-    return digest(f"{name} {news_baseline()[1].sum()}", answer) in fingerprints
-
-
-def _news_are_scores(scores: Any, *fingerprints: str) -> bool:
-    weighted = np.ravel(scores) @ np.arange(1, 6)
-    return near("scores", weighted, 0.001, *fingerprints)
-
-
-def _news_five_scores(name: str, scores: Any) -> None:
-    attempted(**{name: scores})
-    require(
+def news_five_scores(name: str, scores: Any) -> None:
+    t.attempted(**{name: scores})
+    t.require(
         np.size(scores) == 5,
         f"`{name}` should hold five scores, and it holds {np.size(scores)}.",
         "pass `cv=cv`, and keep each fold's score, not their mean.",
     )
 
 
-def _news_both_begun(**answers: Any) -> None:
+def news_both_begun(**answers: Any) -> None:
     """Stop if one of an exercise's answers is there and the other is not."""
-    waiting = [name for name in answers if own(name) is None]
+    waiting = [name for name in answers if t.own(name) is None]
     if len(waiting) == 1 and answers[waiting[0]] is not None:
-        raise NotFinished(f"`{waiting[0]}` has no answer yet.\nTry: fill in its TODO too.")
+        raise t.NotFinished(f"`{waiting[0]}` has no answer yet.\nTry: fill in its TODO too.")
 
 
 def news_pairs(folds: Any) -> list[tuple[np.ndarray, np.ndarray]]:
     """`folds` as pairs of integer arrays, or a message that says why they are not."""
-    require(
+    t.require(
         isinstance(folds, list | tuple),
         "The pairs should be in a list.",
         "collect them with `list(...)`. A generator is empty after one pass.",
     )
-    require(
+    t.require(
         all(isinstance(pair, list | tuple) and len(pair) == 2 for pair in folds),
         "Each item of the list should be a pair.",
         "give each round as `(train, test)`.",
     )
-    require(
+    t.require(
         not any(isinstance(part, set | tuple) for pair in folds for part in pair),
         "`train` and `test` should be lists or arrays: a set or a tuple cannot pick rows.",
         "turn each into a list.",
     )
     pairs = [(np.array(list(train)), np.array(list(test))) for train, test in folds]
     for part in (part for pair in pairs for part in pair):
-        require(
+        t.require(
             part.size,
             "One of the pairs has an empty part.",
             "print the sizes for 15 rows in 10 folds. Rounding the fold size up, or to the "
             "nearest, can leave nothing for the last folds.",
         )
-        require(
+        t.require(
             part.ndim == 1 and part.dtype.kind in "iu",
             "`train` and `test` should each be a flat sequence of whole row numbers.",
             "print one pair. Joining an empty list to an array turns its integers into floats.",
@@ -1032,30 +1923,30 @@ def news_pairs(folds: Any) -> list[tuple[np.ndarray, np.ndarray]]:
 def news_partition(folds: Any, n: int, k: int) -> np.ndarray:
     """Require k folds that test each of n rows once. Gives the number of each row's fold."""
     pairs = news_pairs(folds)
-    require(
+    t.require(
         len(pairs) == k,
         f"There should be {k} folds of the {n} rows, and there are {len(pairs)}.",
         "make exactly as many pairs as were asked for.",
     )
-    require(
+    t.require(
         k < 3 or any(len(train) >= len(test) for train, test in pairs),
         "In every pair, the first part is the smaller one.",
         "mind the order: `(train, test)`.",
     )
     tested = np.concatenate([test for _, test in pairs])
-    require(
+    t.require(
         tested.min() >= 0 and tested.max() < n,
         f"Row numbers should run from 0 to {n - 1}, and yours run from {tested.min()} to "
         f"{tested.max()}.",
         "count from 0, up to the number of rows that you were given.",
     )
     times = np.bincount(tested.astype(int), minlength=n)
-    require(
+    t.require(
         times.max() == 1,
         f"Row {times.argmax()} of {n} is in {times.max()} test folds.",
         "shuffle once, and cut that one order into pieces that do not overlap.",
     )
-    require(
+    t.require(
         times.min() == 1,
         f"Row {times.argmin()} of {n} is in no test fold.",
         f"{n} rows do not divide into {k} equal folds: what happens to the remainder?"
@@ -1065,12 +1956,12 @@ def news_partition(folds: Any, n: int, k: int) -> np.ndarray:
     fold_of = np.empty(n, dtype=int)
     for number, (train, test) in enumerate(pairs):
         fold_of[test] = number
-        require(
+        t.require(
             not np.isin(test, train).any(),
             f"Round {number} trains on some of its own test rows.",
             "leave the test rows out of `train`. Mind that positions are not row numbers.",
         )
-        require(
+        t.require(
             np.array_equal(np.sort(np.concatenate([train, test])), np.arange(n)),
             f"Round {number} does not train on every other row exactly once.",
             "put every row that is not in `test` into `train`.",
@@ -1078,53 +1969,285 @@ def news_partition(folds: Any, n: int, k: int) -> np.ndarray:
     return fold_of
 
 
-def news_even_partition(folds: Any, n: int, k: int) -> None:
-    sizes = np.bincount(news_partition(folds, n, k))
-    require(
+def news_is_auc(auc: float, scores: Any) -> bool:
+    """Whether `auc` is the share of (popular, unpopular) pairs that the scores put in order."""
+    scores, labels = np.ravel(scores).astype(float), news_baseline()[1]
+    negatives, positives = np.sort(scores[labels == 0]), scores[labels == 1]
+    beaten = sum(np.searchsorted(negatives, positives, side).mean() for side in ("left", "right"))
+    return t.close(auc, beaten / 2 / len(negatives), atol=1e-4)
+
+
+NEWS_CODES = ["weekday", "category"]
+
+
+# %% This lab's own.
+
+
+
+@t.self_check
+def check_new_articles(new_articles):
+    t.attempted(new_articles=new_articles)
+    t.require(
+        list(getattr(new_articles, "columns", [])) == list(t.news_articles().columns),
+        "`new_articles` should be a DataFrame with the same columns as `articles`.",
+        "mind the separator, the column names, and the id that becomes the index.",
+    )
+    t.require(
+        not new_articles.isna().all(axis=None),
+        "The table is empty: each line of the file was read as one value.",
+        "tell `read_csv` what separates the values.",
+    )
+    t.require(
+        t.close(new_articles.reset_index(), np.loadtxt(t.data_path("test-val.csv"))),
+        f"These {len(new_articles):,} rows are not the rows of test-val.csv.",
+        "check the file's name, and that its first line is not taken for a header.",
+    )
+
+
+@t.self_check
+def check_shares_histogram(log_shares, shares_ax):
+    t.attempted(log_shares=log_shares)
+    t.require(
+        t.close(10.0 ** np.asarray(log_shares), t.news_shares()),
+        "10 to the power of `log_shares` does not give the shares back.",
+        "take the logarithm to base 10, with nothing added.",
+    )
+    t.require(shares_ax.has_data(), "Nothing is drawn on `shares_ax`.", "use its `hist` method.")
+    left, right = shares_ax.dataLim.x0, shares_ax.dataLim.x1
+    low, high = np.quantile(log_shares, [0.05, 0.95])
+    t.require(
+        -1 < left < low and high < right < 10,
+        f"The plot runs from {left:.3g} to {right:.3g}, which is not the range of `log_shares`.",
+        "draw a histogram of `log_shares`, not of the raw counts or another column.",
+    )
+
+
+@t.shared
+def news_majority(majority_accuracy):
+    import pandas as pd
+
+    given, labellings = t.number("majority_accuracy", majority_accuracy), [t.news_baseline()[1]]
+    with contextlib.suppress(Exception):  # A wrong threshold has been charged for already.
+        labellings.append(np.ravel(t.own("is_popular")(pd.Series(t.news_shares()))).astype(bool))
+    t.require(
+        0.5 <= given < 1
+        and any(
+            t.close(abs(given - 0.5), abs(each.mean() - 0.5), atol=1e-4) for each in labellings
+        ),
+        "`majority_accuracy` is not the accuracy of always naming the commoner class.",
+        "find which class is commoner, and give its share of the rows, between 0 and 1.",
+    )
+
+
+@t.self_check
+def check_popular(is_popular, majority_accuracy):
+    import pandas as pd
+
+    t.news_both_begun(is_popular=is_popular, majority_accuracy=majority_accuracy)
+    counts = pd.Series([90, 1799, 1800, 7000], index=range(5, 9))
+    flags = np.ravel(t.returned(is_popular, counts))
+    t.require(
+        len(flags) == 4 and set(flags.tolist()) <= {0, 1},
+        "The result should hold a 0 or 1 (or False or True) for each of the `counts`.",
+        "compare the whole of `counts`, not `shares`, with the threshold.",
+    )
+    for count, flag, expected in zip(counts, flags, [0, 0, 1, 1], strict=True):
+        t.require(
+            flag == expected,
+            f"An article with {count:,} shares gets the wrong label.",
+            "read the definition again. Which side does the threshold itself belong to?",
+        )
+    t.news_majority(majority_accuracy)
+
+
+@t.self_check
+def check_fold_counts(times_tested, times_trained):
+    t.attempted(times_tested=times_tested, times_trained=times_trained)
+    for name, value in [("times_tested", times_tested), ("times_trained", times_trained)]:
+        t.require(
+            t.matches(name, t.number(name, value)),
+            f"`{name}` is not {value}.",
+            "follow one fold down the table, then imagine the table with ten folds.",
+        )
+
+
+@t.shared
+def news_even_partition(folds, n, k):
+    sizes = np.bincount(t.news_partition(folds, n, k))
+    t.require(
         sizes.min() >= n // k,
         f"With {n} rows and {k} folds, a test fold has only {sizes.min()} rows.",
         "round the fold size down, not up. Otherwise the last fold is short, or even empty.",
     )
 
 
-def news_shuffled(folds: Any, n: int, k: int) -> None:
+@t.shared
+def news_shuffled(folds, n, k):
     # A shuffle puts about 1 in k neighbours in the same fold. With 1,000 rows and up to 5 folds,
     # these limits lie more than ten standard deviations from that.
-    fold_of = news_partition(folds, n, k)
-    require(
+    fold_of = t.news_partition(folds, n, k)
+    t.require(
         0.3 / k < np.mean(fold_of[1:] == fold_of[:-1]) < 0.8,
         "The rows were dealt to the folds in their original order.",
         "shuffle the row numbers before you cut them into folds.",
     )
 
 
-def news_swaps_pairs() -> bool:
+@t.self_check
+def check_make_Kfolds(make_Kfolds):
+    t.require_no_memory(make_Kfolds, (1000, 5), (10, 5))
+    t.news_even_partition(t.returned(make_Kfolds, 1001, 5), 1001, 5)
+    t.require(
+        len(t.news_pairs(t.returned(make_Kfolds, 1000, 4))[0][1]) != 200,
+        "Asked for 4 folds of 1,000 rows, the function still makes folds of 200.",
+        "cut the rows into `n_folds` pieces, not always into five.",
+    )
+    for n, k in [(11, 4), (15, 10), (6, 6)]:
+        t.news_even_partition(t.returned(make_Kfolds, n, k), n, k)
+    t.news_shuffled(t.returned(make_Kfolds, 1000, 5), 1000, 5)
+    t.require_own_splitter(make_Kfolds)
+
+
+@t.shared
+def news_stratified_splitter(skf):
+    from sklearn.model_selection import StratifiedKFold
+
+    t.attempted(skf=skf)
+    t.require(
+        isinstance(skf, StratifiedKFold) and skf.get_n_splits() == 10,
+        "`skf` should be a stratified splitter with 10 folds.",
+        "check its class and its `n_splits`.",
+    )
+
+
+@t.shared
+def news_stratified(folds, k):
+    t.attempted(sk_folds=folds)
+    labels = t.news_baseline()[1]
+    t.require(
+        np.ptp(np.bincount(t.news_partition(folds, len(labels), k), weights=labels)) <= 1,
+        "The test folds hold different numbers of popular articles.",
+        "make them with `skf`, and give it the labels `y`.",
+    )
+
+
+@t.self_check
+def check_stratified_folds(skf, sk_folds):
+    t.attempted(skf=skf, sk_folds=sk_folds)
+    t.news_stratified_splitter(skf)
+    t.news_stratified(sk_folds, 10)
+
+
+@t.shared
+def news_swaps_pairs():
     """Whether the student's `make_Kfolds` gives (test, train)."""
     with contextlib.suppress(Exception):
-        return {len(first) < len(second) for first, second in own("make_Kfolds")(12, 3)} == {True}
+        return {len(first) < len(second) for first, second in t.own("make_Kfolds")(12, 3)} == {True}
     return False
 
 
-def news_own_folds(folds: Any, n: int, k: int) -> bool:
+@t.shared
+def news_own_loop(cross_validate):
+    """Require that `cross_validate` does without `cross_val_predict`."""
+    # With no classifier, a loop of the student's own stops before it fits anything.
+    arguments = np.eye(3), np.array([0, 1, 0]), None, [(np.arange(2), np.array([2]))]
+    advice = "write the loop yourself. `cross_val_predict` comes in Part 3."
+    t.require_own_work(cross_validate, arguments, "cross_val_predict", advice)
+
+
+@t.self_check
+def check_cross_validate(cross_validate):
+    from sklearn.dummy import DummyClassifier
+    from sklearn.neighbors import KNeighborsClassifier
+
+    labels = np.array([0, 0, 1, 1, 0, 0, 1, 0, 0, 1, 0, 0])
+    tests = np.array([[8, 1, 11, 6], [0, 10, 5, 3], [7, 2, 9, 4]])
+    folds = [(np.setdiff1d(range(12), test), test) for test in tests]
+    swapped = [pair[::-1] for pair in folds]
+
+    def run(classifier, pairs, quiet=0):
+        features = np.column_stack([np.arange(12) ** 2.1, quiet * (np.arange(12) % 2)])
+        return np.asarray(t.returned(cross_validate, features, labels, classifier, pairs))
+
+    arguments = np.eye(12), labels, DummyClassifier(), folds
+    t.require_no_memory(cross_validate, arguments, arguments)
+
+    # This classifier answers with the share of positives among the rows that it was fitted on.
+    expected = np.array([3, 3, 2, 3, 2, 3, 3, 2, 3, 2, 3, 3]) / 8
+    probs = run(DummyClassifier(), folds)
+    if not t.close(probs, expected) and t.close(run(DummyClassifier(), swapped), expected):
+        t.require(
+            t.news_swaps_pairs(),
+            "Your function fits on the test rows and predicts the training rows.",
+            "unpack each pair as `(train, test)`.",
+        )
+        folds, probs = swapped, expected
+    t.require(
+        np.squeeze(probs).shape == (12,),
+        f"For 12 rows the result should be 12 numbers, and it has shape {probs.shape}.",
+        "keep one probability a row, and use the function's arguments, not `X` and `y`.",
+    )
+    probs = np.ravel(probs)
+    t.require(
+        not np.isin(probs, [0, 1]).all(),
+        "The result holds only zeros and ones.",
+        "use `predict_proba`, not `predict`, and store its values in an array of floats.",
+    )
+    t.require(
+        not t.close(probs, 1 - expected),
+        "These are the probabilities of class 0.",
+        "take the other column.",
+    )
+    t.require(
+        not t.close(probs, np.full(12, labels.mean())),
+        "The classifier was fitted on all the rows, the test rows included.",
+        "fit it inside the loop, on that round's training rows alone.",
+    )
+    t.require(
+        t.close(probs, expected) or not t.close(np.sort(probs), np.sort(expected)),
+        "The right numbers come back in the folds' order, not in the rows' order.",
+        "write each fold's probabilities at the positions of its test rows.",
+    )
+    t.require(
+        t.close(probs, expected),
+        "On a small example, these are not the out-of-fold probabilities.",
+        "fit the `classifier` that is passed in, once for every pair in `cv_folds`.",
+    )
+    expected = np.array([1, 2, 1, 1, 1, 2, 0, 1, 1, 0, 1, 1]) / 3
+    t.require(
+        t.close(run(KNeighborsClassifier(3), folds), expected),
+        "With a classifier that looks at the features, some rows get another row's probability.",
+        "fit the `classifier` that is passed in, and keep features, labels and results in step.",
+    )
+    t.require(
+        t.close(run(KNeighborsClassifier(3), folds, quiet=0.001), expected),
+        "A column of tiny numbers changes which rows are nearest, so the features were rescaled.",
+        "give the classifier the features as they are. Scaling is the caller's choice.",
+    )
+    t.news_own_loop(cross_validate)
+
+
+@t.shared
+def news_own_folds(folds, n, k):
     """Require right pairs (True), or ones that only repeat the fault of `make_Kfolds` (False).
 
     That fault has been charged for already.
     """
 
-    def wording(error: NotRight) -> str:
+    def wording(error):
         return "".join(letter for letter in str(error) if letter.isalpha())
 
-    attempted(folds=folds)
+    t.attempted(folds=folds)
     try:
-        news_partition(folds, n, k)
-    except NotRight as fault:
+        t.news_partition(folds, n, k)
+    except t.NotRight as fault:
         with contextlib.suppress(Exception):
-            make_Kfolds = own("make_Kfolds")
-            made = returned(make_Kfolds, n, k)
+            make_Kfolds = t.own("make_Kfolds")
+            made = t.returned(make_Kfolds, n, k)
             makes_rounds = len(list(make_Kfolds(20, 5))) == 5  # A constant excuses nothing.
             try:
-                news_partition(made, n, k)
-            except NotRight as earlier:
+                t.news_partition(made, n, k)
+            except t.NotRight as earlier:
                 if (
                     makes_rounds
                     and wording(earlier) == wording(fault)
@@ -1135,317 +2258,75 @@ def news_own_folds(folds: Any, n: int, k: int) -> bool:
     return True
 
 
-def news_areas(ax: Any) -> list[float]:
-    """The area under each curve on `ax`."""
-    lines = [np.asarray(line.get_xydata()) for line in ax.lines]
-    return [abs(np.trapezoid(xy[:, 1], xy[:, 0])) for xy in lines if len(xy) > 2]
-
-
-def news_curves(ax: Any, *aucs: float) -> None:
-    """Require a ROC curve on `ax` for each of the areas."""
-    areas = news_areas(ax)
-    require(
-        len(areas) >= len(aucs),
-        f"The cell's axes show {len(areas)} of the {len(aucs)} ROC curves that the task asks for.",
-        "pass them to `RocCurveDisplay` as `ax=`. Without that, it makes a figure of its own.",
-    )
-    require(
-        all(any(abs(area - auc) < 0.002 for area in areas) for auc in aucs),
-        "The area under a curve in the plot is not the AUC.",
-        "draw it from the probabilities of class 1, with the false positive rate on the x axis.",
-    )
-
-
-@self_check
-def check_new_articles(new_articles: Any) -> None:
-    attempted(new_articles=new_articles)
-    require(
-        list(getattr(new_articles, "columns", [])) == list(news_articles().columns),
-        "`new_articles` should be a DataFrame with the same columns as `articles`.",
-        "mind the separator, the column names, and the id that becomes the index.",
-    )
-    require(
-        not new_articles.isna().all(axis=None),
-        "The table is empty: each line of the file was read as one value.",
-        "tell `read_csv` what separates the values.",
-    )
-    require(
-        close(new_articles.reset_index(), np.loadtxt(data_path("test-val.csv"))),
-        f"These {len(new_articles):,} rows are not the rows of test-val.csv.",
-        "check the file's name, and that its first line is not taken for a header.",
-    )
-
-
-@self_check
-def check_shares_histogram(log_shares: Any, shares_ax: Any) -> None:
-    attempted(log_shares=log_shares)
-    require(
-        close(10.0 ** np.asarray(log_shares), news_shares()),
-        "10 to the power of `log_shares` does not give the shares back.",
-        "take the logarithm to base 10, with nothing added.",
-    )
-    require(shares_ax.has_data(), "Nothing is drawn on `shares_ax`.", "use its `hist` method.")
-    left, right = shares_ax.dataLim.x0, shares_ax.dataLim.x1
-    low, high = np.quantile(log_shares, [0.05, 0.95])
-    require(
-        -1 < left < low and high < right < 10,
-        f"The plot runs from {left:.3g} to {right:.3g}, which is not the range of `log_shares`.",
-        "draw a histogram of `log_shares`, not of the raw counts or another column.",
-    )
-
-
-def news_majority(majority_accuracy: Any) -> None:
-    import pandas as pd
-
-    given, labellings = number("majority_accuracy", majority_accuracy), [news_baseline()[1]]
-    with contextlib.suppress(Exception):  # A wrong threshold has been charged for already.
-        labellings.append(np.ravel(own("is_popular")(pd.Series(news_shares()))).astype(bool))
-    require(
-        0.5 <= given < 1
-        and any(close(abs(given - 0.5), abs(each.mean() - 0.5), atol=1e-4) for each in labellings),
-        "`majority_accuracy` is not the accuracy of always naming the commoner class.",
-        "find which class is commoner, and give its share of the rows, between 0 and 1.",
-    )
-
-
-@self_check
-def check_popular(is_popular: Any, majority_accuracy: Any) -> None:
-    import pandas as pd
-
-    _news_both_begun(is_popular=is_popular, majority_accuracy=majority_accuracy)
-    counts = pd.Series([90, 1799, 1800, 7000], index=range(5, 9))
-    flags = np.ravel(returned(is_popular, counts))
-    require(
-        len(flags) == 4 and set(flags.tolist()) <= {0, 1},
-        "The result should hold a 0 or 1 (or False or True) for each of the `counts`.",
-        "compare the whole of `counts`, not `shares`, with the threshold.",
-    )
-    for count, flag, expected in zip(counts, flags, [0, 0, 1, 1], strict=True):
-        require(
-            flag == expected,
-            f"An article with {count:,} shares gets the wrong label.",
-            "read the definition again. Which side does the threshold itself belong to?",
-        )
-    news_majority(majority_accuracy)
-
-
-@self_check
-def check_fold_counts(times_tested: Any, times_trained: Any) -> None:
-    attempted(times_tested=times_tested, times_trained=times_trained)
-    for name, value, right in [
-        ("times_tested", times_tested, "781a7fcb0645"),
-        ("times_trained", times_trained, "7dccd58d3cec"),
-    ]:
-        require(
-            digest(name, f"{number(name, value):g}") == right,
-            f"`{name}` is not {value}.",
-            "follow one fold down the table, then imagine the table with ten folds.",
-        )
-
-
-@self_check
-def check_make_Kfolds(make_Kfolds: Any) -> None:
-    require_no_memory(make_Kfolds, (1000, 5), (10, 5))
-    news_even_partition(returned(make_Kfolds, 1001, 5), 1001, 5)
-    require(
-        len(news_pairs(returned(make_Kfolds, 1000, 4))[0][1]) != 200,
-        "Asked for 4 folds of 1,000 rows, the function still makes folds of 200.",
-        "cut the rows into `n_folds` pieces, not always into five.",
-    )
-    for n, k in [(11, 4), (15, 10), (6, 6)]:
-        news_even_partition(returned(make_Kfolds, n, k), n, k)
-    news_shuffled(returned(make_Kfolds, 1000, 5), 1000, 5)
-    require_own_splitter(make_Kfolds)
-
-
-@self_check
-def check_empty_second_time(why_empty: Any) -> None:
-    advice = "print `type(lazy_folds)`, and look up what a second loop over such an object does."
-    require_choice("why_empty", why_empty, "cbfb73397581", advice)
-
-
-def news_stratified_splitter(skf: Any) -> None:
-    from sklearn.model_selection import StratifiedKFold
-
-    attempted(skf=skf)
-    require(
-        isinstance(skf, StratifiedKFold) and skf.get_n_splits() == 10,
-        "`skf` should be a stratified splitter with 10 folds.",
-        "check its class and its `n_splits`.",
-    )
-
-
-def news_stratified(folds: Any, k: int) -> None:
-    attempted(sk_folds=folds)
-    labels = news_baseline()[1]
-    require(
-        np.ptp(np.bincount(news_partition(folds, len(labels), k), weights=labels)) <= 1,
-        "The test folds hold different numbers of popular articles.",
-        "make them with `skf`, and give it the labels `y`.",
-    )
-
-
-@self_check
-def check_stratified_folds(skf: Any, sk_folds: Any) -> None:
-    attempted(skf=skf, sk_folds=sk_folds)
-    news_stratified_splitter(skf)
-    news_stratified(sk_folds, 10)
-
-
-def news_own_loop(cross_validate: Any) -> None:
-    """Require that `cross_validate` does without `cross_val_predict`."""
-    # With no classifier, a loop of the student's own stops before it fits anything.
-    arguments = np.eye(3), np.array([0, 1, 0]), None, [(np.arange(2), np.array([2]))]
-    advice = "write the loop yourself. `cross_val_predict` comes in Part 3."
-    require_own_work(cross_validate, arguments, "cross_val_predict", advice)
-
-
-@self_check
-def check_cross_validate(cross_validate: Any) -> None:
-    from sklearn.dummy import DummyClassifier
-    from sklearn.neighbors import KNeighborsClassifier
-
-    labels = np.array([0, 0, 1, 1, 0, 0, 1, 0, 0, 1, 0, 0])
-    tests = np.array([[8, 1, 11, 6], [0, 10, 5, 3], [7, 2, 9, 4]])
-    folds = [(np.setdiff1d(range(12), test), test) for test in tests]
-    swapped = [pair[::-1] for pair in folds]
-
-    def run(classifier: Any, pairs: list, quiet: float = 0) -> np.ndarray:
-        features = np.column_stack([np.arange(12) ** 2.1, quiet * (np.arange(12) % 2)])
-        return np.asarray(returned(cross_validate, features, labels, classifier, pairs))
-
-    arguments = np.eye(12), labels, DummyClassifier(), folds
-    require_no_memory(cross_validate, arguments, arguments)
-
-    # This classifier answers with the share of positives among the rows that it was fitted on.
-    expected = np.array([3, 3, 2, 3, 2, 3, 3, 2, 3, 2, 3, 3]) / 8
-    probs = run(DummyClassifier(), folds)
-    if not close(probs, expected) and close(run(DummyClassifier(), swapped), expected):
-        require(
-            news_swaps_pairs(),
-            "Your function fits on the test rows and predicts the training rows.",
-            "unpack each pair as `(train, test)`.",
-        )
-        folds, probs = swapped, expected
-    require(
-        np.squeeze(probs).shape == (12,),
-        f"For 12 rows the result should be 12 numbers, and it has shape {probs.shape}.",
-        "keep one probability a row, and use the function's arguments, not `X` and `y`.",
-    )
-    probs = np.ravel(probs)
-    require(
-        not np.isin(probs, [0, 1]).all(),
-        "The result holds only zeros and ones.",
-        "use `predict_proba`, not `predict`, and store its values in an array of floats.",
-    )
-    require(
-        not close(probs, 1 - expected),
-        "These are the probabilities of class 0.",
-        "take the other column.",
-    )
-    require(
-        not close(probs, np.full(12, labels.mean())),
-        "The classifier was fitted on all the rows, the test rows included.",
-        "fit it inside the loop, on that round's training rows alone.",
-    )
-    require(
-        close(probs, expected) or not close(np.sort(probs), np.sort(expected)),
-        "The right numbers come back in the folds' order, not in the rows' order.",
-        "write each fold's probabilities at the positions of its test rows.",
-    )
-    require(
-        close(probs, expected),
-        "On a small example, these are not the out-of-fold probabilities.",
-        "fit the `classifier` that is passed in, once for every pair in `cv_folds`.",
-    )
-    expected = np.array([1, 2, 1, 1, 1, 2, 0, 1, 1, 0, 1, 1]) / 3
-    require(
-        close(run(KNeighborsClassifier(3), folds), expected),
-        "With a classifier that looks at the features, some rows get another row's probability.",
-        "fit the `classifier` that is passed in, and keep features, labels and results in step.",
-    )
-    require(
-        close(run(KNeighborsClassifier(3), folds, quiet=0.001), expected),
-        "A column of tiny numbers changes which rows are nearest, so the features were rescaled.",
-        "give the classifier the features as they are. Scaling is the caller's choice.",
-    )
-    news_own_loop(cross_validate)
-
-
-@self_check
-def check_loo_folds(loo_folds: Any, loo_fits: Any) -> None:
-    attempted(loo_folds=loo_folds, loo_fits=loo_fits)
-    news_own_folds(loo_folds, 30, 30)
-    require(
-        digest("loo_fits", f"{number('loo_fits', loo_fits):g}") == "1ccd4e7e12fb",
+@t.self_check
+def check_loo_folds(loo_folds, loo_fits):
+    t.attempted(loo_folds=loo_folds, loo_fits=loo_fits)
+    t.news_own_folds(loo_folds, 30, 30)
+    t.require(
+        t.matches("loo_fits", t.number("loo_fits", loo_fits)),
         "`loo_fits` is not the number of models that leave-one-out would fit on all of `X`.",
         "one model is fitted for each fold. How many folds would there be?",
     )
 
 
-@self_check
-def check_loo_variance(why_variable: Any) -> None:
-    advice = "the first and the last line average the same rounds. What differs between them?"
-    require_choice("why_variable", why_variable, "273461334bbd", advice)
-
-
-def news_fitted_bayes(nb_model: Any) -> None:
-    attempted(nb_model=nb_model)
-    features, labels, _ = news_baseline()
-    require(
+@t.shared
+def news_fitted_bayes(nb_model):
+    t.attempted(nb_model=nb_model)
+    features, labels, _ = t.news_baseline()
+    t.require(
         hasattr(nb_model, "theta_"),
         "`nb_model` is not a fitted `GaussianNB`.",
         "create one, then call its `fit` method.",
     )
-    require(
-        close(nb_model.theta_, [features[labels == label].mean(axis=0) for label in (0, 1)]),
+    t.require(
+        t.close(nb_model.theta_, [features[labels == label].mean(axis=0) for label in (0, 1)]),
         "`nb_model` was not fitted on all of `X` and `y`.",
         "fit it on every row and column, unchanged.",
     )
 
 
-@self_check
-def check_naive_bayes_parameters(nb_model: Any, n_parameters: Any) -> None:
-    attempted(nb_model=nb_model, n_parameters=n_parameters)
-    news_fitted_bayes(nb_model)
-    each, rest = divmod(number("n_parameters", n_parameters), news_baseline()[0].shape[1])
-    require(
-        digest("per column", int(each)) == "d54d436a8246",
+@t.self_check
+def check_naive_bayes_parameters(nb_model, n_parameters):
+    t.attempted(nb_model=nb_model, n_parameters=n_parameters)
+    t.news_fitted_bayes(nb_model)
+    each, rest = divmod(t.number("n_parameters", n_parameters), t.news_baseline()[0].shape[1])
+    t.require(
+        t.matches("per_column", each),
         f"The model does not learn {n_parameters} numbers.",
         "count what describes one bell curve, then how many bell curves `X` needs.",
     )
-    require(
+    t.require(
         rest in (1, 2),
         "That is close, but the count of the priors is off.",
         "look at `nb_model.class_prior_`.",
     )
 
 
-@self_check
-def check_class_probability(class_probability: Any) -> None:
+@t.self_check
+def check_class_probability(class_probability):
     from sklearn.dummy import DummyClassifier
 
     # This classifier gives every row the share of each class among its training labels.
     for labels in (["popular"] + ["unpopular"] * 3, [5, 2, 2, 9, 9, 9]):
         model = DummyClassifier().fit(np.zeros((len(labels), 1)), labels)
         for label in sorted(set(labels)):
-            probs = returned(class_probability, model, np.zeros((7, 1)), label)
-            require(
+            probs = t.returned(class_probability, model, np.zeros((7, 1)), label)
+            t.require(
                 np.size(probs) == 7,
                 f"For 7 rows the result should be 7 numbers, and it has shape {np.shape(probs)}.",
                 "keep all the rows and one column: `table[:, column]`.",
             )
-            require(
-                close(probs, [labels.count(label) / len(labels)] * 7),
+            t.require(
+                t.close(probs, [labels.count(label) / len(labels)] * 7),
                 f"With the classes {sorted(set(labels))}, this is not the column of {label!r}.",
                 "find where `label` stands in `model.classes_`.",
             )
 
 
-@self_check
-def check_regression_scores(regression_scores: Any) -> None:
-    scores = returned(regression_scores, np.array([1.0, 3, 5, 11]), np.array([2.0, 3, 3, 6]))
-    require(
+@t.self_check
+def check_regression_scores(regression_scores):
+    scores = t.returned(regression_scores, np.array([1.0, 3, 5, 11]), np.array([2.0, 3, 3, 6]))
+    t.require(
         np.shape(scores) == (3,),
         "The function should return three numbers.",
         "end with `return mse, mae, r2`.",
@@ -1456,147 +2337,175 @@ def check_regression_scores(regression_scores: Any) -> None:
         (mae, 2, "MAE", "drop the errors' signs before you take their mean."),
         (r2, 13 / 28, "R²", "compare with the spread of `actual`, not of `predicted`."),
     ]:
-        require(
-            close(score, expected),
+        t.require(
+            t.close(score, expected),
             f"For actual [1, 3, 5, 11] and predicted [2, 3, 3, 6], the {name} is not {score:.4g}.",
             advice,
         )
 
 
-@self_check
-def check_error_measures(measure_for: Any) -> None:
-    attempted(measure_for=measure_for)
-    for situation, right, advice in [
-        ("big_misses", "411bf36b2396", "see which measure grows fastest with one large error."),
-        ("average_miss", "b31520427b8a", "work out the unit of each measure."),
-        ("across_sites", "f93a5bef803a", "see which one survives multiplying by 1,000."),
+NEWS_MEASURES = t.shared(
+    {
+        "MSE": ["mean squared error"],
+        "MAE": ["mean absolute error"],
+        "R2": ["R²", "R squared"],
+    }
+)
+
+
+@t.self_check
+def check_error_measures(measure_for):
+    t.attempted(measure_for=measure_for)
+    for situation, advice in [
+        ("big_misses", "see which measure grows fastest with one large error."),
+        ("average_miss", "work out the unit of each measure."),
+        ("across_sites", "see which one survives multiplying by 1,000."),
     ]:
-        require(
+        t.require(
             situation in measure_for,
             f'`measure_for` has no key "{situation}".',
             "make the three situations the keys, spelt as in the task.",
         )
-        require_choice(situation, measure_for[situation], right, advice, NEWS_MEASURES)
+        chosen = t.choice(situation, measure_for[situation], t.NEWS_MEASURES)
+        t.require(t.matches(situation, chosen), f"`{situation}` is not the right option.", advice)
 
 
-@self_check
-def check_sensitivity_specificity(sensitivity: Any, specificity: Any) -> None:
-    _news_both_begun(sensitivity=sensitivity, specificity=specificity)
+@t.self_check
+def check_sensitivity_specificity(sensitivity, specificity):
+    t.news_both_begun(sensitivity=sensitivity, specificity=specificity)
     actual, predicted = np.repeat([[1, 1, 0, 0], [1, 0, 1, 0]], [3, 1, 2, 5], axis=1)
     for name, function, expected, rows in [
         ("sensitivity", sensitivity, 3 / 4, "positive"),
         ("specificity", specificity, 5 / 7, "negative"),
     ]:
-        value = returned(function, actual, predicted)
-        require(
-            close(value, expected),
+        value = t.returned(function, actual, predicted)
+        t.require(
+            t.close(value, expected),
             f"With TP = 3, FN = 1, FP = 2 and TN = 5, the {name} is not {value}.",
             f"among the rows that really are {rows}, find the share that is predicted {rows}.",
         )
 
 
-@self_check
-def check_training_scores(
-    train_accuracy: Any, train_auc: Any, train_ax: Any, nb_model: Any
-) -> None:
-    attempted(train_accuracy=train_accuracy, train_auc=train_auc)
-    attempted(nb_model=nb_model)
-    features, labels, _ = news_baseline()
-    require(
-        close(
-            number("train_accuracy", train_accuracy), nb_model.score(features, labels), atol=1e-4
+@t.shared
+def news_areas(ax):
+    """The area under each curve on `ax`."""
+    lines = [np.asarray(line.get_xydata()) for line in ax.lines]
+    return [abs(np.trapezoid(xy[:, 1], xy[:, 0])) for xy in lines if len(xy) > 2]
+
+
+@t.shared
+def news_curves(ax, *aucs):
+    """Require a ROC curve on `ax` for each of the areas."""
+    areas = t.news_areas(ax)
+    t.require(
+        len(areas) >= len(aucs),
+        f"The cell's axes show {len(areas)} of the {len(aucs)} ROC curves that the task asks for.",
+        "pass them to `RocCurveDisplay` as `ax=`. Without that, it makes a figure of its own.",
+    )
+    t.require(
+        all(any(abs(area - auc) < 0.002 for area in areas) for auc in aucs),
+        "The area under a curve in the plot is not the AUC.",
+        "draw it from the probabilities of class 1, with the false positive rate on the x axis.",
+    )
+
+
+@t.self_check
+def check_training_scores(train_accuracy, train_auc, train_ax, nb_model):
+    t.attempted(train_accuracy=train_accuracy, train_auc=train_auc)
+    t.attempted(nb_model=nb_model)
+    features, labels, _ = t.news_baseline()
+    t.require(
+        t.close(
+            t.number("train_accuracy", train_accuracy), nb_model.score(features, labels), atol=1e-4
         ),
         "`train_accuracy` is not the share of the rows of `X` that `nb_model` classifies rightly.",
         "compare the model's predicted classes with `y`.",
     )
     probs = np.asarray(nb_model.predict_proba(features))[:, -1]
-    require(
-        _news_is_auc(number("train_auc", train_auc), probs),
+    t.require(
+        t.news_is_auc(t.number("train_auc", train_auc), probs),
         "`train_auc` is not the AUC of `nb_model` on `X`.",
         "score the probabilities of class 1, not the predicted classes.",
     )
-    news_curves(train_ax, train_auc)
+    t.news_curves(train_ax, train_auc)
 
 
-def _news_is_auc(auc: float, scores: Any) -> bool:
-    """Whether `auc` is the share of (popular, unpopular) pairs that the scores put in order."""
-    scores, labels = np.ravel(scores).astype(float), news_baseline()[1]
-    negatives, positives = np.sort(scores[labels == 0]), scores[labels == 1]
-    beaten = sum(np.searchsorted(negatives, positives, side).mean() for side in ("left", "right"))
-    return close(auc, beaten / 2 / len(negatives), atol=1e-4)
-
-
-def news_auc_of(name: str, auc: Any, probs: Any) -> None:
-    require(
-        _news_is_auc(number(f"{name}_auc", auc), probs) and np.ptp(probs) > 0,
+@t.shared
+def news_auc_of(name, auc, probs):
+    t.require(
+        t.news_is_auc(t.number(f"{name}_auc", auc), probs) and np.ptp(probs) > 0,
         f"`{name}_auc` is not the AUC of `{name}_probs`.",
         "score all the probabilities at once against `y`, with no averaging over folds.",
     )
 
 
-def _news_run(name: str, folds: Any, probs: Any, sound: bool) -> None:
+@t.shared
+def news_run(name, folds, probs, sound):
     """Require probabilities that follow from the pairs, if those are `sound`."""
     from sklearn.naive_bayes import GaussianNB
 
-    features, labels, _ = news_baseline()
-    require(
+    features, labels, _ = t.news_baseline()
+    t.require(
         np.size(probs) == len(labels) and np.ptp(probs) > 0,
         f"`{name}_probs` should hold a probability of its own for every article.",
         "get them from your `cross_validate`.",
     )
     if not sound:
         return
-    known, held = news_pairs(folds)[-1]
+    known, held = t.news_pairs(folds)[-1]
     logs = GaussianNB().fit(features[known], labels[known]).predict_log_proba(features[held])
     # A mistake inside the student's cross_validate has been charged for already.
-    validate = own("cross_validate")
-    require(
-        close(np.ravel(probs)[held], np.exp(logs.T[-1]))
-        or (validate and close(probs, validate(features, labels, GaussianNB(), folds))),
+    validate = t.own("cross_validate")
+    t.require(
+        t.close(np.ravel(probs)[held], np.exp(logs.T[-1]))
+        or (validate and t.close(probs, validate(features, labels, GaussianNB(), folds))),
         f"`{name}_probs` are not naive Bayes's out-of-fold probabilities for `{name}_folds`.",
         f"pass `{name}_folds` and a `GaussianNB()` to your `cross_validate`.",
     )
 
 
-def news_own_run(folds: Any, probs: Any) -> None:
-    attempted(own_folds=folds, own_probs=probs)
-    require(
-        own("make_Kfolds"), "This builds on `make_Kfolds`, which is empty.", "finish that first."
+@t.shared
+def news_own_run(folds, probs):
+    t.attempted(own_folds=folds, own_probs=probs)
+    t.require(
+        t.own("make_Kfolds"), "This builds on `make_Kfolds`, which is empty.", "finish that first."
     )
-    _news_run("own", folds, probs, news_own_folds(folds, len(news_shares()), 5))
+    t.news_run("own", folds, probs, t.news_own_folds(folds, len(t.news_shares()), 5))
 
 
-def news_kfold_run(folds: Any, probs: Any) -> None:
-    attempted(kfold_folds=folds, kfold_probs=probs)
-    news_partition(folds, len(news_shares()), 5)
-    _news_run("kfold", folds, probs, sound=True)
-    require(
-        all(np.ptp(test) >= len(test) for _, test in news_pairs(folds)),
+@t.shared
+def news_kfold_run(folds, probs):
+    t.attempted(kfold_folds=folds, kfold_probs=probs)
+    t.news_partition(folds, len(t.news_shares()), 5)
+    t.news_run("kfold", folds, probs, sound=True)
+    t.require(
+        all(np.ptp(test) >= len(test) for _, test in t.news_pairs(folds)),
         "`kfold_folds` keeps the rows in their original order.",
         "tell `KFold` to shuffle.",
     )
 
 
-def news_two_shuffles(own_folds: Any, kfold_folds: Any) -> None:
+@t.shared
+def news_two_shuffles(own_folds, kfold_folds):
     with contextlib.suppress(TypeError, LookupError):  # A fault in `own_folds` is charged there.
-        require(
-            not close(own_folds[0][1], kfold_folds[0][1]),
+        t.require(
+            not t.close(own_folds[0][1], kfold_folds[0][1]),
             "`own_folds` and `kfold_folds` are the same pairs.",
             "make one list with `make_Kfolds` and one with `KFold`, with different seeds if any.",
         )
 
 
-@self_check
+@t.self_check
 def check_two_splitters(
-    own_folds: Any,
-    own_probs: Any,
-    own_auc: Any,
-    kfold_folds: Any,
-    kfold_probs: Any,
-    kfold_auc: Any,
-    cv_ax: Any,
-) -> None:
-    attempted(
+    own_folds,
+    own_probs,
+    own_auc,
+    kfold_folds,
+    kfold_probs,
+    kfold_auc,
+    cv_ax,
+):
+    t.attempted(
         own_folds=own_folds,
         own_probs=own_probs,
         own_auc=own_auc,
@@ -1604,108 +2513,91 @@ def check_two_splitters(
         kfold_probs=kfold_probs,
         kfold_auc=kfold_auc,
     )
-    news_own_run(own_folds, own_probs)
-    news_auc_of("own", own_auc, own_probs)
-    news_kfold_run(kfold_folds, kfold_probs)
-    news_two_shuffles(own_folds, kfold_folds)
-    news_auc_of("kfold", kfold_auc, kfold_probs)
-    news_curves(cv_ax, own_auc, kfold_auc)
+    t.news_own_run(own_folds, own_probs)
+    t.news_auc_of("own", own_auc, own_probs)
+    t.news_kfold_run(kfold_folds, kfold_probs)
+    t.news_two_shuffles(own_folds, kfold_folds)
+    t.news_auc_of("kfold", kfold_auc, kfold_probs)
+    t.news_curves(cv_ax, own_auc, kfold_auc)
 
 
-_NEWS_PLAIN_AUCS = "692a65a52b45", "a52a699f9456"
-
-
-@self_check
-def check_fold_aucs(fold_aucs: Any, mean_auc: Any) -> None:
-    attempted(fold_aucs=fold_aucs, mean_auc=mean_auc)
-    _news_five_scores("fold_aucs", fold_aucs)
-    require(
-        not _news_are_scores(fold_aucs, "01053c0acdb7", "64d30adca7cc"),
+@t.self_check
+def check_fold_aucs(fold_aucs, mean_auc):
+    t.attempted(fold_aucs=fold_aucs, mean_auc=mean_auc)
+    t.news_five_scores("fold_aucs", fold_aucs)
+    t.require(
+        not t.matches("fold_accuracies", fold_aucs),
         "These are accuracies, which is what a classifier is scored by unless you say otherwise.",
         "pass a `scoring` argument.",
     )
-    require(
-        _news_are_scores(fold_aucs, *_NEWS_PLAIN_AUCS),
+    t.require(
+        t.matches("fold_aucs", fold_aucs),
         "These are not naive Bayes's AUCs on the folds of `cv`.",
         "pass `cv=cv`: a bare `cv=5` makes other folds. Check `scoring` too.",
     )
-    require(
-        close(number("mean_auc", mean_auc), np.mean(fold_aucs), atol=1e-4),
+    t.require(
+        t.close(t.number("mean_auc", mean_auc), np.mean(fold_aucs), atol=1e-4),
         "`mean_auc` is not the mean of `fold_aucs`.",
         "average the five scores.",
     )
 
 
-@self_check
-def check_smoothing(n_swamped: Any, exact_aucs: Any) -> None:
-    attempted(n_swamped=n_swamped, exact_aucs=exact_aucs)
-    require(
-        _news_is(
-            "n_swamped", f"{number('n_swamped', n_swamped):g}", "d551d0ee9d13", "5aedd593a8b5"
-        ),
+@t.self_check
+def check_smoothing(n_swamped, exact_aucs):
+    t.attempted(n_swamped=n_swamped, exact_aucs=exact_aucs)
+    t.require(
+        t.matches("n_swamped", t.number("n_swamped", n_swamped)),
         f"The number of swamped columns is not {n_swamped}.",
         "count the columns whose variance, not standard deviation, is below the fitted `epsilon_`.",
     )
-    _news_five_scores("exact_aucs", exact_aucs)
-    require(
-        not _news_are_scores(exact_aucs, *_NEWS_PLAIN_AUCS),
+    t.news_five_scores("exact_aucs", exact_aucs)
+    t.require(
+        not t.matches("fold_aucs", exact_aucs),
         "These are the AUCs with the default smoothing.",
         "pass `var_smoothing` when you make the model.",
     )
-    require(
-        _news_are_scores(exact_aucs, "39bebcaadef8", "425d5371e46e"),
+    t.require(
+        t.matches("exact_aucs", exact_aucs),
         "These are not the AUCs with no smoothing.",
         "use `X` as it is, pass `cv=cv`, and score by AUC.",
     )
 
 
-@self_check
-def check_pooled_auc(pooled_probs: Any, pooled_auc: Any, pooled_accuracy: Any) -> None:
-    attempted(pooled_probs=pooled_probs, pooled_auc=pooled_auc, pooled_accuracy=pooled_accuracy)
-    labels, probs = news_baseline()[1], np.ravel(pooled_probs)
-    require(
+@t.self_check
+def check_pooled_auc(pooled_probs, pooled_auc, pooled_accuracy):
+    t.attempted(pooled_probs=pooled_probs, pooled_auc=pooled_auc, pooled_accuracy=pooled_accuracy)
+    labels, probs = t.news_baseline()[1], np.ravel(pooled_probs)
+    t.require(
         len(probs) == len(labels),
         f"`pooled_probs` should be one number a row, and has shape {np.shape(pooled_probs)}.",
         "keep only the column of class 1.",
     )
-    require(
+    t.require(
         not np.isin(probs, [0, 1]).all(),
         "`pooled_probs` holds classes, not probabilities.",
         "look at the `method` argument.",
     )
-    require(
-        near("pooled_probs", probs @ labels, 0.01, "0633a70a77fc", "479525276685"),
+    t.require(
+        t.matches("pooled_probs", probs @ labels),
         "These are not naive Bayes's out-of-fold probabilities of class 1 for the folds of `cv`.",
         "use a plain `GaussianNB()`, pass `cv=cv`, and check which column you keep.",
     )
-    news_auc_of("pooled", pooled_auc, probs)
-    require(
-        close(
-            number("pooled_accuracy", pooled_accuracy), np.mean(probs.round() == labels), atol=1e-4
+    t.news_auc_of("pooled", pooled_auc, probs)
+    t.require(
+        t.close(
+            t.number("pooled_accuracy", pooled_accuracy),
+            np.mean(probs.round() == labels),
+            atol=1e-4,
         ),
         "`pooled_accuracy` is not the accuracy of `pooled_probs` at a threshold of 0.5.",
         "turn the probabilities into classes, and find the share of them that agree with `y`.",
     )
 
 
-@self_check
-def check_why_pooled(why_pooled: Any) -> None:
-    advice = "see which test fold gets the lowest probability. Who is it ranked against?"
-    require_choice("why_pooled", why_pooled, "eba03b801dd9", advice)
-
-
-@self_check
-def check_when_to_stratify(stratify_when: Any) -> None:
-    advice = "compare the two halves of the table. In which could a fold's AUC not be computed?"
-    require_choice("stratify_when", stratify_when, "701cafdc7d8d", advice)
-
-
-_NEWS_CODES = ["weekday", "category"]
-
-
-def _news_encoded(one_hot: Any, known: Any, new: Any) -> Any:
-    result = returned(one_hot, known, new)
-    require(
+@t.shared
+def news_encoded(one_hot, known, new):
+    result = t.returned(one_hot, known, new)
+    t.require(
         isinstance(result, list | tuple) and [hasattr(x, "columns") for x in result] == [True] * 2,
         "The function should return two DataFrames.",
         "return the encoded `known` and the encoded `new`, in that order.",
@@ -1714,13 +2606,13 @@ def _news_encoded(one_hot: Any, known: Any, new: Any) -> Any:
     result = [
         table.rename(columns=lambda x: str(x).removeprefix("remainder__")) for table in result
     ]
-    require(
+    t.require(
         [len(table) for table in result] == [len(known), len(new)],
         f"Tables of {len(known)} and {len(new)} rows came back with {len(result[0])} and "
         f"{len(result[1])}.",
         "use the function's arguments, and mind that `pd.concat` aligns rows by their index.",
     )
-    require(
+    t.require(
         list(result[0].columns) == list(result[1].columns),
         "The two tables do not have the same columns in the same order.",
         "take the columns from `known`, even those for values that never occur in `new`.",
@@ -1728,12 +2620,14 @@ def _news_encoded(one_hot: Any, known: Any, new: Any) -> Any:
     return result
 
 
-def _news_indicators(tables: Any, known: Any) -> np.ndarray:
+@t.shared
+def news_indicators(tables, known):
     added = [table.drop(columns=known.columns, errors="ignore") for table in tables]
     return np.vstack([table.to_numpy(dtype=float) for table in added])
 
 
-def _news_tells(marks: np.ndarray, known: Any, new: Any, code: str) -> bool:
+@t.shared
+def news_tells(marks, known, new, code):
     """Whether the indicator columns say which value of `code` each row has, in both tables."""
     values = np.concatenate([known[code], new[code]])
     agree = [np.equal(np.nan_to_num(marks).T, values == value) for value in set(known[code])]
@@ -1742,70 +2636,74 @@ def _news_tells(marks: np.ndarray, known: Any, new: Any, code: str) -> bool:
     return in_both == in_known >= len(agree) - 1  # One value may be left out as the reference.
 
 
-def news_lined_up(one_hot: Any, known: Any, new: Any) -> None:
-    marks = _news_indicators(_news_encoded(one_hot, known, new), known)
-    require(
-        any(_news_tells(marks, known, new, code) for code in _NEWS_CODES),
+@t.shared
+def news_lined_up(one_hot, known, new):
+    marks = t.news_indicators(t.news_encoded(one_hot, known, new), known)
+    t.require(
+        any(t.news_tells(marks, known, new, code) for code in t.NEWS_CODES),
         "No new columns say which `weekday` or `category` each row has.",
         "give each value a column that means the same in both tables.",
     )
 
 
-def news_complete(one_hot: Any, known: Any, new: Any) -> None:
-    tables = _news_encoded(one_hot, known, new)
-    marks = _news_indicators(tables, known)
-    for code in _NEWS_CODES:
-        require(
+@t.shared
+def news_complete(one_hot, known, new):
+    tables = t.news_encoded(one_hot, known, new)
+    marks = t.news_indicators(tables, known)
+    for code in t.NEWS_CODES:
+        t.require(
             code not in tables[0],
             f"The column `{code}` is still there.",
             "replace both `weekday` and `category` by their indicator columns.",
         )
-        require(
-            _news_tells(marks, known, new, code),
+        t.require(
+            t.news_tells(marks, known, new, code),
             f"The new columns do not say which `{code}` each row has.",
             "give each value a column that means the same in both tables.",
         )
     for table, original in zip(tables, (known, new), strict=True):
-        news_columns_kept(original.drop(columns=_NEWS_CODES), table)
-    require(
+        t.news_columns_kept(original.drop(columns=t.NEWS_CODES), table)
+    t.require(
         np.isin(marks, [0, 1]).all(),
         "The new columns hold values other than 0 and 1, such as NaN.",
         "fill a column with 0 where its value never occurs.",
     )
 
 
-def news_only_known(one_hot: Any, known: Any, new: Any) -> None:
-    alone, beside = _news_encoded(one_hot, known, known), _news_encoded(one_hot, known, new)
-    require(
+@t.shared
+def news_only_known(one_hot, known, new):
+    alone, beside = t.news_encoded(one_hot, known, known), t.news_encoded(one_hot, known, new)
+    t.require(
         list(alone[0].columns) == list(beside[0].columns),
         "The columns change when `new` has a value that `known` lacks.",
         "take the list of columns from `known` alone, not from both tables joined.",
     )
 
 
-def news_columns_kept(original: Any, result: Any) -> None:
+@t.shared
+def news_columns_kept(original, result):
     names = list(original.columns)
-    require(
-        set(names) <= set(result.columns) and close(result[names], original),
+    t.require(
+        set(names) <= set(result.columns) and t.close(result[names], original),
         "Some of the other columns were lost or changed.",
         "keep them as they are, under their own names.",
     )
 
 
-@self_check
-def check_one_hot(one_hot: Any) -> None:
-    table = news_articles()
+@t.self_check
+def check_one_hot(one_hot):
+    table = t.news_articles()
     known = table[:42].assign(weekday=np.arange(42) % 7, category=np.arange(42) % 6)
     new = table[50:53].assign(weekday=[6, 2, 2], category=[1, 4, 5])
-    news_lined_up(one_hot, known, new)
-    news_complete(one_hot, known, new)
-    news_only_known(one_hot, known[known["category"] != 4], new)
+    t.news_lined_up(one_hot, known, new)
+    t.news_complete(one_hot, known, new)
+    t.news_only_known(one_hot, known[known["category"] != 4], new)
 
 
-@self_check
-def check_add_features(add_features: Any) -> None:
+@t.self_check
+def check_add_features(add_features):
     # As in `articles`, the rows' labels do not start at 0.
-    table = news_articles()[4:8].assign(
+    table = t.news_articles()[4:8].assign(
         nb_videos=[0, 1, 2, 9],
         weekday=[0, 4, 5, 6],
         nb_links=[5, 1, 0, 3],
@@ -1813,8 +2711,8 @@ def check_add_features(add_features: Any) -> None:
         subj=[0.5, 0.1, 0, 0.3],
         polar=[-0.4, 0.5, 0.2, 0.1],
     )
-    result = returned(add_features, table)
-    require(
+    result = t.returned(add_features, table)
+    t.require(
         hasattr(result, "columns") and len(result) == len(table),
         "The result should be a DataFrame with the rows of `table`.",
         "return the whole copy, and compute it from `table`, not from `articles`.",
@@ -1836,153 +2734,164 @@ def check_add_features(add_features: Any) -> None:
         ("subj_polar", ["subj", "polar"], [-0.2, 0.05, 0, 0.03], "multiply the two, row by row."),
     ]:
         if name not in result:
-            raise NotFinished(f"There is no column `{name}` yet.\nTry: add it, spelt like that.")
+            raise t.NotFinished(f"There is no column `{name}` yet.\nTry: add it, spelt like that.")
         inputs = " and ".join(f"`{source}` {table[source].tolist()}" for source in sources)
-        require(
-            close(result[name], expected, atol=1e-4),
+        t.require(
+            t.close(result[name], expected, atol=1e-4),
             f"For {inputs}, `{name}` is not {result[name].round(3).tolist()}.",
             advice,
         )
-    news_columns_kept(table, result)
+    t.news_columns_kept(table, result)
     lent = table.copy()
     add_features(lent)
-    require(
+    t.require(
         lent.equals(table),
         "The function changes the table that it is given, and would change `articles`.",
         "add the columns to `table.copy()`.",
     )
 
 
-@self_check
-def check_fill_and_scale(fill_gaps: Any, standardise: Any) -> None:
-    if own("fill_gaps"):
-        _news_fills_gaps(fill_gaps)
-    _news_both_begun(fill_gaps=fill_gaps, standardise=standardise)
-    _news_standardises(standardise)
+@t.self_check
+def check_fill_and_scale(fill_gaps, standardise):
+    if t.own("fill_gaps"):
+        t.news_fills_gaps(fill_gaps)
+    t.news_both_begun(fill_gaps=fill_gaps, standardise=standardise)
+    t.news_standardises(standardise)
 
 
-def _news_fills_gaps(fill_gaps: Any) -> None:
+@t.shared
+def news_fills_gaps(fill_gaps):
     known = np.array([[1, 10], [2, np.nan], [9, 30], [np.nan, 80]])
-    filled = returned(fill_gaps, known, np.array([[np.nan, 5], [100, np.nan], [200, 7]]))
-    require(
+    filled = t.returned(fill_gaps, known, np.array([[np.nan, 5], [100, np.nan], [200, 7]]))
+    t.require(
         np.shape(filled) == (3, 2),
         "The result of `fill_gaps` should have the shape of `new`.",
         "return the filled `new` alone.",
     )
-    require(
+    t.require(
         not np.isnan(np.asarray(filled, dtype=float)).any(),
         "The result still has gaps.",
         "mind that `known` has gaps too, and that `x == np.nan` is never true.",
     )
-    require(
-        not close(filled, [[4, 5], [100, 40], [200, 7]]),
+    t.require(
+        not t.close(filled, [[4, 5], [100, 40], [200, 7]]),
         "The gaps were filled with means.",
         "use medians, which an outlier cannot drag away.",
     )
-    require(
-        close(filled, [[2, 5], [100, 30], [200, 7]]),
+    t.require(
+        t.close(filled, [[2, 5], [100, 30], [200, 7]]),
         "The gaps do not hold the medians of `known`, or other values have changed.",
         "take one median for each column, from `known` alone.",
     )
 
 
-def _news_standardises(standardise: Any) -> None:
+@t.shared
+def news_standardises(standardise):
     known = np.array([[1.0, 100], [1, 300], [5, 100], [5, 300]])
-    scaled = returned(standardise, known, np.array([[3.0, 500], [7, 200], [9, 100]]))
-    require(
+    scaled = t.returned(standardise, known, np.array([[3.0, 500], [7, 200], [9, 100]]))
+    t.require(
         np.shape(scaled) == (3, 2),
         "The result of `standardise` should have the shape of `new`.",
         "return the standardised `new` alone.",
     )
-    require(
-        not close(np.mean(scaled, axis=0), [0, 0]),
+    t.require(
+        not t.close(np.mean(scaled, axis=0), [0, 0]),
         "`new` was centred on its own mean.",
         "take the mean and the standard deviation from `known`.",
     )
     expected = np.array([[0, 3], [2, 0], [3, -1]])
-    require(
-        close(scaled, expected) or close(scaled, expected * 0.75**0.5),  # Either ddof will do.
+    t.require(
+        t.close(scaled, expected) or t.close(scaled, expected * 0.75**0.5),  # Either ddof will do.
         "The values are not the distances from the means of `known`, in standard deviations.",
         "work column by column (`axis=0`), and divide by the standard deviation of `known`.",
     )
 
 
-@self_check
-def check_principal_components(explained: Any, n_components: Any) -> None:
-    attempted(explained=explained, n_components=n_components)
-    fractions, width = np.ravel(explained), news_baseline()[0].shape[1]
-    require(
-        len(fractions) == width and close(fractions.sum(), 1, atol=1e-4),
+@t.self_check
+def check_principal_components(explained, n_components):
+    t.attempted(explained=explained, n_components=n_components)
+    fractions, width = np.ravel(explained), t.news_baseline()[0].shape[1]
+    t.require(
+        len(fractions) == width and t.close(fractions.sum(), 1, atol=1e-4),
         "`explained` should hold a fraction for every component, and they should add up to 1.",
         "keep all the components, and take the ratios, not the variances or their running sum.",
     )
-    require(
-        near(
-            "explained", fractions @ np.arange(1, width + 1), 0.01, "94f80962e1ac", "f63c8132e7ab"
-        ),
+    t.require(
+        t.matches("explained", fractions @ np.arange(1, width + 1)),
         "These are not the fractions for the standardised `X`.",
         "standardise the columns first, or the largest units take over.",
     )
-    count = int(number("n_components", n_components))
-    require(
+    count = int(t.number("n_components", n_components))
+    t.require(
         fractions[: count - 1].sum() < 0.9 <= fractions[:count].sum(),
         f"{count} is not the smallest number of components that explain 90%.",
         "mind that position 0 of the running sum stands for one component.",
     )
 
 
-def news_names(name: str, answer: Any) -> list[str]:
+NEWS_SHORTLIST = t.shared(
+    [
+        "nb_words_title",
+        "nb_links",
+        "nb_images",
+        "nb_avea_maxk",
+        "nb_avea_avek",
+        "nb_ave_linked",
+    ]
+)
+
+
+@t.shared
+def news_names(name, answer):
     """The columns of the shortlist that `answer` names, sorted."""
-    attempted(**{name: answer})
-    require(
+    t.attempted(**{name: answer})
+    t.require(
         hasattr(answer, "__iter__"),
         f"`{name}` should be a list of names.",
         "keep the names of the chosen columns, not the fitted selector or model.",
     )
     names = sorted(str(each) for each in answer)
-    require(
-        set(names) <= set(NEWS_SHORTLIST),
+    t.require(
+        set(names) <= set(t.NEWS_SHORTLIST),
         f"`{name}` should hold names of columns of `shortlist`.",
         "fit on `shortlist`, and turn column numbers, or a mask, into names.",
     )
     return names
 
 
-@self_check
-def check_best_features(best_features: Any, forward_features: Any, lasso_features: Any) -> None:
-    attempted(
+@t.self_check
+def check_best_features(best_features, forward_features, lasso_features):
+    t.attempted(
         best_features=best_features,
         forward_features=forward_features,
         lasso_features=lasso_features,
     )
-    for name, answer, fingerprints, advice in [
+    for name, answer, advice in [
         (
             "best_features",
             best_features,
-            ["ae31c90995c8", "c660b592608e"],
             "keep the two largest statistics. `np.argsort` puts the smallest first.",
         ),
         (
             "forward_features",
             forward_features,
-            ["1cb98e59b371", "f9a476813d75"],
             "set `n_features_to_select`, and pass `cv` and `scoring` to the selector.",
         ),
         (
             "lasso_features",
             lasso_features,
-            ["234f1f5c5349", "8417359558a7"],
             "check `alpha`, and keep every weight that is not 0, whatever its sign.",
         ),
     ]:
-        require(
-            _news_is(name, "+".join(news_names(name, answer)), *fingerprints),
+        t.require(
+            t.matches(name, t.news_names(name, answer)),
             f"`{name}` does not name the columns that its method keeps.",
             advice,
         )
 
 
-def news_toy(names: list[str], n_rows: int, seed: int) -> tuple[Any, np.ndarray]:
+@t.shared
+def news_toy(names, n_rows, seed):
     """A table of a code, a count and a column of tiny numbers, and labels that follow all three."""
     import pandas as pd
 
@@ -1993,9 +2902,10 @@ def news_toy(names: list[str], n_rows: int, seed: int) -> tuple[Any, np.ndarray]
     return pd.DataFrame(dict(zip(names, columns, strict=True))), labels.astype(int)
 
 
-def _news_toy_model(make_model: Any, table: Any, labels: np.ndarray) -> Any:
-    model = returned(make_model, [table.columns[0]], [table.columns[1]])
-    require(
+@t.shared
+def news_toy_model(make_model, table, labels):
+    model = t.returned(make_model, [table.columns[0]], [table.columns[1]])
+    t.require(
         hasattr(model, "fit") and hasattr(model, "predict_proba"),
         "The result is not a model that gives probabilities.",
         "return the whole pipeline. `make_pipeline` takes the steps one by one, not in a list.",
@@ -2010,300 +2920,357 @@ def _news_toy_model(make_model: Any, table: Any, labels: np.ndarray) -> Any:
             else "make each step an object, with brackets, and give the `ColumnTransformer` a list "
             "of `(name, step, columns)`. A function becomes a step through `FunctionTransformer`."
         )
-        raise NotRight(
+        raise t.NotRight(
             f"The pipeline cannot be fitted on a table with the columns {list(table.columns)}: "
             f"{str(error).strip().splitlines()[0]}\nTry: {advice}"
         ) from None
 
 
-def _news_sums(model: Any, table: Any, column: int, values: Any) -> np.ndarray:
+@t.shared
+def news_sums(model, table, column, values):
     """The model's weighted sum for an ordinary row, as one column takes each of the values."""
     rows = table.iloc[[0] * len(values)].assign(**{table.columns[1]: 2.0, table.columns[2]: 0.0})
     probs = np.asarray(model.predict_proba(rows.assign(**{table.columns[column]: values})))
     return np.log(probs[:, 1] / probs[:, 0])
 
 
-def _news_or_error(compute: Callable[[], np.ndarray], problem: str, advice: str) -> np.ndarray:
+@t.shared
+def news_or_error(compute, problem, advice):
     try:
         return compute()
     except ValueError:
-        raise NotRight(f"{problem}\nTry: {advice}") from None
+        raise t.NotRight(f"{problem}\nTry: {advice}") from None
 
 
-def news_model_encodes(make_model: Any, table: Any, labels: np.ndarray) -> None:
-    model = _news_toy_model(make_model, table, labels)
-    require(
-        np.array_equal(np.sign(np.diff(_news_sums(model, table, 0, range(4)))), [1, -1, 1]),
+@t.shared
+def news_model_encodes(make_model, table, labels):
+    model = t.news_toy_model(make_model, table, labels)
+    t.require(
+        np.array_equal(np.sign(np.diff(t.news_sums(model, table, 0, range(4)))), [1, -1, 1]),
         "The model cannot follow labels that go up, down and up again along a code.",
         "one-hot encode the columns in `codes`.",
     )
-    _news_or_error(
-        lambda: _news_sums(model, table, 0, [9]),
+    t.news_or_error(
+        lambda: t.news_sums(model, table, 0, [9]),
         "A code that the model has never seen raises an error.",
         "look up `OneHotEncoder`'s argument `handle_unknown`.",
     )
 
 
-def news_model_tames(make_model: Any, table: Any, labels: np.ndarray) -> None:
-    model = _news_toy_model(make_model, table, labels)
-    steps = np.diff(_news_sums(model, table, 1, np.sinh([0, 1, 2, 3])))
-    require(
-        steps[0] > 0.1 and close(steps, [steps[0]] * 3, rtol=1e-3),
+@t.shared
+def news_model_tames(make_model, table, labels):
+    model = t.news_toy_model(make_model, table, labels)
+    steps = np.diff(t.news_sums(model, table, 1, np.sinh([0, 1, 2, 3])))
+    t.require(
+        steps[0] > 0.1 and t.close(steps, [steps[0]] * 3, rtol=1e-3),
         "The model's weighted sum is not a straight line in the `np.arcsinh` of a count.",
         "apply `np.arcsinh` to the columns in `counts`, before anything else changes them.",
     )
 
 
-def news_model_fills(make_model: Any, table: Any, labels: np.ndarray) -> None:
-    model = _news_toy_model(make_model, table, labels)
-    gap, median, other = _news_or_error(
-        lambda: _news_sums(model, table, 1, [np.nan, table.iloc[:, 1].median(), 0]),
+@t.shared
+def news_model_fills(make_model, table, labels):
+    model = t.news_toy_model(make_model, table, labels)
+    gap, median, other = t.news_or_error(
+        lambda: t.news_sums(model, table, 1, [np.nan, table.iloc[:, 1].median(), 0]),
         "A row with a gap raises an error.",
         "put an imputer into the pipeline.",
     )
-    require(
-        close(gap, median) and not close(gap, other),
+    t.require(
+        t.close(gap, median) and not t.close(gap, other),
         "A gap is not filled with the training rows' median.",
         "look up `SimpleImputer`'s argument `strategy`.",
     )
 
 
-def news_model_keeps(make_model: Any, table: Any, labels: np.ndarray) -> None:
-    low, high = _news_sums(_news_toy_model(make_model, table, labels), table, 2, [0, 1e-4])
-    require(
-        not close(low, high, 0, 1e-12),
+@t.shared
+def news_model_keeps(make_model, table, labels):
+    low, high = t.news_sums(t.news_toy_model(make_model, table, labels), table, 2, [0, 1e-4])
+    t.require(
+        not t.close(low, high, 0, 1e-12),
         "A column that is in neither list has no effect on the model.",
         "look up `ColumnTransformer`'s argument `remainder`.",
     )
-    require(
+    t.require(
         high - low > 0.1,
         "A useful column is all but ignored, because its numbers are tiny.",
         "standardise every column just before the logistic regression.",
     )
 
 
-@self_check
-def check_make_model(make_model: Any) -> None:
-    toy = news_toy(["colour", "visits", "rate"], n_rows=301, seed=0)
-    for require_step in (news_model_encodes, news_model_tames, news_model_fills, news_model_keeps):
+@t.self_check
+def check_make_model(make_model):
+    toy = t.news_toy(["colour", "visits", "rate"], n_rows=301, seed=0)
+    for require_step in (
+        t.news_model_encodes,
+        t.news_model_tames,
+        t.news_model_fills,
+        t.news_model_keeps,
+    ):
         require_step(make_model, *toy)
 
 
-def _news_own_model(with_codes: bool, with_counts: bool) -> Any:
+@t.shared
+def news_round(number):
+    labels = t.news_baseline()[1]
+    return list(t.news_cv().split(labels, labels))[number]
+
+
+@t.shared
+def news_own_model(with_codes, with_counts):
     """What the student's `make_model` makes: a mistake in it has been charged for already."""
-    make_model = own("make_model")
-    require(make_model, "This builds on `make_model`, which is empty.", "finish that first.")
-    counts = [name for name in news_articles() if name.startswith("nb_")]
-    return returned(make_model, _NEWS_CODES * with_codes, counts * with_counts)
+    make_model = t.own("make_model")
+    t.require(make_model, "This builds on `make_model`, which is empty.", "finish that first.")
+    counts = [name for name in t.news_articles() if name.startswith("nb_")]
+    return t.returned(make_model, t.NEWS_CODES * with_codes, counts * with_counts)
 
 
-def news_step(step_aucs: Any, step: str, fold: int) -> None:
+@t.shared
+def news_step(step_aucs, step, fold):
     """Require that one fold's score for `step` is that of the student's own functions."""
     from sklearn.metrics import roc_auc_score
 
-    require(
+    t.require(
         step in step_aucs, f'`step_aucs` has no key "{step}".', "spell the keys as in the task."
     )
-    _news_five_scores(f'step_aucs["{step}"]', step_aucs[step])
-    table, labels, scores = news_articles(), news_baseline()[1], np.ravel(step_aucs[step])
+    t.news_five_scores(f'step_aucs["{step}"]', step_aucs[step])
+    table, labels, scores = t.news_articles(), t.news_baseline()[1], np.ravel(step_aucs[step])
     if step == "new features":
-        add_features = own("add_features")
-        require(
+        add_features = t.own("add_features")
+        t.require(
             add_features, "This builds on `add_features`, which is empty.", "finish that first."
         )
-        table = returned(add_features, table)
-    known, held = _news_round(fold)
-    model = _news_own_model(step != "plain", step not in ("plain", "one-hot"))
+        table = t.returned(add_features, table)
+    known, held = t.news_round(fold)
+    model = t.news_own_model(step != "plain", step not in ("plain", "one-hot"))
     probs = np.asarray(model.fit(table.iloc[known], labels[known]).predict_proba(table.iloc[held]))
-    require(
-        close(scores[fold], roc_auc_score(labels[held], probs.T[-1]), atol=5e-5) and np.ptp(scores),
+    t.require(
+        t.close(scores[fold], roc_auc_score(labels[held], probs.T[-1]), atol=5e-5)
+        and np.ptp(scores),
         f'The scores under "{step}" are not the AUCs of that model on the folds of `cv`.',
         "check its two lists and its table, pass `cv=cv`, and score by AUC. If you have changed "
         "`make_model` or `add_features`, run this cell again.",
     )
 
 
-@self_check
-def check_step_aucs(step_aucs: Any) -> None:
-    attempted(step_aucs=step_aucs)
+@t.self_check
+def check_step_aucs(step_aucs):
+    t.attempted(step_aucs=step_aucs)
     for step in ("plain", "one-hot", "arcsinh", "new features"):
-        news_step(step_aucs, step, 0)
+        t.news_step(step_aucs, step, 0)
 
 
-def news_search_fitted(search: Any) -> None:
-    attempted(search=search)
-    require(
+@t.shared
+def news_search_fitted(search):
+    t.attempted(search=search)
+    t.require(
         isinstance(getattr(search, "best_params_", None), dict),
         "`search` is not a fitted search.",
         "make a `GridSearchCV`, call its `fit` method, and keep the search itself.",
     )
 
 
-def news_search_grid(search: Any) -> None:
+@t.shared
+def news_search_grid(search):
     settings = list(search.cv_results_["params"])
     tried = sorted({each[name] for each in settings for name in each if name.endswith("__C")})
-    require(
-        close(tried, [0.001, 0.01, 0.1, 1]),
+    t.require(
+        t.close(tried, [0.001, 0.01, 0.1, 1]),
         f"The search tries {np.array(tried).tolist()} for `C`.",
         "give it the four values in the task.",
     )
-    table, labels = news_articles(), news_baseline()[1]
-    winner = _news_own_model(True, True).set_params(**search.best_params_).fit(table, labels)
-    require(
+    table, labels = t.news_articles(), t.news_baseline()[1]
+    winner = t.news_own_model(True, True).set_params(**search.best_params_).fit(table, labels)
+    t.require(
         list(getattr(search, "feature_names_in_", [])) == list(table.columns)
-        and close(search.predict_proba(table[:50]), winner.predict_proba(table[:50]), atol=1e-3),
+        and t.close(search.predict_proba(table[:50]), winner.predict_proba(table[:50]), atol=1e-3),
         "The winner is not the task's pipeline, fitted on all of `articles`.",
         "search over `make_model(code_columns, count_columns)`, and fit on `articles` as it was "
         "loaded.",
     )
 
 
-def _news_as_searched(search: Any, table: Any) -> Any:
+@t.shared
+def news_as_searched(search, table):
     """A search on the table with the new features is charged for once, by `news_search_grid`."""
     widened = "has_video" in list(getattr(search, "feature_names_in_", []))
-    return returned(own("add_features"), table) if widened else table
+    return t.returned(t.own("add_features"), table) if widened else table
 
 
-def news_search_judges(search: Any) -> None:
-    table, labels = news_articles(), news_baseline()[1]
+@t.shared
+def news_search_judges(search):
+    table, labels = t.news_articles(), t.news_baseline()[1]
     splitter = search.cv
     pairs = splitter.split(labels, labels) if hasattr(splitter, "split") else splitter
-    require(
+    t.require(
         hasattr(pairs, "__iter__")
         # A generator of pairs was used up by the search, and can tell nothing.
-        and all(close(test, _news_round(0)[1]) for _, test in list(pairs)[:1]),
+        and all(t.close(test, t.news_round(0)[1]) for _, test in list(pairs)[:1]),
         "The search does not use the folds of `cv`.",
         "pass `cv=cv`: a bare `cv=5` makes other folds.",
     )
-    table = _news_as_searched(search, table)
-    require(
-        _news_is_auc(search.score(table, labels), np.asarray(search.predict_proba(table)).T[-1]),
+    table = t.news_as_searched(search, table)
+    t.require(
+        t.news_is_auc(search.score(table, labels), np.asarray(search.predict_proba(table)).T[-1]),
         "The search does not judge by AUC.",
         "pass it a `scoring` argument.",
     )
 
 
-def news_search_predicts(search: Any, new_probs: Any) -> None:
+@t.shared
+def news_search_predicts(search, new_probs):
     import pandas as pd
 
-    attempted(new_probs=new_probs)
+    t.attempted(new_probs=new_probs)
     rows = pd.DataFrame(
-        np.loadtxt(data_path("test-val.csv"))[:, 1:], columns=news_articles().columns
+        np.loadtxt(t.data_path("test-val.csv"))[:, 1:], columns=t.news_articles().columns
     )
-    loaded = own("new_articles")
+    loaded = t.own("new_articles")
     if np.shape(loaded) == rows[1:].shape and np.size(new_probs) == len(loaded):
         rows = rows[1:]  # A first line that was taken for a header has been charged for already.
-    require(
+    t.require(
         np.size(new_probs) == len(rows),
         f"`new_probs` should be one number an article, and has shape {np.shape(new_probs)}.",
         "predict `new_articles`, and keep one column.",
     )
-    rows = _news_as_searched(search, rows)
-    require(
-        close(new_probs, np.asarray(search.predict_proba(rows)).T[-1]) and np.ptp(new_probs),
+    rows = t.news_as_searched(search, rows)
+    t.require(
+        t.close(new_probs, np.asarray(search.predict_proba(rows)).T[-1]) and np.ptp(new_probs),
         "`new_probs` are not the search's probabilities of class 1 for `new_articles`.",
         "use its `predict_proba`, and check which column you keep.",
     )
 
 
-@self_check
-def check_search(search: Any, new_probs: Any) -> None:
-    attempted(search=search, new_probs=new_probs)
-    news_search_fitted(search)
-    news_search_grid(search)
-    news_search_judges(search)
-    news_search_predicts(search, new_probs)
+@t.self_check
+def check_search(search, new_probs):
+    t.attempted(search=search, new_probs=new_probs)
+    t.news_search_fitted(search)
+    t.news_search_grid(search)
+    t.news_search_judges(search)
+    t.news_search_predicts(search, new_probs)
 
 
-@self_check
-def check_honest_scores(honest_scores: Any) -> None:
-    _news_five_scores("honest_scores", honest_scores)
-    require(
+@t.self_check
+def check_honest_scores(honest_scores):
+    t.news_five_scores("honest_scores", honest_scores)
+    t.require(
         np.mean(honest_scores) < 0.7,
         "The model still seems to predict pure noise, so the test labels still leak.",
         "cross-validate the whole pipeline on `noise_X`, not on columns chosen beforehand.",
     )
-    require(
-        _news_are_scores(honest_scores, "b5ab4510fb0a"),
+    t.require(
+        t.matches("honest_scores", honest_scores),
         "These are not the accuracies of the pipeline that the task describes.",
         "keep 20 features, end with `GaussianNB()`, pass `cv=cv`, and score by accuracy.",
     )
 
 
-@self_check
-def check_nested_scores(nested_scores: Any) -> None:
+@t.self_check
+def check_nested_scores(nested_scores):
     from sklearn.dummy import DummyClassifier
     from sklearn.model_selection import KFold
 
     # The only setting is which class to name. The best one differs between the outer folds.
     labels = np.concatenate([np.arange(8) < positives for positives in (7, 5, 2)]).astype(int)
     model, grid = DummyClassifier(strategy="constant", constant=0), {"constant": [0, 1]}
-    scores = returned(nested_scores, model, grid, np.zeros((24, 1)), labels, KFold(2), KFold(3))
-    require(
+    scores = t.returned(nested_scores, model, grid, np.zeros((24, 1)), labels, KFold(2), KFold(3))
+    t.require(
         np.size(scores) == 3,
         f"With 3 outer folds there should be 3 scores, not {np.size(scores)}.",
         "return one accuracy for each fold of `outer_cv`. The search uses `inner_cv`.",
     )
-    require(
-        not close(scores, np.array([7, 5, 2]) / 8),
+    t.require(
+        not t.close(scores, np.array([7, 5, 2]) / 8),
         "The setting was chosen once, with all the rows in view.",
         "cross-validate the search itself, not its `best_estimator_`.",
     )
-    require(
-        close(scores, np.array([1, 5, 2]) / 8),
+    t.require(
+        t.close(scores, np.array([1, 5, 2]) / 8),
         "These are not the tuned model's accuracies on the outer test folds.",
         "search `grid` on each outer training set, then score the winner on the outer test fold.",
     )
 
 
-@self_check
-def check_group_folds(group_folds: Any) -> None:
-    attempted(group_folds=group_folds)
-    copies = news_partition(group_folds, 300, 5).reshape(100, 3)
+@t.self_check
+def check_group_folds(group_folds):
+    t.attempted(group_folds=group_folds)
+    copies = t.news_partition(group_folds, 300, 5).reshape(100, 3)
     divided = np.flatnonzero(np.ptp(copies, axis=1))
-    require(
+    t.require(
         not divided.size,
         f"{divided.size} of the 100 stories have copies in both the training and the test rows.",
         "use a splitter that knows about groups, and pass it `groups=story`.",
     )
 
 
-@self_check
-def check_time_folds(time_folds: Any) -> None:
-    attempted(time_folds=time_folds)
-    pairs = news_pairs(time_folds)
-    require(len(pairs) == 5, f"There are {len(pairs)} pairs.", "make five.")
+@t.self_check
+def check_time_folds(time_folds):
+    t.attempted(time_folds=time_folds)
+    pairs = t.news_pairs(time_folds)
+    t.require(len(pairs) == 5, f"There are {len(pairs)} pairs.", "make five.")
     for number, (train, test) in enumerate(pairs):
-        require(
+        t.require(
             0 <= train.min() <= train.max() < test.min(),
             f"Round {number} trains on day {train.max()} and is tested on day {test.min()}.",
             "train only on days that come before all the test days.",
         )
     tested = np.concatenate([test for _, test in pairs])
-    require(
+    t.require(
         len(set(tested)) == len(tested) and tested.max() < 120,
         "Some days are tested twice, or lie beyond the 120 days.",
         "split `days`, and move the test fold forward from round to round.",
     )
 
 
-@self_check
-def check_compare_models(compare_models: Any) -> None:
-    result = returned(compare_models, np.array([0.7, 0.6, 0.9]), np.array([0.6, 0.4, 0.6]))
-    require(np.shape(result) == (2,), "There should be two numbers.", "return `gain, error`.")
+@t.self_check
+def check_compare_models(compare_models):
+    result = t.returned(compare_models, np.array([0.7, 0.6, 0.9]), np.array([0.6, 0.4, 0.6]))
+    t.require(np.shape(result) == (2,), "There should be two numbers.", "return `gain, error`.")
     gain, error = result
-    require(
-        close(gain, 0.2),
+    t.require(
+        t.close(gain, 0.2),
         f"The first model wins three folds by 0.1, 0.2 and 0.3, and your gain is {gain:.3g}.",
         "average `scores_a` minus `scores_b`.",
     )
-    require(
-        not close(error, 0.057735, atol=1e-5),
+    t.require(
+        not t.close(error, 0.057735, atol=1e-5),
         "That is the plain standard error, which takes the folds to be independent.",
         "add the second term in the brackets.",
     )
-    require(
-        close(error, 0.091287, atol=1e-5),
+    t.require(
+        t.close(error, 0.091287, atol=1e-5),
         f"For differences of 0.1, 0.2 and 0.3, the corrected error is not {error:.4g}.",
         "take the variance of the differences with `ddof=1`, and K from the number of scores.",
     )
+
+
+_start({'lab': '4-kfold-lab',
+ 'source': 'source/4-kfold-lab',
+ 'variants': 0,
+ 'public': {'times_tested': {'right': '27895eed70f8', 'rtol': 1e-06, 'atol': 0, 'long': False},
+            'times_trained': {'right': '8dcd5b241e7e', 'rtol': 1e-06, 'atol': 0, 'long': False},
+            'why_empty': {'form': {'kind': 'choice', 'options': 'abcd'}, 'arguments': None},
+            'loo_fits': {'right': '7f1e246e8680', 'rtol': 1e-06, 'atol': 0, 'long': False},
+            'why_variable': {'form': {'kind': 'choice', 'options': 'abcd'}, 'arguments': None},
+            'per_column': {'right': 'a7df979774ea', 'rtol': 1e-06, 'atol': 0, 'long': False},
+            'big_misses': {'right': 'bc1985bbb64c', 'rtol': 1e-06, 'atol': 0, 'long': False},
+            'average_miss': {'right': '119bec75183b', 'rtol': 1e-06, 'atol': 0, 'long': False},
+            'across_sites': {'right': '20aad537a499', 'rtol': 1e-06, 'atol': 0, 'long': False},
+            'fold_aucs': {'right': '52dbde156742', 'rtol': 1e-06, 'atol': 0.0001, 'long': False},
+            'fold_accuracies': {'right': '1685e2a76400',
+                                'rtol': 1e-06,
+                                'atol': 0.0001,
+                                'long': False},
+            'n_swamped': {'right': 'e6cbd6537a53', 'rtol': 1e-06, 'atol': 0, 'long': False},
+            'exact_aucs': {'right': '9497624b66ae', 'rtol': 1e-06, 'atol': 0.0001, 'long': False},
+            'pooled_probs': {'right': '3382d9ff0c9f', 'rtol': 1e-06, 'atol': 0.01, 'long': False},
+            'why_pooled': {'form': {'kind': 'choice', 'options': 'abcd'}, 'arguments': None},
+            'stratify_when': {'form': {'kind': 'choice', 'options': 'abcd'}, 'arguments': None},
+            'explained': {'right': 'cb313d616d31', 'rtol': 1e-06, 'atol': 0.01, 'long': False},
+            'best_features': {'right': '0199b2939f29', 'rtol': 1e-06, 'atol': 0, 'long': False},
+            'forward_features': {'right': '14507103d203', 'rtol': 1e-06, 'atol': 0, 'long': False},
+            'lasso_features': {'right': '55002efcdeb6', 'rtol': 1e-06, 'atol': 0, 'long': False},
+            'honest_scores': {'right': 'ef93ffc39683',
+                              'rtol': 1e-06,
+                              'atol': 0.0001,
+                              'long': False}}})

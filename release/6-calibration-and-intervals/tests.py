@@ -1,44 +1,23 @@
-"""Self-checks for the labs. In a notebook: `import tests as t`, then `t.check_something()`.
+# `holdout release` writes this file. Staff: edit the notebook. Checksum: d3da5ca4a61a1cdcc4a4f0b4
+"""Self-checks for this lab. In its notebook: `import tests as t`.
 
 A check says "not attempted", "right", or what is probably wrong. It holds no answers.
-
-Staff: edit the file at the top of the course. `holdout release` gives each lab the shared helpers
-and the section that names it.
 """
 
-import ast
-import builtins
-import contextlib
-import copy
-import dataclasses
-import decimal
-import difflib
-import dis
-import functools
-import gc
-import hashlib
-import inspect
-import io
-import linecache
-import logging
-import os
-import random
-import re
 import sys
+
+t = sys.modules[__name__]
+
+
+# %% What a check says, and how that looks in a notebook.
+
+import dataclasses
+import html
+import re
 import textwrap
-import threading
-import traceback
-import warnings
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from pathlib import Path
-from types import CodeType, FrameType, FunctionType, ModuleType
 from typing import Any
 
-import numpy as np
-from IPython import get_ipython
-from IPython.display import display
-
-_LAB_FOLDER = Path(__file__).resolve().parent
+_COLOURS = {"✓": "46, 160, 67", "○": "128, 128, 128"}  # Translucent, for light and dark themes.
 
 
 def _wrapped(message: str) -> str:
@@ -69,35 +48,63 @@ class NotFinished(NotRight):
     heading = "○ Not finished."
 
 
-def same_for_everyone(function: Callable) -> Callable:
-    """Does nothing: a test's own function runs for every student."""
-    return function
+def require(holds: Any, problem: str, advice: str) -> None:
+    """Stop with what is wrong and what to try, unless `holds` is true."""
+    if not holds:
+        raise NotRight(f"{problem}\nTry: {advice}")
 
 
-def data_path(name: str) -> Path:
-    """Where one of this lab's data files is, whatever the current folder."""
-    return _LAB_FOLDER / "data" / name
+def _box(message: str) -> str:
+    colour = _COLOURS[message[0]]
+    style = (
+        f"border-left: 4px solid rgb({colour}); background: rgba({colour}, 0.12); "
+        "padding: 0.4em 0.8em; white-space: pre-wrap"
+    )
+    text = re.sub(r"`([^`]+)`", r"<code>\1</code>", html.escape(message))
+    return f'<div style="{style}">{text}</div>'
 
 
-@contextlib.contextmanager
-def quietly() -> Iterator[None]:
-    """Hide the prints, warnings and plots of the code under test, so that they cost nothing."""
-    pyplot = sys.modules.get("matplotlib.pyplot")
-    with contextlib.ExitStack() as stack:
-        stack.enter_context(warnings.catch_warnings())
-        warnings.simplefilter("ignore")
-        stack.callback(logging.disable, logging.root.manager.disable)
-        logging.disable()
-        stack.enter_context(contextlib.redirect_stdout(io.StringIO()))
-        stack.enter_context(contextlib.redirect_stderr(io.StringIO()))
-        if pyplot:
-            stack.callback(pyplot.close, "all")
-            stack.callback(setattr, pyplot, "show", pyplot.show)
-            pyplot.show = lambda *args, **kwargs: None
-        yield
+@dataclasses.dataclass
+class _NoPoints:
+    """As a cell's value, it shows a message that is no error, and nbgrader reads it as 0."""
+
+    message: str
+
+    def __repr__(self) -> str:
+        return "0"
+
+    def _repr_html_(self) -> str:
+        return _box(self.message)
 
 
-# The notebook's names
+# %% The notebook that is running: its cells, and the student's names.
+
+import contextlib
+import dis
+import inspect
+import io
+import linecache
+import logging
+import os
+import sys
+import warnings
+from collections.abc import Iterator
+from types import FrameType
+from typing import Any
+
+
+def _is_grading() -> bool:
+    """Also under `nbgrader validate`."""
+    return "NBGRADER_EXECUTION" in os.environ
+
+
+def _is_cell(frame: FrameType) -> bool:
+    """Whether it is a cell's own code. Colab's IPython names that `<cell line: 1>`."""
+    return frame.f_code.co_name.startswith(("<module>", "<cell line"))
+
+
+def _source(frame: FrameType) -> str:
+    return "".join(linecache.getlines(frame.f_code.co_filename))
 
 
 def _notebook_frame() -> FrameType:
@@ -140,9 +147,110 @@ def _has_gaps(function: Any) -> bool:
     return inspect.isfunction(function) and any(c is ... for c in function.__code__.co_consts)
 
 
-# Hints for mistakes in Python itself
+@contextlib.contextmanager
+def quietly() -> Iterator[None]:
+    """Hide the prints, warnings and plots of the code under test, so that they cost nothing."""
+    pyplot: Any = sys.modules.get("matplotlib.pyplot")
+    with contextlib.ExitStack() as stack:
+        stack.enter_context(warnings.catch_warnings())
+        warnings.simplefilter("ignore")
+        stack.callback(logging.disable, logging.root.manager.disable)
+        logging.disable()
+        stack.enter_context(contextlib.redirect_stdout(io.StringIO()))
+        stack.enter_context(contextlib.redirect_stderr(io.StringIO()))
+        if pyplot:
+            stack.callback(pyplot.close, "all")
+            stack.callback(setattr, pyplot, "show", pyplot.show)
+            pyplot.show = lambda *args, **kwargs: None
+        yield
+
+
+# %% Which variant of a lab's data a student's id picks. Grading and releasing use this too.
+
+import hashlib
+import itertools
+
+
+def variant_of(student_id: object, variants: int) -> int:
+    """Case and spaces do not matter."""
+    typed = "".join(str(student_id).split()).casefold()
+    return int.from_bytes(hashlib.sha256(typed.encode()).digest(), "big") % variants
+
+
+def an_id_for(variant: int, variants: int) -> str:
+    """For the staff, who try every variant."""
+    ids = (f"staff-{number}" for number in itertools.count())
+    return next(each for each in ids if variant_of(each, variants) == variant)
+
+
+# %% Where a lab's files are, for a student, for the grader and for the lab's author.
+
+import glob
+import os
+from pathlib import Path
+from typing import Any
+
+
+_LAB_FOLDER = Path(__file__).resolve().parent
+_RELEASE: dict[str, Any] = {}  # The end of a lab's tests.py fills it in.
+
+
+def data_path(name: str) -> Path:
+    """Where one of this lab's data files is, whatever the current folder."""
+    return _LAB_FOLDER / "data" / name
+
+
+def private_path(name: str) -> Path:
+    """For hidden tests: where a file of `staff/private/LAB/` is. Students do not have those."""
+    # Holdout gives its judge a copy. nbgrader alone grades in a folder inside the course.
+    staffs = (parent / "staff" / "private" / _RELEASE["lab"] for parent in _LAB_FOLDER.parents)
+    own = _LAB_FOLDER / "private"
+    return next((each / name for each in [own, *staffs] if os.path.exists(each / name)), own / name)
+
+
+def _is_authors_copy() -> bool:
+    return not _is_grading() and _LAB_FOLDER.match(glob.escape(_RELEASE["source"]))
+
+
+_variants_used: set[int] = set()  # Since the last test's report.
+
+
+def variant() -> int:
+    """The number of the variant that the notebook's `student_id` picks."""
+    student_id = own("student_id")
+    if student_id is None or not str(student_id).strip():
+        raise NotAttempted(
+            "`student_id` is not set, and it picks your data.\n"
+            "Try: set it to your own id, in quotes, and run its cell."
+        )
+    _variants_used.add(number := variant_of(student_id, _RELEASE["variants"]))
+    return number
+
+
+def variant_path(name: str, private: bool = False) -> Path:
+    """Where a file of the student's own variant is. Only hidden tests find a `private` one."""
+    return (private_path if private else data_path)(f"variants/{variant()}/{name}")
+
+
+# %% Hints for mistakes in Python itself.
+
+import ast
+import contextlib
+import difflib
+import functools
+import inspect
+import re
+import traceback
+import warnings
+from collections.abc import Mapping
+from typing import Any
+
+from IPython import get_ipython
+
 
 _BRACKETS = "put each comparison in brackets, as in `(a == 1) & (b == 1)`: `&` and `|` act first."
+
+
 _CALL = "call the method, with brackets: `values.mean()` and not `values.mean`."
 # Patterns for an error and for the line that raised it. The first pair that fits gives the hint.
 _HINTS = [
@@ -236,12 +344,17 @@ _HINTS = [
     ),
     (r"too many positional arguments", "", "pass scikit-learn's settings by name, as in `cv=5`."),
 ]
+_tried: set[str] = set()  # Names that may be `...` although the student has written an answer.
+_stopped: dict[str, str] = {}  # By each name that a cell sets, the error that ended that cell.
+_slips: dict[str, str] = {}  # By name, a hint on the brackets in the code that sets it.
 
 
 def _hint(error: BaseException, place: traceback.FrameSummary | None) -> str | None:
     if missing := isinstance(error, NameError) and re.search(r"name '(\w+)' is not", str(error)):
         if place and re.search(r"= *[a-e] *(#|$)", place.line or ""):
             return f'if you mean the option, put it in quotes: "{missing[1]}".'
+        if missing[1] in _stopped:
+            return f"mend the cell that sets `{missing[1]}`. It stopped with {_stopped[missing[1]]}"
         shell = get_ipython()
         names = [name for name in (shell.user_ns if shell else ()) if not name.startswith("_")]
         if alike := difflib.get_close_matches(missing[1], names, 1, cutoff=0.8):
@@ -261,7 +374,7 @@ def _students_line(error: BaseException, test_file: str = "") -> traceback.Frame
     frames = [
         frame
         for frame in traceback.extract_tb(error.__traceback__)
-        if re.search(r"ipykernel_\d|^<ipython", frame.filename) and frame.filename != test_file
+        if re.search(r"ipykernel_\d|ipython-input-", frame.filename) and frame.filename != test_file
     ]
     return frames[-1] if frames else None
 
@@ -283,43 +396,83 @@ def _explain(error: BaseException, test_file: str = "") -> str:
     return f"The check could not use your answer ({problem}).\nTry: {advice}"
 
 
+@functools.lru_cache(1)
+def _statements(cell: str) -> list[ast.stmt]:
+    with contextlib.suppress(SyntaxError, ValueError, RecursionError), warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # Python has warned of them already.
+        return ast.parse(cell).body
+    return []
+
+
+def _set_by(statement: ast.stmt) -> set[str]:
+    if isinstance(statement, ast.FunctionDef | ast.ClassDef):
+        return {statement.name}
+    names = (node for node in ast.walk(statement) if isinstance(node, ast.Name))
+    return {name.id for name in names if isinstance(name.ctx, ast.Store)}
+
+
+def _names_set(cell: str) -> set[str]:
+    return {name for statement in _statements(cell) for name in _set_by(statement)}
+
+
 def _names_worked_out(cell: str) -> tuple[set[str], list[str]]:
     """The names that a cell works out, and those of them that it sets to `...` further down."""
-    worked_out, lost = set(), {}
-    with contextlib.suppress(SyntaxError):
-        for statement in ast.parse(cell).body:
-            names = [node for node in ast.walk(statement) if isinstance(node, ast.Name)]
-            stored = {name.id for name in names if isinstance(name.ctx, ast.Store)}
-            blank = isinstance(statement, ast.Assign) and not ast.unparse(statement.value).strip(
-                "(., )"
-            )
-            if blank:
-                lost |= dict.fromkeys(stored & worked_out)
-            elif not isinstance(statement, ast.FunctionDef):
-                worked_out |= stored
-                lost = {name: None for name in lost if name not in stored}
+    worked_out: set[str] = set()
+    lost: dict[str, None] = {}
+    for statement in _statements(cell):
+        names = [node for node in ast.walk(statement) if isinstance(node, ast.Name)]
+        stored = {name.id for name in names if isinstance(name.ctx, ast.Store)}
+        blank = isinstance(statement, ast.Assign) and not ast.unparse(statement.value).strip(
+            "(., )"
+        )
+        if blank:
+            lost |= dict.fromkeys(stored & worked_out)
+        elif not isinstance(statement, ast.FunctionDef):
+            worked_out |= stored
+            lost = {name: None for name in lost if name not in stored}
     return worked_out, list(lost)
 
 
-_tried: set[str] = set()  # Names that may be `...` although the student has written an answer.
+def _slips_in_brackets(cell: str) -> dict[str, str]:
+    """Such as `tp / tp + fp` and `2 * p * r / p + r`, which divide a term by itself."""
+    found: dict[str, str] = {}
+    for statement in _statements(cell):
+        for node in ast.walk(statement):
+            match node:
+                case ast.BinOp(ast.BinOp(above, ast.Div(), below), ast.Add(), added):
+                    plain = isinstance(below, ast.Constant) or isinstance(added, ast.Constant)
+                    if not plain and ast.dump(below) in _terms(above):
+                        hint = f"check the brackets in `{ast.unparse(node)}`: `/` acts before `+`."
+                        found |= dict.fromkeys(_set_by(statement), hint)
+    return found
+
+
+def _terms(node: ast.expr) -> list[str]:
+    if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add | ast.Mult):
+        return [*_terms(node.left), *_terms(node.right)]
+    return [ast.dump(node)]
 
 
 def _advise(result: Any) -> None:
     """After each of the notebook's cells, add a hint below a well-known mistake."""
     error, cell = result.error_in_exec, result.info.raw_cell if result.info else ""
+    worked_out, overwritten = _names_worked_out(cell)
+    for name in _names_set(cell):
+        _stopped.pop(name, None)
+        _slips.pop(name, None)
     if error and not isinstance(error, _Brief):
-        _tried.update(_names_worked_out(cell)[0])
-        place = _students_line(error)
-        if hint := _hint(error, place):
+        _tried.update(worked_out)
+        if hint := _hint(error, _students_line(error)):
             print(_wrapped(f"Try: {hint}"))
-    elif "..." in cell:
-        for name in _names_worked_out(cell)[1]:
+        problem = f"{type(error).__name__}: {error}".partition("\n")[0][:300]
+        _stopped.update(dict.fromkeys(_names_set(cell), problem))
+    elif overwritten:
+        for name in overwritten:
             _tried.add(name)
             print(f"Try: delete the line `{name} = ...`. It overwrites your answer above it.")
-
-
-if get_ipython():
-    get_ipython().events.register("post_run_cell", _advise)
+    elif slips := _slips_in_brackets(cell):
+        _slips.update(slips)
+        print(_wrapped(f"Try: {next(iter(slips.values()))}"))
 
 
 def _imported_over(values: Mapping[str, Any]) -> list[str]:
@@ -329,6 +482,28 @@ def _imported_over(values: Mapping[str, Any]) -> list[str]:
         for name, value in values.items()
         if inspect.isfunction(value) and value.__module__.startswith("sklearn.")
     ]
+
+
+# %% Given cells that use the student's answers, or only show something.
+
+import contextlib
+import copy
+import decimal
+import functools
+import gc
+import os
+import random
+import re
+import sys
+import threading
+import warnings
+from collections.abc import Iterator, Mapping
+from types import CodeType, FrameType, FunctionType, ModuleType
+from typing import Any
+
+import numpy as np
+from IPython import get_ipython
+
 
 
 def _origins(exercises: Mapping[str, int | str]) -> str:
@@ -365,9 +540,6 @@ def needs(**exercises: int | str) -> Iterator[None]:
         )
 
 
-# Illustrations
-
-
 @contextlib.contextmanager
 def illustration(**exercises: int | str) -> Iterator[None]:
     """For a given cell that only shows something. It runs on copies, so it changes nothing.
@@ -390,7 +562,7 @@ def _on_copies(cell: FrameType) -> Iterator[None]:
     named.update(*map(_names_in, [cell.f_code, *(each.__code__ for each in functions)]))
     jupyters = getattr(get_ipython(), "user_ns_hidden", {})
     copies: dict[int, Any] = {id(each): each for each in modules}
-    uncopied = {}
+    uncopied: dict[str | None, str] = {}
 
     def copied(values: Mapping[str, Any]) -> dict[str, Any]:
         lent = {}
@@ -452,7 +624,7 @@ def _memories(functions: list[Any], spaces: list[dict[str, Any]]) -> Iterator[tu
                     yield kind, name
 
 
-def _refill(space: dict[str, Any], values: dict[str, Any]) -> None:
+def _refill(space: Any, values: dict[str, Any]) -> None:
     space.update(values)
     for name in space.keys() - values.keys():
         del space[name]
@@ -509,243 +681,17 @@ def _refuse_changes_to_files(event: str, arguments: tuple) -> None:
                 raise PermissionError(f"this cell only shows something, and may not change {name}")
 
 
-# Self-checks
+# %% What checks are made of: calls, numbers and choices.
 
-_passed: dict[str, Any] = {}  # Each answer, as it was when its check passed.
-_SLOW_SECONDS = 30
-_ENDLESS = "look for a loop that never ends, such as a `while` whose condition never changes."
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any
 
-
-def self_check(check: Callable[..., None]) -> Callable[..., None]:
-    """Make `check` a self-check: quiet, with one short answer whatever happens.
-
-    A parameter that the call leaves out gets the notebook's value of that name. In a cell that
-    ends with `points()`, the check decides nothing: it runs only to explain lost points.
-    """
-
-    @functools.wraps(check)
-    def run(*args: Any, **kwargs: Any) -> None:
-        caller = sys._getframe(1)
-        if caller.f_code.co_name != "<module>":  # A part or another check builds on this one.
-            _check(check, args, kwargs)
-        elif re.search(r"^\w+\.points\(\)", _source(caller), re.MULTILINE):
-            _marking(caller).self_checks.append(lambda: _check(check, args, kwargs))
-        else:
-            with _watching_for_endless_loops():
-                _passed.update(_check(check, args, kwargs))
-            print("✓ Right. Grading also tries other inputs.")
-
-    return run
+import numpy as np
 
 
-def _check(check: Callable[..., None], args: tuple, kwargs: dict[str, Any]) -> dict[str, Any]:
-    """Run a check, and return the answers that it passed."""
-    signature = inspect.signature(check)
-    call = signature.bind_partial(*args, **kwargs)
-    answers = call.arguments
-    try:
-        for name, parameter in signature.parameters.items():
-            if name not in answers and parameter.default is parameter.empty:
-                answers[name] = _look_up(name)
-        with quietly():
-            check(*call.args, **call.kwargs)
-    except NotAttempted:
-        raise
-    except NotImplementedError:
-        raise NotAttempted("Fill in the TODO above and run its cell.") from None
-    except (Exception, SystemExit) as error:
-        cause = error.__cause__ if isinstance(error, _Brief) else error
-        if gaps := [name for name, value in answers.items() if _has_gaps(value)]:
-            raise NotFinished(
-                f"`{gaps[0]}` has steps that are still `...`.\nTry: fill them in, and run its cell."
-            ) from None
-        kind, message = (
-            (type(error), str(error)) if isinstance(error, _Brief) else (NotRight, _explain(error))
-        )
-        notes = _imported_over(answers) or _carets(answers) or _reassigned(answers)
-        raise kind("\n".join([message, *notes])) from cause
-    return answers
-
-
-def _carets(answers: Mapping[str, Any]) -> list[str]:
-    """On whole numbers, `^` raises no error."""
-    return [
-        f"`{name}` uses `^`. In Python, `^` is no power: write `x ** 2`."
-        for name, value in answers.items()
-        if inspect.isfunction(value) and any(op.argrepr == "^" for op in dis.Bytecode(value))
-    ]
-
-
-def _reassigned(answers: Mapping[str, Any]) -> list[str]:
-    names = get_ipython().user_ns if get_ipython() else {}
-    return [
-        f"`{name}` has been set again since it passed a check. If a later cell reuses the name, "
-        "choose another name there, and run the first cell again."
-        for name, value in answers.items()
-        if names.get(name) is value and _passed.get(name, value) is not value
-    ]
-
-
-@contextlib.contextmanager
-def _watching_for_endless_loops() -> Iterator[None]:
-    notice = "Still checking. If this takes minutes, interrupt the kernel to see where it is.\n"
-    timer = threading.Timer(_SLOW_SECONDS, sys.stdout.write, [notice])
-    timer.start()
-    try:
-        yield
-    except KeyboardInterrupt as error:
-        place = _students_line(error)
-        if place is None:
-            raise
-        raise NotRight(
-            f"Your code was interrupted at line {place.lineno} of its cell, `{place.line}`.\n"
-            f"Try: {_ENDLESS}"
-        ) from error
-    finally:
-        timer.cancel()
-
-
-# Part marks
-
-
-@dataclasses.dataclass(eq=False)
-class _Part:
-    test: Callable[[], None]
-    points: float
-    needs: tuple["_Part", ...]
-
-    @property
-    def title(self) -> str:
-        return " ".join((self.test.__doc__ or self.test.__name__).split())
-
-
-@dataclasses.dataclass
-class _Marking:
-    """What a test cell has declared so far."""
-
-    parts: dict[str, _Part] = dataclasses.field(default_factory=dict)
-    shadowed: dict[str, Any] = dataclasses.field(default_factory=dict)
-    self_checks: list[Callable[[], Any]] = dataclasses.field(default_factory=list)
-
-
-_markings: dict[
-    str, _Marking
-] = {}  # By the cell's text, so that one that broke off harms no other.
-
-
-def _source(frame: FrameType) -> str:
-    return "".join(linecache.getlines(frame.f_code.co_filename))
-
-
-def _marking(frame: FrameType) -> _Marking:
-    return _markings.setdefault(_source(frame), _Marking())
-
-
-def worth(points: float, needs: _Part | Iterable[_Part] = ()) -> Callable[[Callable], _Part]:
-    """Make a function one part of a hidden test. Its docstring is what the student reads.
-
-    The part earns its points unless it raises, or a part that it `needs` has failed.
-    """
-    marking = _marking(sys._getframe(1))
-
-    def declare(test: Callable[[], None]) -> _Part:
-        name = test.__name__
-        if name in dict.keys(test.__globals__) and name not in marking.parts:
-            marking.shadowed[name] = test.__globals__[name]
-        earlier = (needs,) if isinstance(needs, _Part) else tuple(needs)
-        marking.parts[name] = _Part(test, points, earlier)
-        return marking.parts[name]
-
-    return declare
-
-
-def points() -> float:
-    """Run the cell's parts and show how each went. As a cell's last line, this is its mark."""
-    cell = sys._getframe(1)
-    marking = _markings.pop(_source(cell), _Marking())
-    for name in marking.parts:  # Without the judge, these names are among the student's.
-        dict.pop(cell.f_globals, name, None)
-    dict.update(cell.f_globals, marking.shadowed)
-
-    file = cell.f_code.co_filename
-    bind = _with_pythons_own_names(cell)
-    failures: dict[_Part, dict[str, Any]] = {}
-    for part in marking.parts.values():
-        if unmet := [other for other in part.needs if other in failures]:
-            message = f"Not tried, since it builds on “{unmet[0].title.rstrip('.')}”."
-            failures[part] = {"message": message, "tried": False}
-        elif failure := _failure(bind(part.test), file):
-            failures[part] = failure
-    explanations = (_failure(check, file) for check in marking.self_checks if failures)
-    report = {
-        "parts": [
-            {"title": part.title, "points": part.points, "failure": failures.get(part)}
-            for part in marking.parts.values()
-        ],
-        "self_check": next(filter(None, explanations), None),
-    }
-    display({"application/vnd.holdout.parts+json": report, "text/plain": _text(report)}, raw=True)
-    return round(sum(part.points for part in marking.parts.values() if part not in failures), 6)
-
-
-def _with_pythons_own_names(cell: FrameType) -> Callable[[Any], Any]:
-    """Rebinds the cell's functions so that, as in the judge, a student's `sum = 0` misses them."""
-    if type(cell.f_globals) is not dict:  # The judge's.
-        return lambda value: value
-    names = {name: value for name, value in cell.f_globals.items() if not hasattr(builtins, name)}
-    names["__name__"] = "__main__"
-
-    def bind(value: Any) -> Any:
-        if type(value) is type(functools.cache(len)):
-            inner = bind(value.__wrapped__)
-            return value if inner is value.__wrapped__ else functools.cache(inner)
-        if type(value) is not FunctionType or value.__code__.co_filename != cell.f_code.co_filename:
-            return value
-        bound = FunctionType(value.__code__, names, None, value.__defaults__, value.__closure__)
-        bound.__kwdefaults__ = value.__kwdefaults__
-        return bound
-
-    names.update({name: bind(value) for name, value in names.items()})
-    return bind
-
-
-def _failure(test: Callable[[], Any], file: str) -> dict[str, Any] | None:
-    """Why a test failed, in words that quote none of its code, or None if it passed."""
-    try:
-        with quietly():
-            test()
-    except (Exception, SystemExit) as error:
-        raiser = traceback.extract_tb(error.__traceback__)[-1].filename
-        meant = isinstance(error, AssertionError | _Brief) and raiser in (file, __file__)
-        cause = error.__cause__ if meant else error
-        failure = {"message": str(error) or "A check failed." if meant else _explain(error, file)}
-        if cause and (place := _students_line(cause, file)):
-            problem = f"{type(cause).__name__}: {cause}"
-            failure |= {"error": problem, "line_number": place.lineno, "line": place.line}
-        return {key: v[:2000] if isinstance(v, str) else v for key, v in failure.items()}
-    return None
-
-
-def _text(report: dict[str, Any]) -> str:
-    lines = []
-    for part in report["parts"]:
-        mark, earned = ("✗", 0) if part["failure"] else ("✓", part["points"])
-        score = f"{earned:g} of {part['points']:g}: " if part["points"] else ""
-        lines.append(f"{mark} {score}{part['title']}")
-        if part["failure"]:
-            lines += [f"    {line}" for line in part["failure"]["message"].splitlines()]
-    if report["self_check"]:
-        lines.append(f"The self-check says: {report['self_check']['message']}")
-    return "\n".join(lines)
-
-
-# What checks are made of
-
-
-def require(holds: Any, problem: str, advice: str) -> None:
-    """Stop with what is wrong and what to try, unless `holds` is true."""
-    if not holds:
-        raise NotRight(f"{problem}\nTry: {advice}")
+_ROUNDED = "The value has been rounded.\nTry: keep all of its digits, and round only to print."
+_near_misses: list[str] = []  # What the comparisons of the running check have noticed.
 
 
 def attempted(**answers: Any) -> None:
@@ -755,6 +701,11 @@ def attempted(**answers: Any) -> None:
     if blank:
         untouched = all(each is ... for members in held.values() for each in members)
         kind = NotAttempted if untouched and _tried.isdisjoint(blank) else NotFinished
+        if blank[0] in _stopped and blank[0] in _tried:
+            raise NotFinished(
+                f"`{blank[0]}` is still `...`, since its cell stopped with {_stopped[blank[0]]}\n"
+                "Try: mend that error, and run the cell again."
+            )
         state = "is still" if answers[blank[0]] is ... else "still holds a"
         raise kind(
             f"`{blank[0]}` {state} `...`.\n"
@@ -846,12 +797,6 @@ def require_own_work(function: Any, arguments: tuple, complaint: str, advice: st
         )
 
 
-def require_own_splitter(function: Any) -> None:
-    """Stop if a function of (rows, folds) has scikit-learn make its folds."""
-    advice = "shuffle and cut the row numbers yourself. `KFold` comes in a later exercise."
-    require_own_work(function, (2, 1), "k-fold cross-validation requires", advice)
-
-
 def close(actual: Any, expected: Any, rtol: float = 1e-6, atol: float = 1e-9) -> bool:
     """Whether two numbers, lists, arrays or Series hold the same values in the same order."""
     try:
@@ -859,25 +804,28 @@ def close(actual: Any, expected: Any, rtol: float = 1e-6, atol: float = 1e-9) ->
     except (TypeError, ValueError):
         return False
     expected = np.squeeze(np.asarray(expected, dtype=float))
-    return actual.shape == expected.shape and bool(np.allclose(actual, expected, rtol, atol))
+    if actual.shape != expected.shape:
+        return False
+    if np.allclose(actual, expected, rtol, atol):
+        _near_misses.clear()  # If this names a mistake, then that is the cause.
+        return True
+    if _is_rounding_of(actual, expected):
+        _near_misses.append(_ROUNDED)
+    return False
 
 
-def digest(question: str, answer: Any) -> str:
-    """A fingerprint of an answer, so that the answer is not written here."""
-    text = str(answer).strip().strip("().").lower()
-    return hashlib.sha256(f"{question}:{text}".encode()).hexdigest()[:12]
-
-
-def digest_near(question: str, value: float, step: float) -> str:
-    """A fingerprint of a number, for `near`."""
-    return digest(question, round(value / step))
-
-
-def near(question: str, value: float, step: float, *fingerprints: str) -> bool:
-    """True within one `step` of a number that has one of the fingerprints, and never beyond two."""
-    return bool(np.isfinite(value)) and any(
-        digest_near(question, value + shift, step) in fingerprints for shift in (-step, 0, step)
-    )
+def _is_rounding_of(actual: np.ndarray, expected: np.ndarray) -> bool:
+    """To two digits or more, since a single one may agree by chance."""
+    with np.errstate(all="ignore"):
+        return (
+            bool(actual.size)
+            and np.array_equal(actual, actual.round(6))
+            and any(
+                np.array_equal(actual, expected.round(decimals))
+                for decimals in range(7)
+                if np.abs(expected).max() * 10**decimals >= 10
+            )
+        )
 
 
 def choice(name: str, answer: Any, options: Iterable[str] | Mapping[str, Iterable[str]]) -> str:
@@ -898,12 +846,980 @@ def choice(name: str, answer: Any, options: Iterable[str] | Mapping[str, Iterabl
     return meanings[letters(answer)]
 
 
-def require_choice(
-    name: str, answer: Any, fingerprint: str, advice: str, options: Any = "abcd"
+# %% The named parts of a hidden test, and the points that they earn.
+
+import builtins
+import dataclasses
+import functools
+import re
+import sys
+import traceback
+from collections.abc import Callable, Iterable
+from types import FrameType, FunctionType
+from typing import Any
+
+from IPython.display import display
+
+
+_HAS_PARTS = re.compile(r"^\w+\.(points|like_solution)\(", re.MULTILINE)
+
+
+@dataclasses.dataclass(eq=False)
+class _Part:
+    test: Callable[[], None]
+    points: float
+    needs: tuple["_Part", ...]
+
+    @property
+    def title(self) -> str:
+        return " ".join((self.test.__doc__ or self.test.__name__).split())
+
+
+@dataclasses.dataclass
+class _Marking:
+    """What a test cell has declared so far."""
+
+    parts: dict[str, _Part] = dataclasses.field(default_factory=dict)
+    shadowed: dict[str, Any] = dataclasses.field(default_factory=dict)
+    self_checks: list[Callable[[], Any]] = dataclasses.field(default_factory=list)
+
+
+# By the cell's text, so that one that broke off harms no other.
+_markings: dict[str, _Marking] = {}
+
+
+def _marking(frame: FrameType) -> _Marking:
+    return _markings.setdefault(_source(frame), _Marking())
+
+
+def worth(points: float, needs: _Part | Iterable[_Part] = ()) -> Callable[[Callable], _Part]:
+    """Make a function one part of a hidden test. Its docstring is what the student reads.
+
+    The part earns its points unless it raises, or a part that it `needs` has failed.
+    """
+    marking = _marking(sys._getframe(1))
+
+    def declare(test: Callable[[], None]) -> _Part:
+        name = test.__name__
+        if name in dict.keys(test.__globals__) and name not in marking.parts:
+            marking.shadowed[name] = test.__globals__[name]
+        earlier = (needs,) if isinstance(needs, _Part) else tuple(needs)
+        marking.parts[name] = _Part(test, points, earlier)
+        return marking.parts[name]
+
+    return declare
+
+
+def points() -> float:
+    """Run the cell's parts and show how each went. As a cell's last line, this is its mark."""
+    return _points(sys._getframe(1))
+
+
+def _points(cell: FrameType) -> float:
+    marking = _markings.pop(_source(cell), _Marking())
+    for name in marking.parts:  # Without the judge, these names are among the student's.
+        dict.pop(cell.f_globals, name, None)
+    dict.update(cell.f_globals, marking.shadowed)
+
+    file = cell.f_code.co_filename
+    bind = _with_pythons_own_names(cell)
+    failures: dict[_Part, dict[str, Any]] = {}
+    for part in marking.parts.values():
+        if unmet := [other for other in part.needs if other in failures]:
+            message = f"Not tried, since it builds on “{unmet[0].title.rstrip('.')}”."
+            failures[part] = {"message": message, "tried": False}
+        elif failure := _failure(bind(part.test), file):
+            failures[part] = failure
+    explanations = (_failure(check, file) for check in marking.self_checks if failures)
+    explanation = next(filter(None, explanations), None)
+    for failure in failures.values() if explanation else ():
+        # The self-check knows the likely cause, which a part's general advice might contradict.
+        failure["message"] = failure["message"].partition("\nTry: ")[0]
+    report = {
+        "parts": [
+            {"title": part.title, "points": part.points, "failure": failures.get(part)}
+            for part in marking.parts.values()
+        ],
+        "self_check": explanation,
+        "variants": sorted(_variants_used),
+    }
+    _variants_used.clear()
+    display({"application/vnd.holdout.parts+json": report, "text/plain": _text(report)}, raw=True)
+    return round(sum(part.points for part in marking.parts.values() if part not in failures), 6)
+
+
+def _with_pythons_own_names(cell: FrameType) -> Callable[[Any], Any]:
+    """Rebinds the cell's functions so that, as in the judge, a student's `sum = 0` misses them."""
+    if type(cell.f_globals) is not dict:  # The judge's.
+        return lambda value: value
+    names = {name: value for name, value in cell.f_globals.items() if not hasattr(builtins, name)}
+    names["__name__"] = "__main__"
+
+    def bind(value: Any) -> Any:
+        if type(value) is type(functools.cache(len)):
+            inner = bind(value.__wrapped__)
+            return value if inner is value.__wrapped__ else functools.cache(inner)
+        if type(value) is not FunctionType or value.__code__.co_filename != cell.f_code.co_filename:
+            return value
+        bound = FunctionType(value.__code__, names, None, value.__defaults__, value.__closure__)
+        bound.__kwdefaults__ = value.__kwdefaults__
+        return bound
+
+    names.update({name: bind(value) for name, value in names.items()})
+    return bind
+
+
+def _failure(test: Callable[[], Any], file: str) -> dict[str, Any] | None:
+    """Why a test failed, in words that quote none of its code, or None if it passed."""
+    _near_misses.clear()
+    try:
+        with quietly():
+            test()
+    except (Exception, SystemExit) as error:
+        raiser = traceback.extract_tb(error.__traceback__)[-1].filename
+        meant = isinstance(error, AssertionError | _Brief) and raiser in (file, __file__)
+        cause = error.__cause__ if meant else error
+        said = str(error) or "A check failed." if meant else _explain(error, file)
+        failure: dict[str, Any] = {"message": _near_misses[0] if meant and _near_misses else said}
+        if cause and (place := _students_line(cause, file)):
+            problem = f"{type(cause).__name__}: {cause}"
+            failure |= {"error": problem, "line_number": place.lineno, "line": place.line}
+        return {key: v[:2000] if isinstance(v, str) else v for key, v in failure.items()}
+    return None
+
+
+def _text(report: dict[str, Any]) -> str:
+    lines = []
+    for part in report["parts"]:
+        mark, earned = ("✗", 0) if part["failure"] else ("✓", part["points"])
+        if part["failure"] and not part["failure"].get("tried", True):
+            mark = "○"
+        score = f"{earned:g} of {part['points']:g}: " if part["points"] else ""
+        lines.append(f"{mark} {score}{part['title']}")
+        if part["failure"]:
+            lines += [f"    {line}" for line in part["failure"]["message"].splitlines()]
+    if report["self_check"]:
+        lines.append(f"The self-check says: {report['self_check']['message']}")
+    return "\n".join(lines)
+
+
+# %% Self-checks, which a student runs below each answer.
+
+import ast
+import contextlib
+import dis
+import functools
+import inspect
+import sys
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from types import FrameType
+from typing import Any
+
+from IPython import get_ipython
+from IPython.display import display
+
+
+_passed: dict[str, Any] = {}  # Each answer, as it was when its check passed.
+
+
+_SLOW_SECONDS = 30
+
+
+_ENDLESS = "look for a loop that never ends, such as a `while` whose condition never changes."
+_LIBRARIES = ("numpy", "pandas", "sklearn", "scipy", "statsmodels", "matplotlib", "seaborn")
+_RIGHT = "✓ Right. Grading also tries other inputs."
+_WELL_FORMED = "✓ The answer has the right form. Only grading tells whether it is right."
+
+
+def self_check(check: Any = None, *, form_only: bool = False) -> Any:
+    """Make `check` a self-check: quiet, with one short answer whatever happens.
+
+    A parameter that the call leaves out gets the notebook's value of that name. In a cell with
+    hidden parts, the check decides nothing: it runs only to explain lost points.
+    """
+    if check is None:
+        return functools.partial(self_check, form_only=form_only)
+    if check.__module__ == "__main__":
+        return shared(check)
+
+    @functools.wraps(check)
+    def run(*args: Any, **kwargs: Any) -> Any:
+        return _run(sys._getframe(1), lambda: _check(check, args, kwargs), form_only)
+
+    return run
+
+
+def shared(value: Any) -> Any:
+    """Mark a function or a constant of a test cell that self-checks use. Students can read it."""
+    if callable(value) and getattr(value, "__module__", None) == "__main__":
+        return globals().get(value.__name__, value)  # The copy that the release has put here.
+    return value
+
+
+def _run(caller: FrameType, check: Callable[[], dict[str, Any]], form_only: bool) -> Any:
+    if not _is_cell(caller):  # A part or another check builds on this one.
+        check()
+        return None
+    if _HAS_PARTS.search(_source(caller)):
+        _marking(caller).self_checks.append(check)
+        return None
+    try:
+        with _watching_for_endless_loops():
+            _passed.update(check())
+    except NotAttempted as error:
+        if _is_grading() or not _is_last_line(caller):
+            raise
+        return _NoPoints(f"{error.heading} {error}")
+    message = _WELL_FORMED if form_only else _RIGHT
+    if _is_grading():
+        print(message)
+    else:
+        noted = f"{message}\nChecked with {_versions()}."
+        display({"text/plain": noted, "text/html": _box(message)}, raw=True)
+    return None
+
+
+def _is_last_line(cell: FrameType) -> bool:
+    match _statements(_source(cell)):
+        case [*_, ast.Expr(ast.Call()) as last]:
+            return last.lineno <= cell.f_lineno and not _source(cell).rstrip().endswith(";")
+    return False
+
+
+def _versions() -> str:
+    """A saved notebook thus tells the grader what the student worked with."""
+    loaded = {name: sys.modules[name].__version__ for name in _LIBRARIES if name in sys.modules}
+    versions = {"python": sys.version.split()[0], **loaded}
+    return ", ".join(f"{name} {version}" for name, version in versions.items())
+
+
+def _check(check: Callable[..., None], args: tuple, kwargs: dict[str, Any]) -> dict[str, Any]:
+    """Run a check, and return the answers that it passed."""
+    signature = inspect.signature(check)
+    call = signature.bind_partial(*args, **kwargs)
+    answers = call.arguments
+    _near_misses.clear()
+    try:
+        for name, parameter in signature.parameters.items():
+            if name not in answers and parameter.default is parameter.empty:
+                answers[name] = _look_up(name)
+        with quietly():
+            check(*call.args, **call.kwargs)
+    except NotAttempted:
+        raise
+    except NotImplementedError:
+        raise NotAttempted("Fill in the TODO above and run its cell.") from None
+    except (Exception, SystemExit) as error:
+        cause = error.__cause__ if isinstance(error, _Brief) else error
+        if gaps := [name for name, value in answers.items() if _has_gaps(value)]:
+            raise NotFinished(
+                f"`{gaps[0]}` has steps that are still `...`.\nTry: fill them in, and run its cell."
+            ) from None
+        kind, message = (
+            (type(error), str(error)) if isinstance(error, _Brief) else (NotRight, _explain(error))
+        )
+        if slipped := next(filter(_slips.get, answers), None):
+            message = f"`{slipped}` is wrong.\nTry: {_slips[slipped]}"
+        elif _near_misses and isinstance(error, NotRight):
+            message = _near_misses[0]
+        notes = _imported_over(answers) or _carets(answers) or _reassigned(answers)
+        raise kind("\n".join([message, *notes])) from cause
+    return answers
+
+
+def _carets(answers: Mapping[str, Any]) -> list[str]:
+    """On whole numbers, `^` raises no error."""
+    return [
+        f"`{name}` uses `^`. In Python, `^` is no power: write `x ** 2`."
+        for name, value in answers.items()
+        if inspect.isfunction(value) and any(op.argrepr == "^" for op in dis.Bytecode(value))
+    ]
+
+
+def _reassigned(answers: Mapping[str, Any]) -> list[str]:
+    names = get_ipython().user_ns if get_ipython() else {}
+    return [
+        f"`{name}` has been set again since it passed a check. If a later cell reuses the name, "
+        "choose another name there, and run the first cell again."
+        for name, value in answers.items()
+        if names.get(name) is value and _passed.get(name, value) is not value
+    ]
+
+
+@contextlib.contextmanager
+def _watching_for_endless_loops() -> Iterator[None]:
+    notice = "Still checking. If this takes minutes, interrupt the kernel to see where it is.\n"
+    timer = threading.Timer(_SLOW_SECONDS, sys.stdout.write, [notice])
+    timer.start()
+    try:
+        yield
+    except KeyboardInterrupt as error:
+        place = _students_line(error)
+        if place is None:
+            raise
+        raise NotRight(
+            f"Your code was interrupted at line {place.lineno} of its cell, `{place.line}`.\n"
+            f"Try: {_ENDLESS}"
+        ) from error
+    finally:
+        timer.cancel()
+
+
+# %% Checks of arrays, frames, fitted models and plots, which name what differs.
+
+import contextlib
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+
+_LEARNED = (
+    *("coef_", "intercept_", "feature_importances_", "theta_", "feature_log_prob_", "mean_"),
+    *("cluster_centers_", "explained_variance_", "dual_coef_", "best_score_", "n_samples_fit_"),
+)
+_FREE_SETTINGS = ("n_jobs", "verbose", "copy", "copy_X")  # They do not change what is learned.
+
+
+def require_array(name: str, value: Any, shape: Sequence[int]) -> np.ndarray:
+    """The answer as an array of floats. A list, a Series or a single column will do as well."""
+    attempted(**{name: value})
+    try:
+        array = np.asarray(value, dtype=float)
+    except (TypeError, ValueError):
+        raise NotRight(
+            f"`{name}` is not an array of numbers.\n"
+            "Try: print it. Look for text, and for rows of different lengths."
+        ) from None
+    found, wanted = array.squeeze().shape, tuple(size for size in shape if size != 1)
+    if len(wanted) == 1 and len(found) <= 1:
+        problem = f"`{name}` should hold {wanted[0]} numbers, and it holds {array.size}."
+    else:
+        problem = f"`{name}` has shape {array.shape} and not {tuple(shape)}."
+    swapped = found == wanted[::-1]
+    advice = "swap its rows and columns, with `.T`." if swapped else "compare it with the task."
+    require(found == wanted, problem, advice)
+    return array.reshape(shape)
+
+
+def require_frame(name: str, value: Any, columns: Sequence[str], rows: int | None = None) -> Any:
+    """The answer's columns in the order of `columns`, if it is a DataFrame with just those."""
+    import pandas as pd
+
+    attempted(**{name: value})
+    require(
+        isinstance(value, pd.DataFrame),
+        f"`{name}` is a {type(value).__name__} and not a DataFrame.",
+        "store the whole table. `.to_frame()` makes one of a Series.",
+    )
+    found, wanted = list(map(str, value.columns)), list(map(str, columns))
+    if missing := [column for column in wanted if column not in found]:
+        in_index = missing[0] in value.index.names
+        advice = "it is in the index: use `.reset_index()`." if in_index else "check the spelling."
+        raise NotRight(f"`{name}` lacks the columns {missing}.\nTry: {advice}")
+    extra = [column for column in found if column not in wanted or found.count(column) > 1]
+    require(not extra, f"`{name}` should not have the columns {extra}.", "leave them out.")
+    require(
+        rows in (None, len(value)),
+        f"`{name}` has {len(value)} rows and not {rows}.",
+        "see which rows the task asks for.",
+    )
+    return value.iloc[:, [found.index(column) for column in wanted]]
+
+
+def require_fitted(name: str, model: Any, kind: str | None = None) -> None:
+    """Stop unless it is a fitted scikit-learn model and, if given, of the class called `kind`."""
+    attempted(**{name: model})
+    require(
+        not hasattr(model, "mro"),
+        f"`{name}` is a class and not a model.",
+        "make a model by calling the class, with brackets.",
+    )
+    require(
+        hasattr(model, "fit") and kind in (None, type(model).__name__),
+        f"`{name}` is a {type(model).__name__} and not a {kind or 'model'}.",
+        "store the model itself, not its predictions or its score.",
+    )
+    last = _last_step(model)
+    learned = (each for each in dir(last) if each.endswith("_") and not each.startswith("_"))
+    require(
+        any(hasattr(last, each) for each in learned),
+        f"`{name}` has not been fitted.",
+        "call its `fit` method.",
+    )
+
+
+def _last_step(model: Any) -> Any:
+    return _last_step(model.steps[-1][1]) if hasattr(model, "steps") else model
+
+
+def _settings(model: Any) -> dict[str, str]:
+    """Those that are plain values, also of a pipeline's steps."""
+    return {
+        name: repr(float(value) if isinstance(value, int | float | np.number) else value)
+        for key, value in sorted(model.get_params().items())
+        if (name := key.rpartition("__")[2]) not in _FREE_SETTINGS
+        if value is None or isinstance(value, int | float | np.number | str)
+    }
+
+
+def _learned(model: Any) -> list[float]:
+    found = (getattr(_last_step(model), name, ()) for name in _LEARNED)
+    return [float(each) for values in found for each in np.ravel(values)]
+
+
+def axes_of(name: str, plot: Any) -> Any:
+    """The Axes of a plot, given as Axes, a Figure, a seaborn grid or what `plt.plot` returns."""
+    for part in plot if isinstance(plot, list | tuple) else [plot]:
+        if hasattr(part, "get_xlabel"):
+            return part
+        if hasattr(getattr(part, "axes", None), "get_xlabel"):
+            return part.axes
+        if hasattr(part, "ax_"):  # One of scikit-learn's displays.
+            return part.ax_
+        if hasattr(part, "figure") and len(part.figure.axes):
+            return part.figure.axes[0]
+    if not isinstance(plot, list):
+        attempted(**{name: plot})
+    raise NotRight(
+        f"`{name}` is not a plot.\nTry: store the Axes, as in `fig, ax = plt.subplots()`."
+    )
+
+
+def plotted_points(axes: Any) -> np.ndarray:
+    """The distinct (x, y) of a plot's dots and lines, sorted. `axhline` and its like give none."""
+    dots = (each for each in axes.collections if type(each).__name__ == "PathCollection")
+    lines = (each for each in axes.lines if each.get_transform() == axes.transData)
+    found = [each.get_offsets().tolist() for each in dots] + [each.get_xydata() for each in lines]
+    points = np.vstack([np.empty((0, 2)), *(np.reshape(each, (-1, 2)) for each in found)])
+    return np.unique(points[np.isfinite(points).all(axis=1)].astype(np.float32), axis=0)
+
+
+def _bars(axes: Any) -> list[float]:
+    sizes = (size for each in axes.containers for size in getattr(each, "datavalues", ()))
+    return sorted(map(float, sizes))
+
+
+def _form_of(value: Any) -> dict[str, Any]:
+    """What a student may know of the solution's value: its kind and size."""
+    kind = type(value).__name__
+    if isinstance(value, str):
+        return {"kind": "text"}
+    if kind == "DataFrame":
+        named = value.index.dtype.kind not in "iu"
+        columns = list(map(str, value.columns))
+        return {"kind": "frame", "columns": columns, "rows": len(value), "named": named}
+    if isinstance(value, dict):
+        return {"kind": "dict", "items": {str(key): _form_of(each) for key, each in value.items()}}
+    if isinstance(value, set | frozenset):
+        return {"kind": "set"}
+    if hasattr(value, "get_params"):
+        return {"kind": "model", "class": kind, "learns": bool(_learned(value))}
+    if hasattr(value, "get_xlabel") or hasattr(value, "savefig"):
+        axes = axes_of("", value)
+        labels = [side for side in "xy" if getattr(axes, f"get_{side}label")()]
+        drawn = {"points": len(plotted_points(axes)), "bars": len(_bars(axes))}
+        return {"kind": "plot", "labels": labels, **drawn}
+    sequence = isinstance(value, list | tuple | np.ndarray) or kind in ("Series", "Index")
+    if sequence and any(isinstance(each, str) for each in value):
+        return {"kind": "list", "length": len(value)}
+    with contextlib.suppress(TypeError, ValueError):
+        if value is not None and value is not ...:
+            shape = np.asarray(value, dtype=float).shape
+            return {"kind": "array", "shape": list(shape)} if shape else {"kind": "number"}
+    if sequence:
+        return {"kind": "tuple", "items": list(map(_form_of, value))}
+    raise TypeError(f"a {kind} cannot be compared with the solution's. Write a part for it")
+
+
+def _flat(values: Any) -> list[Any]:
+    """Floats and text. A missing value is text, so that it equals another."""
+
+    def plain(value: Any) -> Any:
+        if isinstance(value, int | float | np.number | np.bool_):
+            return float(value) if math.isfinite(value) else str(value)
+        return "nan" if value is None or str(value) in ("<NA>", "NaT") else str(value).strip()
+
+    return list(map(plain, np.ravel(np.asarray(values, dtype=object)).tolist()))
+
+
+def _contents(name: str, value: Any, form: Mapping[str, Any]) -> dict[str, list[Any]]:
+    """What there is to compare in an answer, by what to call it. Stop if its form is another."""
+    attempted(**{name: value})
+    called = f"`{name}`"
+    if form["kind"] in ("set", "list", "tuple"):
+        many = hasattr(value, "__iter__") and not isinstance(value, str)
+        problem = f"{called} is a {type(value).__name__} and not a {form['kind']}."
+        require(many, problem, "compare it with the task.")
+        value = list(value)
+    match form["kind"]:
+        case "number":
+            return {called: _flat(number(name, value))}
+        case "choice":
+            return {called: [choice(name, value, form["options"])]}
+        case "text":
+            require(isinstance(value, str), f"{called} is not text.", "put it in quotes.")
+            return {called: _flat(value)}
+        case "array":
+            return {called: _flat(require_array(name, value, form["shape"]))}
+        case "set":
+            return {called: sorted(set(_flat(value)), key=str)}
+        case "list":
+            _require_count(called, len(value), form["length"], "items")
+            return {called: _flat(value)}
+        case "tuple":
+            _require_count(called, len(value), len(form["items"]), "items")
+            return _members_contents(name, dict(enumerate(value)), dict(enumerate(form["items"])))
+        case "dict":
+            require(hasattr(value, "keys"), f"{called} is not a dict.", "give it the task's keys.")
+            members = {str(key): value[key] for key in list(value.keys())}
+            problem = f"{called} has the keys {list(members)} and not {list(form['items'])}."
+            require(members.keys() == form["items"].keys(), problem, "spell them as the task does.")
+            return _members_contents(name, members, form["items"])
+        case "frame":
+            frame = require_frame(name, value, form["columns"], form["rows"])
+            columns = {f"The column `{key}` of {called}": each for key, each in frame.items()}
+            index = {f"The index of {called}": frame.index} if form["named"] else {}
+            return {key: _flat(list(each)) for key, each in (index | columns).items()}
+        case "model":
+            require_fitted(name, value, form["class"])
+            learned = _learned(value) if form["learns"] else list(_settings(value).values())
+            return {f"What {called} has learned": _flat(learned)}
+    axes = axes_of(name, value)
+    points, bars = plotted_points(axes), _bars(axes)
+    if not len(points) and not bars:
+        raise NotAttempted(f"{called} is still empty.\nTry: draw on it, and run its cell.")
+    _require_count(called, len(bars), form["bars"], "bars")
+    _require_count(called, len(points), form["points"], "different points")
+    for side in form["labels"]:
+        label = getattr(axes, f"get_{side}label")()
+        require(label, f"The {side} axis of {called} has no label.", f"use `set_{side}label`.")
+    along = {
+        f"What {called} has along its {side} axis": points[:, n] for n, side in enumerate("xy")
+    }
+    return {
+        key: _flat(each)
+        for key, each in (along | {f"What the bars of {called} show": bars}).items()
+    }
+
+
+def _members_contents(name: str, members: Any, forms: Any) -> dict[str, list[Any]]:
+    found = (_contents(f"{name}[{key!r}]", members[key], form) for key, form in forms.items())
+    return {label: values for each in found for label, values in each.items()}
+
+
+def _require_count(called: str, found: int, wanted: int, things: str) -> None:
+    problem = f"{called} has {found} {things} and not {wanted}."
+    require(found == wanted, problem, "compare it with the task.")
+
+
+# %% Compares answers with the solution's values, which the release has stored.
+
+import copy
+import functools
+import hashlib
+import inspect
+import json
+import math
+import sys
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from IPython.display import display
+
+
+# Hidden tests read the values themselves, from a private file. Self-checks have only fingerprints.
+_EXPECTED = "expected.json"
+_RECORDED = "application/vnd.holdout.expected+json"
+_ZERO = 1e-9  # Smaller differences are floating-point noise.
+_SLOW_ROUNDS = 30_000  # Of the hash of a single number, which could be found by a search.
+_FEW_DIGITS = (
+    "has fewer digits than the right one, as if it were rounded or typed in.\n"
+    "Try: store what your code works out, with all of its digits."
+)
+_recorded: dict[tuple[str, str], Any] = {}  # While the solution runs.
+
+
+@functools.cache
+def _stored() -> dict[str, Any]:
+    path = private_path(_EXPECTED)
+    return json.loads(path.read_bytes())["private"] if path.exists() else {}
+
+
+def _is_solution() -> bool:
+    return _is_authors_copy() or "" in _stored()  # The release's own run stores that key alone.
+
+
+def _entry(entries: Mapping[str, Any], key: str) -> Any:
+    """One that differs between variants is listed for each."""
+    if key not in entries:
+        raise KeyError(f"the release has stored no {key!r}. Staff: run `holdout release`")
+    return entries[key][variant()] if isinstance(entries[key], list) else entries[key]
+
+
+def _private(key: str) -> dict[str, Any]:
+    return _recorded["private", key] if _is_solution() else _entry(_stored(), key)
+
+
+def _public(key: str) -> dict[str, Any]:
+    return _recorded.get(("public", key)) or _entry(_RELEASE["public"], key)
+
+
+def _record(side: str, key: str, entry: dict[str, Any]) -> None:
+    _recorded[side, key] = entry
+    if not _is_authors_copy():
+        display({_RECORDED: {"side": side, "key": key, "entry": json.dumps(entry)}}, raw=True)
+
+
+def _solutions(key: str, compute: Any) -> Any:
+    with quietly():
+        return _look_up(key) if compute is None else compute() if callable(compute) else compute
+
+
+def _to_json(value: Any) -> Any:
+    kind = type(value).__name__
+    if kind == "DataFrame":
+        return {"frame": value.to_dict("split")}
+    if isinstance(value, np.ndarray) or kind in ("Series", "Index"):
+        return {"array": value.tolist()}
+    if isinstance(value, dict):
+        return {"dict": [_to_json(list(item)) for item in value.items()]}
+    if isinstance(value, set | frozenset):
+        return {"set": sorted(map(_to_json, value), key=str)}
+    if isinstance(value, tuple):
+        return {"tuple": _to_json(list(value))}
+    if isinstance(value, list):
+        return list(map(_to_json, value))
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def _from_json(value: Any) -> Any:
+    match value:
+        case {"frame": parts}:
+            import pandas as pd
+
+            return pd.DataFrame(**parts)
+        case dict():
+            [(kind, members)] = value.items()
+            kinds: dict[str, Any] = {"array": np.array, "dict": dict, "set": set, "tuple": tuple}
+            return kinds[kind](_from_json(members))
+        case list():
+            return list(map(_from_json, value))
+    return value
+
+
+def remember(key: str, compute: Any = None) -> None:
+    """Have the release store what `compute` gives for the solution, or else the variable `key`."""
+    if _is_solution():
+        _record("private", key, {"value": _to_json(_solutions(key, compute))})
+
+
+def expected(key: str) -> Any:
+    """For hidden tests: the value that `remember` stored."""
+    return _from_json(_private(key)["value"])
+
+
+def fingerprint(key: str, compute: Any = None, rtol: float = 1e-6, atol: float = 0) -> None:
+    """As `remember`, but for self-checks, which can only ask whether a value `matches` it."""
+    if _is_solution():
+        values = _flat(_solutions(key, compute))
+        right, long = next(_fingerprints(key, values, rtol, atol)), not (atol or _is_short(values))
+        _record("public", key, {"right": right, "rtol": rtol, "atol": atol, "long": long})
+
+
+def matches(key: str, value: Any) -> bool:
+    """Whether a number, text or array is the one whose `fingerprint` is called `key`."""
+    known, values = _public(key), _flat(value)
+    if known["right"] in _fingerprints(key, values, known["rtol"], known["atol"]):
+        _near_misses.clear()
+        return True
+    if known["long"] and _is_short(values):
+        _near_misses.append(f"The value {_FEW_DIGITS}")
+    return False
+
+
+def _fingerprints(key: str, values: list[Any], rtol: float, atol: float = 0) -> Iterator[str]:
+    """Of the values, then of their neighbours: one of these fits within a tolerance of them."""
+    numbers = np.array([each for each in values if isinstance(each, float)])
+    words = [each if isinstance(each, str) else 0 for each in values]
+    weights = 1 + (np.arange(len(numbers)) * 0.618034) % 1  # Uneven, so that the order counts.
+    if atol:
+        step = float(numbers @ weights / max(weights.sum(), 1)) / atol
+    else:  # Each term is positive, so that a relative error in each is one in their sum.
+        size = float((np.abs(numbers) + numbers / math.e) @ weights)
+        step = math.log(size + _ZERO / rtol) / rtol
+    sign = bool(len(values) == len(numbers) == 1 and not atol and numbers[0] < -_ZERO)
+    for shift in (0, -1, 1) if len(numbers) else (0,):
+        text = repr((words, sign, round(step) + shift if math.isfinite(step) else None))
+        yield _hash(key, text, _SLOW_ROUNDS if len(values) == len(numbers) == 1 else 1)
+
+
+@functools.cache
+def _hash(key: str, text: str, rounds: int = 1) -> str:
+    return hashlib.pbkdf2_hmac("sha256", text.encode(), key.encode(), rounds).hex()[:12]
+
+
+def claim(text: str, holds: Callable[[], Any]) -> None:
+    """State what the lab's text says of its data. No data that breaks it is released."""
+    if _is_solution():
+        _record_claim(text, bool(_solutions(text, holds)))
+
+
+def _record_claim(text: str, holds: bool) -> None:
+    if not holds:
+        _record("false claim", text, {})
+        if _is_authors_copy():
+            print(f"✗ This claim is false: {text}")
+
+
+def like_solution(
+    name: str,
+    points: float,
+    *,
+    mistakes: Mapping[str, Callable[..., Any]] | None = None,
+    inputs: Sequence[tuple] = (),
+    options: Any = None,
+    form_only: bool | None = None,
+    rtol: float = 1e-6,
+    hint: str = "compare each step with the task.",
+    title: str | None = None,
+) -> float | None:
+    """A part that `name` earns by being what it is in the solution. Its self-check is `check`.
+
+    `mistakes` gives a message for each wrong value. A function is called on each of `inputs`.
+    """
+    cell, mistakes = sys._getframe(1), mistakes or {}
+    if _is_solution():
+        form_only = bool(options) if form_only is None else form_only
+        _record_answer(name, mistakes, inputs, options, form_only, rtol, hint)
+    elif name not in _stored():
+        _private(name)  # Its error is for the staff, so no part may catch it.
+
+    def test() -> None:
+        answer, cases = _look_up(name), _private(name)["cases"]
+        for number, (arguments, case) in enumerate(zip(_calls(inputs), cases, strict=True)):
+            called, value = _result(name, answer, arguments, shown=not number)
+            _compare(called, value, case, list(mistakes), hint, functools.partial(_equals, rtol))
+
+    test.__doc__ = title or f"`{name}` is right."
+    _marking(cell).parts[f"{name} like the solution"] = _Part(test, points, ())
+    later = "".join(_source(cell).splitlines(keepends=True)[cell.f_lineno :])
+    return None if _HAS_PARTS.search(later) else _points(cell)
+
+
+def check(*names: str) -> Any:
+    """The self-check of answers whose hidden test is `like_solution`."""
+
+    def compare(**answers: Any) -> None:
+        attempted(**answers)
+        for name, answer in answers.items():
+            known = _public(name)
+            called, value = _result(name, answer, _from_json(known["arguments"]), shown=True)
+            if "right" not in known:
+                _contents(called, value, known["form"])
+                continue
+            agree = functools.partial(_has_fingerprint, name, known["rtol"])
+            _compare(called, value, known, known["messages"], known["hint"], agree)
+
+    parameters = [inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY) for name in names]
+    vars(compare)["__signature__"] = inspect.Signature(parameters)
+    entries = (_RELEASE["public"].get(name, {}) for name in names)
+    form_only = not all("right" in (e[0] if isinstance(e, list) else e) for e in entries)
+    return _run(sys._getframe(1), lambda: _check(compare, (), {}), form_only)
+
+
+def _calls(inputs: Sequence[tuple]) -> Sequence[tuple | None]:
+    """None stands for an answer that is compared as it is."""
+    return inputs if inputs else (None,)
+
+
+def _result(name: str, answer: Any, arguments: tuple | None, shown: bool) -> tuple[str, Any]:
+    """What to call the value that is compared, and the value."""
+    if arguments is None:
+        return name, answer
+    listed = ", ".join(map(repr, arguments))
+    brief = shown and len(listed) < 60 and "\n" not in listed
+    return f"{name}({listed if brief else '…'})", returned(answer, *copy.deepcopy(arguments))
+
+
+def _record_answer(
+    name: str,
+    mistakes: Mapping[str, Callable[..., Any]],
+    inputs: Sequence[tuple],
+    options: Any,
+    form_only: bool,
+    rtol: float,
+    hint: str,
 ) -> None:
-    """Stop unless `answer` means the option whose `digest(name, option)` is `fingerprint`."""
-    chosen = choice(name, answer, options)
-    require(digest(name, chosen) == fingerprint, f"`{name}` is not the right option.", advice)
+    cases: list[dict[str, Any]] = []
+    for arguments in _calls(inputs):
+        with quietly():
+            value = _result(name, _look_up(name), arguments, shown=True)[1]
+            made = [each(*copy.deepcopy(arguments or ())) for each in mistakes.values()]
+        form = {"kind": "choice", "options": options} if options else _form_of(value)
+        right = list(_contents(name, value, form).values())
+        wrong = [list(_contents(name, each, form).values()) for each in made]
+        settings = _settings(value) if form["kind"] == "model" else {}
+        hashed = {key: _hash(key, setting) for key, setting in settings.items()}
+        cases.append({"form": form, "right": right, "wrong": wrong, "settings": hashed})
+    for number, message in enumerate(mistakes):
+        pairs = (zip(case["wrong"][number], case["right"], strict=True) for case in cases)
+        same = all(_equals(rtol, *pair) for each in pairs for pair in each)
+        _record_claim(f"The mistake “{message}” changes `{name}`.", not same)
+    for case in cases:
+        case["sorted"] = [_in_order(each) for each in case["right"]]
+    _record("private", name, {"cases": cases})
+
+    def marks(contents: list[list[Any]]) -> list[str]:
+        return [next(_fingerprints(name, each, rtol / 2)) for each in contents]
+
+    first = cases[0]
+    public = {"form": first["form"], "arguments": _to_json(tuple(inputs[0]) if inputs else None)}
+    if not form_only:
+        public |= {side: marks(first[side]) for side in ("right", "sorted")}
+        public |= {"wrong": list(map(marks, first["wrong"])), "settings": first["settings"]}
+        public |= {"messages": list(mistakes), "hint": hint, "rtol": rtol / 2}
+        public["long"] = [not _is_short(each) for each in first["right"]]
+    _record("public", name, public)
+
+
+def _in_order(values: list[Any]) -> list[Any]:
+    return sorted(values, key=lambda each: (isinstance(each, str), each))
+
+
+def _is_short(values: list[Any]) -> bool:
+    return all(isinstance(each, str) or each == round(each, 6) for each in values)
+
+
+def _equals(rtol: float, values: list[Any], known: list[Any]) -> bool:
+    def split(members: list[Any]) -> tuple[list[Any], list[float]]:
+        words = [each if isinstance(each, str) else 0 for each in members]
+        return words, [each for each in members if not isinstance(each, str)]
+
+    (words, numbers), (known_words, known_numbers) = split(values), split(known)
+    return words == known_words and close(numbers, known_numbers, rtol, _ZERO)
+
+
+def _has_fingerprint(key: str, rtol: float, values: list[Any], known: str) -> bool:
+    return known in _fingerprints(key, values, rtol)
+
+
+def _compare(
+    name: str,
+    value: Any,
+    known: Mapping[str, Any],
+    messages: list[str],
+    hint: str,
+    agree: Callable[[list[Any], Any], bool],
+) -> None:
+    """Stop with the likeliest cause, unless `value` agrees with what is `known` to be right."""
+    contents = _contents(name, value, known["form"])
+    found = list(contents.values())
+    differing = [n for n, each in enumerate(found) if not agree(each, known["right"][n])]
+    if not differing:
+        return
+    rounded, first = bool(_near_misses), differing[0]
+    _near_misses.clear()
+    for message, wrong in zip(messages, known["wrong"], strict=True):
+        if all(map(agree, found, wrong)):
+            raise NotRight(message)
+    label, values = list(contents)[first], found[first]
+    if known["form"]["kind"] == "model":
+        theirs = _settings(value).items()
+        other = [
+            key
+            for key, each in theirs
+            if known["settings"].get(key) not in (None, _hash(key, each))
+        ]
+        # The task may leave the seed free.
+        other = [key for key in other if key != "random_state"] or other
+        hint = f"check its settings {other}." if other else "check the rows that it is fitted on."
+    elif known["form"]["kind"] != "plot":
+        reordered = all(agree(_in_order(found[n]), known["sorted"][n]) for n in differing)
+        require(
+            not reordered,
+            f"{label} has the right values in another order.",
+            "sort as the task says.",
+        )
+        negated = [each if isinstance(each, str) else -each for each in values]
+        require(not agree(negated, known["right"][first]), f"{label} has the wrong sign.", hint)
+    _near_misses.clear()
+    require(not rounded, f"{label} has been rounded.", "keep all of its digits.")
+    if known.get("long", [False] * len(found))[first] and _is_short(values):
+        raise NotRight(f"{label} {_FEW_DIGITS}")
+    right = "the right option" if known["form"]["kind"] == "choice" else "right"
+    raise NotRight(f"{label} is not {right}.\nTry: {hint}")
+
+
+# %% Finds the code of a test cell that belongs in the lab's tests.py. Releasing uses this too.
+
+import ast
+import re
+from typing import Any
+
+_LIFTED = re.compile(r"^(@t\.(self_check|shared)\b|\w+(:.*)? = t\.shared\()", re.MULTILINE)
+
+
+def lifted(cell: str) -> dict[str, str]:
+    """The text of each self-check, and of each function and constant that is marked as shared."""
+    found, lines = {}, cell.split("\n")
+    for statement in ast.parse(cell).body if _LIFTED.search(cell) else ():
+        start = min(each.lineno for each in [statement, *getattr(statement, "decorator_list", ())])
+        text = "\n".join(lines[start - 1 : statement.end_lineno])
+        if _LIFTED.search(text):
+            target: Any = getattr(statement, "targets", [getattr(statement, "target", None)])[0]
+            found[getattr(statement, "name", None) or target.id] = text
+    return found
+
+
+# %% The last step of importing a lab's tests.py.
+
+import contextlib
+import sys
+from types import ModuleType
+from typing import Any
+
+from IPython import get_ipython
+
+
+
+def _start(release: dict[str, Any]) -> None:
+    _RELEASE.update(release)
+    if shell := get_ipython():
+        shell.events.register("post_run_cell", _advise)
+        if _is_authors_copy():
+            shell.events.register("pre_run_cell", _take_edits)
+
+
+def _take_edits(cell: Any) -> None:
+    """An author's self-check works as soon as it is written, with no release."""
+    with contextlib.suppress(SyntaxError):  # Running the cell will report it.
+        if code := "\n".join(lifted(cell.raw_cell).values()):
+            for name, value in vars(sys.modules["__main__"]).items():
+                if (
+                    isinstance(value, ModuleType)
+                    or getattr(value, "__module__", "__main__") != "__main__"
+                ):
+                    globals().setdefault(name, value)  # As a release adds the notebook's imports.
+            exec(compile(code, __file__, "exec"), globals())
+
+
+# %% What this course's labs share.
+"""What several of this course's exercises share. `holdout release` puts it into each lab's file.
+
+A lab gets the start of this file, and the sections that name it. Nothing here may give an answer.
+"""
+
+import contextlib
+import functools
+import json
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
 
 
 
@@ -930,39 +1846,55 @@ def rand_rows() -> Any:
 def on_arrays(function: Any, *arguments: Any) -> Any:
     """Call the student's function with an array in place of each list."""
     arrays = (np.array(each) if isinstance(each, list) else each for each in arguments)
-    return returned(function, *arrays)
+    return t.returned(function, *arrays)
 
 
 def require_own_metric(function: Any, *settings: Any) -> None:
     """Stop if a function of two arrays has scikit-learn do its work."""
     uneven = (np.array([0, 1, 1]), np.array([0, 1]), *settings)
     advice = "work it out with NumPy or plain Python."
-    require_own_work(function, uneven, "inconsistent numbers of samples", advice)
+    t.require_own_work(function, uneven, "inconsistent numbers of samples", advice)
 
 
-def _require_written(name: str, beside: str) -> None:
+def require_written(name: str, beside: str) -> None:
     """Stop if an exercise has two functions, and only the other one is written."""
-    if own(name) is None and own(beside) is not None:
-        raise NotFinished(f"`{name}` is still empty.\nTry: write it too, and run its cell.")
+    if t.own(name) is None and t.own(beside) is not None:
+        raise t.NotFinished(f"`{name}` is still empty.\nTry: write it too, and run its cell.")
 
 
-def _require_result(
+def require_result(
     what: str, value: Any, right: Any, slips: list[tuple[Any, str, str]], advice: str
 ) -> None:
     """Stop unless `value` is right. Each known slip is a (result, problem, remedy)."""
-    if close(value, right, rtol=1e-4):
+    if t.close(value, right, rtol=1e-4):
         return
     for wrong, problem, remedy in slips:
-        require(not close(value, wrong, rtol=1e-4), f"{what} {problem}.", remedy)
-    require(False, f"{what} should be {right}, and yours is {value!s:.150}.", advice)
+        t.require(not t.close(value, wrong, rtol=1e-4), f"{what} {problem}.", remedy)
+    t.require(False, f"{what} should be {right}, and yours is {value!s:.150}.", advice)
 
 
-@self_check
-def check_share_positive(share_positive: Any) -> None:
+def resampled(function: Any, *data: Any, n_resamples: int = 700) -> np.ndarray:
+    """What a bootstrap function returns for this data. Stop unless it is a number a resample."""
+    result = on_arrays(function, *data, n_resamples, np.random.default_rng(n_resamples))
+    t.require(
+        np.shape(result) == (n_resamples,),
+        f"For {n_resamples} resamples, the result has shape {np.shape(result)}.",
+        "collect one number for each of the `n_resamples` in a list that starts inside the "
+        "function, and return it after the loop.",
+    )
+    return np.asarray(result, dtype=float)
+
+
+# %% This lab's own.
+
+
+
+@t.self_check
+def check_share_positive(share_positive):
     actual, probs = [1, 0, 1, 0, 1, 1, 1, 1], [0.9, 0.8, 0.7, 0.75, 0.65, 0.6, 0.2, 0.55]
-    _require_result(
+    t.require_result(
         f"For the classes {actual} and the probabilities {probs}, the share above 0.6",
-        on_arrays(share_positive, actual, probs, 0.6),
+        t.on_arrays(share_positive, actual, probs, 0.6),
         0.6,
         [
             (3, "comes out as a count", "divide by the number of rows above the cut-off."),
@@ -977,11 +1909,11 @@ def check_share_positive(share_positive: Any) -> None:
     )
 
 
-@self_check
-def check_reliability(reliability: Any) -> None:
-    def result(*arguments: Any) -> Any:
-        pair = on_arrays(reliability, *arguments)
-        require(
+@t.self_check
+def check_reliability(reliability):
+    def result(*arguments):
+        pair = t.on_arrays(reliability, *arguments)
+        t.require(
             hasattr(pair, "__len__") and len(pair) == 2 and all(np.ndim(p) == 1 for p in pair),
             "`reliability` does not return two lists or arrays.",
             "end with `return observed, predicted`, after the loop.",
@@ -990,7 +1922,7 @@ def check_reliability(reliability: Any) -> None:
 
     actual, probs = [1, 0, 0, 1, 0, 0], [0.7, 0.1, 0.3, 0.45, 0.35, 0.6]
     result(actual, probs, 2)  # So that a list which is kept outside the function shows.
-    _require_result(
+    t.require_result(
         f"For the classes {actual}, the probabilities {probs} and 2 bins, the result",
         result(actual, probs, 2),
         [[0.25, 0.5], [0.3, 0.65]],
@@ -1007,31 +1939,31 @@ def check_reliability(reliability: Any) -> None:
         ],
         "round down to make `n_bins` bins, and start both lists inside the function.",
     )
-    _require_result(
+    t.require_result(
         "With empty bins (classes [0, 1], probabilities [0.1, 0.9], 4 bins), the result",
         result([0, 1], [0.1, 0.9], 4),
         [[0, 1], [0.1, 0.9]],
         [],
         "leave out the bins that have no rows.",
     )
-    _require_result(
+    t.require_result(
         "For the classes [0, 1, 0, 1], the probabilities [0, 0.2, 0.8, 1] and 2 bins, the result",
         result([0, 1, 0, 1], [0, 0.2, 0.8, 1], 2),
         [[0.5, 0.5], [0.1, 0.9]],
         [],
         "see that a probability of exactly 0 lands in the first bin, and exactly 1 in the last.",
     )
-    require_own_metric(reliability, 2)
+    t.require_own_metric(reliability, 2)
 
 
-@self_check
-def check_proper_scores(brier: Any, logloss: Any) -> None:
-    _require_written("brier", beside="logloss")
+@t.self_check
+def check_proper_scores(brier, logloss):
+    t.require_written("brier", beside="logloss")
     actual, probs = [1, 0, 1, 0], [0.8, 0.4, 0.3, 0.1]
     case = f"For the classes {actual} and the probabilities {probs},"
-    _require_result(
+    t.require_result(
         f"{case} `brier`",
-        on_arrays(brier, actual, probs),
+        t.on_arrays(brier, actual, probs),
         0.175,
         [
             (0.7, "gives a sum", "divide by the number of rows."),
@@ -1042,11 +1974,11 @@ def check_proper_scores(brier: Any, logloss: Any) -> None:
         ],
         "follow the formula, using only the function's arguments.",
     )
-    require_own_metric(brier)
-    _require_written("logloss", beside="brier")
-    _require_result(
+    t.require_own_metric(brier)
+    t.require_written("logloss", beside="brier")
+    t.require_result(
         f"{case} `logloss`",
-        on_arrays(logloss, actual, probs),
+        t.on_arrays(logloss, actual, probs),
         0.51083,
         [
             (-0.51083, "has the wrong sign", "put the minus in front of the mean."),
@@ -1058,31 +1990,26 @@ def check_proper_scores(brier: Any, logloss: Any) -> None:
         "follow the formula, and check its brackets.",
     )
     for certain in (0.0, 1.0):
-        require(
-            close(on_arrays(logloss, [1, 0], [certain, certain]), 17.27, atol=0.01),
+        t.require(
+            t.close(t.on_arrays(logloss, [1, 0], [certain, certain]), 17.27, atol=0.01),
             f"`logloss` goes wrong for a probability of exactly {certain:g}.",
             "clip at both ends as the task says, and keep what `np.clip` returns.",
         )
-    require_own_metric(logloss)
+    t.require_own_metric(logloss)
 
 
-@self_check
-def check_divided_by_ten(divided_by_ten: Any) -> None:
-    advice = "ask what each score looks at: the order of the rows, or the numbers themselves?"
-    require_choice("divided_by_ten", divided_by_ten, "c19b955ae270", advice)
-
-
-def require_wrapped_bayes(name: str, model: Any, kind: type) -> None:
+@t.shared
+def require_wrapped_bayes(name, model, kind):
     """Stop unless `model` is a `kind` around a GaussianNB, fitted on the training rows."""
     from sklearn.naive_bayes import GaussianNB
 
-    attempted(**{name: model})
-    require(
+    t.attempted(**{name: model})
+    t.require(
         isinstance(model, kind),
         f"`{name}` is not a {kind.__name__}.",
         "store the whole wrapper, and not its predictions or the model inside it.",
     )
-    require(
+    t.require(
         isinstance(model.estimator, GaussianNB),
         f"The model inside `{name}` is not a GaussianNB.",
         "pass `GaussianNB()`, with its brackets, as the first argument.",
@@ -1091,90 +2018,93 @@ def require_wrapped_bayes(name: str, model: Any, kind: type) -> None:
         fits = [each.estimator for each in model.calibrated_classifiers_]
     else:
         fits = [model.estimator_] if hasattr(model, "best_threshold_") else []
-    require(fits, f"`{name}` has not been fitted.", "call its `fit` on the training rows.")
+    t.require(fits, f"`{name}` has not been fitted.", "call its `fit` on the training rows.")
     # Each of k rounds trains on all the folds but one, so together they see each row k - 1 times.
     counts = sum(np.asarray(fit.class_count_) for fit in fits) / max(len(fits) - 1, 1)
-    require(
-        close(counts, np.bincount(rand_rows().y_train)),
+    t.require(
+        t.close(counts, np.bincount(t.rand_rows().y_train)),
         f"`{name}` was not fitted on the training rows.",
         "fit it on `X_train` and `y_train`. If you reused those names, run their cell again.",
     )
 
 
-def require_group_folds(name: str, cv: Any) -> None:
+@t.shared
+def require_group_folds(name, cv):
     """Stop unless `cv` keeps each group of the training rows on one side of every round."""
     from sklearn.model_selection import GroupKFold
 
-    groups = rand_rows().groups_train
+    groups = t.rand_rows().groups_train
     rounds = cv if isinstance(cv, list | tuple) else []
     apart = [set(groups[train]).isdisjoint(groups[test]) for train, test in rounds]
-    require(
+    t.require(
         isinstance(cv, GroupKFold) or (apart and all(apart)),
         f"The folds of `{name}` can put one person on both sides of a round.",
         "pass the notebook's `group_folds` as `cv`.",
     )
 
 
-def require_test_probabilities(model: Any, probs: Any) -> None:
+@t.shared
+def require_test_probabilities(model, probs):
     """Stop unless `probs` is what `model` gives the test rows for class 1."""
-    attempted(p_calibrated=probs)
-    both = np.asarray(model.predict_proba(rand_rows().X_test))
+    t.attempted(p_calibrated=probs)
+    both = np.asarray(model.predict_proba(t.rand_rows().X_test))
     for holds, problem, advice in [
         (np.shape(probs) != both.shape, "has two columns", "keep only the one for class 1."),
         (np.size(probs) == len(both), "has not one number for each test row", "use `X_test`."),
         (len(np.unique(probs)) > 2, "holds classes and not probabilities", "use `predict_proba`."),
-        (not close(probs, both[:, 0]), "is the probability of class 0", "take the other column."),
-        (close(probs, both[:, 1]), "does not come from `calibrated_bayes`", "predict with it."),
+        (not t.close(probs, both[:, 0]), "is the probability of class 0", "take the other column."),
+        (t.close(probs, both[:, 1]), "does not come from `calibrated_bayes`", "predict with it."),
     ]:
-        require(holds, f"`p_calibrated` {problem}.", advice)
+        t.require(holds, f"`p_calibrated` {problem}.", advice)
 
 
-@self_check
-def check_calibrated_bayes(calibrated_bayes: Any, p_calibrated: Any) -> None:
+@t.self_check
+def check_calibrated_bayes(calibrated_bayes, p_calibrated):
     from sklearn.calibration import CalibratedClassifierCV
 
-    attempted(calibrated_bayes=calibrated_bayes, p_calibrated=p_calibrated)
-    require_wrapped_bayes("calibrated_bayes", calibrated_bayes, CalibratedClassifierCV)
-    require(
+    t.attempted(calibrated_bayes=calibrated_bayes, p_calibrated=p_calibrated)
+    t.require_wrapped_bayes("calibrated_bayes", calibrated_bayes, CalibratedClassifierCV)
+    t.require(
         calibrated_bayes.method == "isotonic",
         f"The calibrator's method is {calibrated_bayes.method!r}.",
         "set `method` as the task says.",
     )
-    require_group_folds("calibrated_bayes", calibrated_bayes.cv)
-    require_test_probabilities(calibrated_bayes, p_calibrated)
+    t.require_group_folds("calibrated_bayes", calibrated_bayes.cv)
+    t.require_test_probabilities(calibrated_bayes, p_calibrated)
 
 
-@self_check
-def check_cost_threshold(cost_threshold: Any) -> None:
-    def threshold(false_alarm: float, miss: float) -> float:
-        return number(
-            f"cost_threshold({false_alarm}, {miss})", returned(cost_threshold, false_alarm, miss)
+@t.self_check
+def check_cost_threshold(cost_threshold):
+    def threshold(false_alarm, miss):
+        return t.number(
+            f"cost_threshold({false_alarm}, {miss})", t.returned(cost_threshold, false_alarm, miss)
         )
 
-    require(
-        not close(threshold(1, 9), threshold(9, 1)),
+    t.require(
+        not t.close(threshold(1, 9), threshold(9, 1)),
         "The threshold stays the same when the two costs change places.",
         "use both arguments, and not the clinic's numbers.",
     )
-    require(
-        close(threshold(7, 7), 0.5),
+    t.require(
+        t.close(threshold(7, 7), 0.5),
         f"For equal costs, the threshold should be 0.5, and yours is {threshold(7, 7):.3g}.",
         "p stands on both sides of your equation. Collect its terms on one side, and then divide.",
     )
-    require(
+    t.require(
         threshold(1, 9) < 0.5,
         "Your threshold rises when a miss gets dearer, so that even more people are missed.",
         "check which cost goes with p, and which with 1 - p.",
     )
-    require(
-        close(threshold(3, 13), 0.1875),
+    t.require(
+        t.close(threshold(3, 13), 0.1875),
         f"At your threshold of {threshold(3, 13):.4g} for costs of 3 and 13, the two choices do "
         "not cost the same.",
         "put it into both expected costs and compare them. Do not round.",
     )
 
 
-def probe_scorer(scorer: Any) -> float:
+@t.shared
+def probe_scorer(scorer):
     """What a scorer gives a model that makes two false alarms and one miss on five people."""
     from sklearn.naive_bayes import GaussianNB
 
@@ -1182,64 +2112,55 @@ def probe_scorer(scorer: Any) -> float:
     return float(scorer(model, np.array([[3], [2], [0], [3], [1]]), np.array([0, 0, 1, 1, 0])))
 
 
-def require_cost_scorer(scorer: Any) -> None:
+@t.shared
+def require_cost_scorer(scorer):
     """Stop unless `scorer` gives minus the clinic's mean cost."""
-    attempted(cost_scorer=scorer)
-    require(
+    t.attempted(cost_scorer=scorer)
+    t.require(
         callable(scorer) and not hasattr(scorer, "__name__"),
         "`cost_scorer` is not a scorer.",
         "hand `mean_cost` itself, without calling it, to `make_scorer`, and keep the result.",
     )
-    _require_result(
+    t.require_result(
         "For two false alarms and one miss among five people, the score",
-        probe_scorer(scorer),
+        t.probe_scorer(scorer),
         -28,
         [(28, "rises with the cost", "tell `make_scorer` that greater is not better.")],
         "make the scorer from `mean_cost`, and let it judge the classes that `predict` gives.",
     )
 
 
-def require_tuned_by_cost(model: Any) -> None:
+@t.shared
+def require_tuned_by_cost(model):
     """Stop unless the tuner's scorer is the right one, or the student's own `cost_scorer`."""
-    require(
+    t.require(
         callable(model.scoring)
         and (
-            close(probe_scorer(model.scoring), -28)
-            or close(probe_scorer(model.scoring), probe_scorer(own("cost_scorer")))
+            t.close(t.probe_scorer(model.scoring), -28)
+            or t.close(t.probe_scorer(model.scoring), t.probe_scorer(t.own("cost_scorer")))
         ),
         "`tuned_bayes` does not search by the clinic's costs.",
         "pass `cost_scorer` as its `scoring`.",
     )
 
 
-@self_check
-def check_tuned_bayes(cost_scorer: Any, tuned_bayes: Any) -> None:
+@t.self_check
+def check_tuned_bayes(cost_scorer, tuned_bayes):
     from sklearn.model_selection import TunedThresholdClassifierCV
 
-    attempted(cost_scorer=cost_scorer, tuned_bayes=tuned_bayes)
-    require_cost_scorer(cost_scorer)
-    require_wrapped_bayes("tuned_bayes", tuned_bayes, TunedThresholdClassifierCV)
-    require_tuned_by_cost(tuned_bayes)
-    require_group_folds("tuned_bayes", tuned_bayes.cv)
+    t.attempted(cost_scorer=cost_scorer, tuned_bayes=tuned_bayes)
+    t.require_cost_scorer(cost_scorer)
+    t.require_wrapped_bayes("tuned_bayes", tuned_bayes, TunedThresholdClassifierCV)
+    t.require_tuned_by_cost(tuned_bayes)
+    t.require_group_folds("tuned_bayes", tuned_bayes.cv)
 
 
-def resampled(function: Any, *data: Any, n_resamples: int = 700) -> np.ndarray:
-    """What a bootstrap function returns for this data. Stop unless it is a number a resample."""
-    result = on_arrays(function, *data, n_resamples, np.random.default_rng(n_resamples))
-    require(
-        np.shape(result) == (n_resamples,),
-        f"For {n_resamples} resamples, the result has shape {np.shape(result)}.",
-        "collect one number for each of the `n_resamples` in a list that starts inside the "
-        "function, and return it after the loop.",
-    )
-    return np.asarray(result, dtype=float)
-
-
-def require_draws(means: np.ndarray, units: list[list[float]], case: str, advice: str) -> None:
+@t.shared
+def require_draws(means, units, case, advice):
     """Stop unless `means` are those of all the ways to draw three of three units, and no others."""
     from itertools import combinations_with_replacement
 
-    require(
+    t.require(
         not np.ptp(means) < 1e-9,
         "Every resample has the same mean.",
         "draw with replacement, afresh for each resample, and do not seed inside the loop.",
@@ -1247,12 +2168,12 @@ def require_draws(means: np.ndarray, units: list[list[float]], case: str, advice
     # The rarest way has a chance of 1 in 27, so 700 resamples miss one less than once in 10^10.
     possible = [np.concatenate(way).mean() for way in combinations_with_replacement(units, 3)]
     matches = np.isclose(means[:, None], possible)
-    require(
+    t.require(
         matches.any(axis=1).all(),
         f"{case}, no resample can have a mean of {means[matches.any(axis=1).argmin()]:.4g}.",
         advice,
     )
-    require(
+    t.require(
         matches.any(axis=0).all(),
         f"{case}, a resample can have a mean of {possible[matches.any(axis=0).argmin()]:.4g}, "
         "and none of yours does.",
@@ -1260,35 +2181,35 @@ def require_draws(means: np.ndarray, units: list[list[float]], case: str, advice
     )
 
 
-@self_check
-def check_bootstrap_means(bootstrap_means: Any, middle_95: Any) -> None:
-    _require_written("bootstrap_means", beside="middle_95")
-    resampled(bootstrap_means, [2.0, 5.0], n_resamples=4)
-    require_draws(
-        resampled(bootstrap_means, [0.0, 3.0, 30.0]),
+@t.self_check
+def check_bootstrap_means(bootstrap_means, middle_95):
+    t.require_written("bootstrap_means", beside="middle_95")
+    t.resampled(bootstrap_means, [2.0, 5.0], n_resamples=4)
+    t.require_draws(
+        t.resampled(bootstrap_means, [0.0, 3.0, 30.0]),
         [[0], [3], [30]],
         "From the values [0, 3, 30]",
         "draw as many values as there are, from all of them, and take their mean.",
     )
-    _require_written("middle_95", beside="bootstrap_means")
-    interval = on_arrays(middle_95, np.random.default_rng(0).permutation(1001).astype(float))
-    require(np.size(interval) == 2, "`middle_95` does not return two numbers.", "give both ends.")
+    t.require_written("middle_95", beside="bootstrap_means")
+    interval = t.on_arrays(middle_95, np.random.default_rng(0).permutation(1001).astype(float))
+    t.require(np.size(interval) == 2, "`middle_95` does not return two numbers.", "give both ends.")
     for wrong, problem, advice in [
         ([50, 950], "keeps only 90% of the scores", "share the other 5% between the two ends."),
         ([975, 25], "gives the high end first", "return `(low, high)`."),
         ([0.25, 9.75], "gives two very low scores", "`np.percentile` counts from 0 to 100."),
     ]:
-        require(not close(interval, wrong, atol=1.5), f"`middle_95` {problem}.", advice)
-    require(
-        close(interval, [25, 975], atol=1.5),
+        t.require(not t.close(interval, wrong, atol=1.5), f"`middle_95` {problem}.", advice)
+    t.require(
+        t.close(interval, [25, 975], atol=1.5),
         f"For the scores 0 to 1000 in a random order, `middle_95` gives {interval}.",
         "use percentiles of `scores`, so that 25 of these lie below and 25 above.",
     )
 
 
-@self_check
-def check_group_bootstrap_means(group_bootstrap_means: Any) -> None:
-    resampled(group_bootstrap_means, [2.0, 5.0], [0, 1], n_resamples=4)
+@t.self_check
+def check_group_bootstrap_means(group_bootstrap_means):
+    t.resampled(group_bootstrap_means, [2.0, 5.0], [0, 1], n_resamples=4)
     for values, groups, advice in [
         (
             [0, 2, 3, 5, 30, 32],
@@ -1309,15 +2230,16 @@ def check_group_bootstrap_means(group_bootstrap_means: Any) -> None:
         ),
     ]:
         values, labels = np.array(values, dtype=float), np.array(groups)
-        require_draws(
-            resampled(group_bootstrap_means, values, labels),
+        t.require_draws(
+            t.resampled(group_bootstrap_means, values, labels),
             [values[labels == label] for label in set(groups)],
             f"From the values {values.tolist()} in the groups {groups}",
             advice,
         )
 
 
-def judge_gaps(paired_gaps: Any, n_groups: int, size: int) -> dict[str, bool]:
+@t.shared
+def judge_gaps(paired_gaps, n_groups, size):
     """Which of "paired", "direction" and "groups" a `paired_gaps` gets right.
 
     It may agree with the truth or with the student's own `group_bootstrap_means`.
@@ -1327,58 +2249,61 @@ def judge_gaps(paired_gaps: Any, n_groups: int, size: int) -> dict[str, bool]:
     losses_b = random.uniform(0.1, 0.9, n_groups)
     groups = np.repeat(np.arange(n_groups), size)
     data = (losses_b + gap)[groups], losses_b[groups], groups
-    earlier = own("group_bootstrap_means")
+    earlier = t.own("group_bootstrap_means")
     try:
-        gaps = resampled(paired_gaps, *data)
-    except (NotRight, TypeError):
+        gaps = t.resampled(paired_gaps, *data)
+    except (t.NotRight, TypeError):
         advice = "if you call it here, finish Exercise 10 first."
-        require(earlier, "`paired_gaps` fails, and `group_bootstrap_means` is still empty.", advice)
+        t.require(
+            earlier, "`paired_gaps` fails, and `group_bootstrap_means` is still empty.", advice
+        )
         raise
     targets = [(gap.mean(), gap.std() / np.sqrt(n_groups))]
     with contextlib.suppress(Exception):  # A fault in Exercise 10 is charged there.
-        ahead, behind = (resampled(earlier, sign * gap[groups], groups) for sign in (1, -1))
+        ahead, behind = (t.resampled(earlier, sign * gap[groups], groups) for sign in (1, -1))
         if ahead.mean() > 0 > behind.mean():
             targets.append((ahead.mean(), ahead.std()))
     centre, spread = gaps.mean(), gaps.std()
     return {
         "paired": any(
-            close(abs(centre), mean, atol=0.4 * sd + 1e-9)
+            t.close(abs(centre), mean, atol=0.4 * sd + 1e-9)
             and sd / 6 - 1e-9 < spread < 2 * sd + 1e-9
             for mean, sd in targets
         ),
         "direction": centre > 0,
-        "groups": any(close(spread, sd, rtol=0.25) for _, sd in targets),
+        "groups": any(t.close(spread, sd, rtol=0.25) for _, sd in targets),
     }
 
 
-@self_check
-def check_paired_gaps(paired_gaps: Any) -> None:
-    right = judge_gaps(paired_gaps, 30, 6)
-    require(
+@t.self_check
+def check_paired_gaps(paired_gaps):
+    right = t.judge_gaps(paired_gaps, 30, 6)
+    t.require(
         right["paired"],
         "The gaps are not those of two models that are scored on the same resample.",
         "draw once for both, and keep the sign of each difference. Two calls to a bootstrap "
         "function draw different people.",
     )
-    require(right["direction"], "The gaps have the wrong sign.", "subtract B's loss from A's.")
-    require(
+    t.require(right["direction"], "The gaps have the wrong sign.", "subtract B's loss from A's.")
+    t.require(
         right["groups"],
         "The gaps do not vary as much as they would over resamples of whole groups.",
         "resample groups and not rows, as in Exercise 10.",
     )
 
 
-def brier_tables(train_briers: Any, valid_briers: Any) -> tuple[np.ndarray, np.ndarray]:
+@t.shared
+def brier_tables(train_briers, valid_briers):
     """The two tables as arrays. Stop unless they are 8 by 5 and could come from growing trees."""
-    attempted(train_briers=train_briers, valid_briers=valid_briers)
+    t.attempted(train_briers=train_briers, valid_briers=valid_briers)
     for name, table in [("train_briers", train_briers), ("valid_briers", valid_briers)]:
-        require(
+        t.require(
             np.shape(table) == (8, 5),
             f"`{name}` has shape {np.shape(table)} and not (8, 5).",
             "keep a row for each depth, with all five rounds' scores in it.",
         )
     tables = np.asarray(train_briers, dtype=float), np.asarray(valid_briers, dtype=float)
-    require(
+    t.require(
         any(abs(np.sign(np.diff(table.mean(axis=1))).sum()) == 7 for table in tables),
         "The training score does not get better with each step in depth.",
         "let `validation_curve` vary `max_depth` over `depths`.",
@@ -1386,52 +2311,53 @@ def brier_tables(train_briers: Any, valid_briers: Any) -> tuple[np.ndarray, np.n
     return tables
 
 
-@self_check
-def check_depth_curve(train_briers: Any, valid_briers: Any, best_depth: Any) -> None:
-    attempted(train_briers=train_briers, valid_briers=valid_briers, best_depth=best_depth)
-    train, valid = brier_tables(train_briers, valid_briers)
-    require(abs(train).max() < 0.5, "These are not Brier scores.", "pass the task's `scoring`.")
-    require(
+@t.self_check
+def check_depth_curve(train_briers, valid_briers, best_depth):
+    t.attempted(train_briers=train_briers, valid_briers=valid_briers, best_depth=best_depth)
+    train, valid = t.brier_tables(train_briers, valid_briers)
+    t.require(abs(train).max() < 0.5, "These are not Brier scores.", "pass the task's `scoring`.")
+    t.require(
         min(train.min(), valid.min()) > 0, "A Brier score is never negative.", "undo the `neg`."
     )
-    require(
+    t.require(
         train[-1].mean() < valid[-1].mean(),
         "The deepest tree does better on held-out rows than on its own.",
         "check the order of the two tables that `validation_curve` returns.",
     )
-    require(
-        near("stump", valid[0].max(), 5e-4, "0a839f49c594"),
+    t.require(
+        t.matches("stump", valid[0].max()),
         "These are not the scores from `group_folds` on the training rows.",
         "pass `X_train`, `y_train` and `cv=group_folds`. Other folds put a person on both sides.",
     )
-    require(
-        number("best_depth", best_depth) == [1, 2, 3, 4, 6, 8, 12, 20][valid.mean(axis=1).argmin()],
+    t.require(
+        t.number("best_depth", best_depth)
+        == [1, 2, 3, 4, 6, 8, 12, 20][valid.mean(axis=1).argmin()],
         f"Depth {best_depth} does not have the lowest mean score on the held-out rows.",
         "find the position of the lowest mean of `valid_briers`, and look it up in `depths`.",
     )
 
 
-@self_check
-def check_learning_scores(learning_scores: Any) -> None:
+@t.self_check
+def check_learning_scores(learning_scores):
     from sklearn.dummy import DummyClassifier
     from sklearn.model_selection import KFold
 
     y = [1, 1, 1, 0, 0, 1, 0, 0, 0, 0, 1, 0]
     model = DummyClassifier(strategy="constant", constant=1)
     folds = KFold(3)
-    result = returned(learning_scores, model, np.zeros((12, 1)), np.array(y), [3, 8], folds)
-    require(
+    result = t.returned(learning_scores, model, np.zeros((12, 1)), np.array(y), [3, 8], folds)
+    t.require(
         hasattr(result, "__len__") and len(result) == 2,
         "`learning_scores` does not return two things.",
         "return the training means and the held-out means, without the sizes.",
     )
     for scores in result:
-        require(
+        t.require(
             np.shape(scores) == (2,),
             f"For 2 sizes and 3 rounds, one of the results has shape {np.shape(scores)}.",
             "pass `sizes` as `train_sizes`, and average each row of the tables, with `axis=1`.",
         )
-    _require_result(
+    t.require_result(
         "For a model that always says 1, on 12 rows in 3 folds, the result",
         [np.asarray(scores, dtype=float).round(5).tolist() for scores in result],
         [[0.77778, 0.41667], [0.41667, 0.41667]],
@@ -1440,22 +2366,21 @@ def check_learning_scores(learning_scores: Any) -> None:
     )
 
 
-@self_check
-def check_remedies(remedy_a: Any, remedy_b: Any) -> None:
-    attempted(remedy_a=remedy_a, remedy_b=remedy_b)
-    advice = "look at model {}'s training score, and at the slope of its held-out curve."
-    require_choice("remedy_a", remedy_a, "ddbd9daa5bb7", advice.format("A"))
-    require_choice("remedy_b", remedy_b, "cb3d8057e163", advice.format("B"))
+@t.self_check(form_only=True)
+def check_remedies(remedy_a, remedy_b):
+    t.attempted(remedy_a=remedy_a, remedy_b=remedy_b)
+    t.choice("remedy_a", remedy_a, "abcd")
+    t.choice("remedy_b", remedy_b, "abcd")
 
 
-@self_check
-def check_averages(macro_recall: Any, micro_recall: Any) -> None:
-    _require_written("macro_recall", beside="micro_recall")
+@t.self_check
+def check_averages(macro_recall, micro_recall):
+    t.require_written("macro_recall", beside="micro_recall")
     actual, preds = [0, 0, 0, 0, 0, 1, 1, 2], [0, 0, 0, 1, 2, 0, 1, 2]
     case = f"For the classes {actual} and the predictions {preds},"
-    _require_result(
+    t.require_result(
         f"{case} `macro_recall`",
-        on_arrays(macro_recall, actual, preds),
+        t.on_arrays(macro_recall, actual, preds),
         0.7,
         [
             (0.625, "gives each row a vote", "work out each class's recall, and average those."),
@@ -1465,18 +2390,18 @@ def check_averages(macro_recall: Any, micro_recall: Any) -> None:
         ],
         "work out each class's recall from the arguments, and take the mean of those.",
     )
-    _require_result(
+    t.require_result(
         "For the classes [3, 3, 8, 8] and the predictions [3, 5, 5, 6], `macro_recall`",
-        on_arrays(macro_recall, [3, 3, 8, 8], [3, 5, 5, 6]),
+        t.on_arrays(macro_recall, [3, 3, 8, 8], [3, 5, 5, 6]),
         0.25,
         [],
         "take the classes from the values that occur in `actual`, whatever they are.",
     )
-    require_own_metric(macro_recall)
-    _require_written("micro_recall", beside="macro_recall")
-    _require_result(
+    t.require_own_metric(macro_recall)
+    t.require_written("micro_recall", beside="macro_recall")
+    t.require_result(
         f"{case} `micro_recall`",
-        on_arrays(micro_recall, actual, preds),
+        t.on_arrays(micro_recall, actual, preds),
         0.625,
         [
             (0.7, "gives each class a vote", "add up the counts first, and divide once."),
@@ -1484,60 +2409,61 @@ def check_averages(macro_recall: Any, micro_recall: Any) -> None:
         ],
         "count the rows that are found, in all classes together, and divide by all the rows.",
     )
-    require_own_metric(micro_recall)
+    t.require_own_metric(micro_recall)
 
 
-@self_check
-def check_weighted_model(weighted_model: Any) -> None:
+@t.self_check
+def check_weighted_model(weighted_model):
     from sklearn.linear_model import LogisticRegression
     from sklearn.pipeline import Pipeline
 
-    attempted(weighted_model=weighted_model)
+    t.attempted(weighted_model=weighted_model)
     last = weighted_model.steps[-1][1] if isinstance(weighted_model, Pipeline) else weighted_model
-    require(
+    t.require(
         isinstance(last, LogisticRegression),
         "`weighted_model` is not a pipeline that ends in a logistic regression.",
         "build it as `plain_model` was built. Store the pipeline, and not its predictions.",
     )
-    require(
+    t.require(
         hasattr(weighted_model, "classes_"), "The model has not been fitted.", "call its `fit`."
     )
-    rows = rand_rows()
+    rows = t.rand_rows()
     probs = np.asarray(weighted_model.predict_proba(rows.X_train))
-    require(
+    t.require(
         probs.shape[1] == 3,
         f"The model knows {probs.shape[1]} classes and not 3.",
         "fit it on `level_train`.",
     )
     # A logistic regression's mean probabilities match the shares that it was fitted on.
-    require(
-        not close(probs.mean(axis=0), np.bincount(rows.level_train) / len(probs), atol=0.01),
+    t.require(
+        not t.close(probs.mean(axis=0), np.bincount(rows.level_train) / len(probs), atol=0.01),
         "The model still gives every row the same weight.",
         "set `class_weight` inside `LogisticRegression(...)`, before you fit.",
     )
     by_class = [probs[rows.level_train == level].mean(axis=0) for level in range(3)]
-    require(
-        close(np.mean(by_class, axis=0), [1 / 3] * 3, atol=1e-3),
+    t.require(
+        t.close(np.mean(by_class, axis=0), [1 / 3] * 3, atol=1e-3),
         "The three classes do not have the same total weight in the training rows.",
         "read which word `class_weight` takes, and fit on `X_train` and `level_train`.",
     )
 
 
-def subgroup_column(table: Any, column: str, names: list[str]) -> list[float]:
+@t.shared
+def subgroup_column(table, column, names):
     """One column of what `subgroup_rates` returned, in the order of `names`."""
     import pandas as pd
 
-    require(
+    t.require(
         isinstance(table, pd.DataFrame),
         f"`subgroup_rates` returns a {type(table).__name__} and not a DataFrame.",
         "hand your results to `pd.DataFrame`.",
     )
-    require(
+    t.require(
         column in table.columns,
         f"The table has no column {column!r}. Its columns are {list(table.columns)}.",
         "check the spelling. If the rows and columns have changed places, `.T` swaps them.",
     )
-    require(
+    t.require(
         sorted(map(str, table.index)) == sorted(names),
         f"The table's index is {list(table.index)}, and not the names of the subgroups.",
         "make one row for each value in `subgroup`, and label it with that value.",
@@ -1545,16 +2471,16 @@ def subgroup_column(table: Any, column: str, names: list[str]) -> list[float]:
     return table.loc[names, column].tolist()
 
 
-@self_check
-def check_subgroup_rates(subgroup_rates: Any) -> None:
+@t.self_check
+def check_subgroup_rates(subgroup_rates):
     actual = [1, 1, 0, 0, 0, 0, 0, 1, 1, 1, 1, 0, 0]
     flagged = [1, 0, 1, 1, 0, 0, 0, 1, 1, 1, 0, 1, 1]
-    table = on_arrays(subgroup_rates, actual, flagged, ["south"] * 7 + ["north"] * 6)
+    table = t.on_arrays(subgroup_rates, actual, flagged, ["south"] * 7 + ["north"] * 6)
     case = f"For the classes {actual} and the flags {flagged} (7 rows south, then 6 north),"
     within = "divide by the subgroup's rows that are truly {}."
-    _require_result(
+    t.require_result(
         f"{case} the recall",
-        subgroup_column(table, "recall", ["south", "north"]),
+        t.subgroup_column(table, "recall", ["south", "north"]),
         [0.5, 0.75],
         [
             ([1 / 3, 3 / 5], "is a precision", within.format(1)),
@@ -1564,9 +2490,9 @@ def check_subgroup_rates(subgroup_rates: Any) -> None:
         ],
         "pick out each subgroup's rows that are truly 1, and take the mean of their flags.",
     )
-    _require_result(
+    t.require_result(
         f"{case} the false alarm rate",
-        subgroup_column(table, "false_alarm_rate", ["south", "north"]),
+        t.subgroup_column(table, "false_alarm_rate", ["south", "north"]),
         [0.4, 1.0],
         [
             ([2 / 3, 2 / 5], "is divided by the flagged rows", within.format(0)),
@@ -1578,11 +2504,11 @@ def check_subgroup_rates(subgroup_rates: Any) -> None:
     )
 
 
-@self_check
-def check_shift_probs(shift_probs: Any) -> None:
-    _require_result(
+@t.self_check
+def check_shift_probs(shift_probs):
+    t.require_result(
         "When the rate goes from 0.2 to 0.5, the result for the probabilities [0.2, 0.5, 0.6]",
-        on_arrays(shift_probs, [0.2, 0.5, 0.6], 0.2, 0.5),
+        t.on_arrays(shift_probs, [0.2, 0.5, 0.6], 0.2, 0.5),
         [0.5, 0.8, 0.85714],
         [
             ([1, 4, 6], "is still in odds", "turn the new odds back into probabilities."),
@@ -1593,3 +2519,10 @@ def check_shift_probs(shift_probs: Any) -> None:
         ],
         "go from probabilities to odds, multiply, and go back. Check the brackets in each step.",
     )
+
+
+_start({'lab': '6-calibration-and-intervals',
+ 'source': 'source/6-calibration-and-intervals',
+ 'variants': 0,
+ 'public': {'divided_by_ten': {'form': {'kind': 'choice', 'options': 'abcd'}, 'arguments': None},
+            'stump': {'right': '51b79180f28c', 'rtol': 1e-06, 'atol': 0.0005, 'long': False}}})

@@ -1,44 +1,23 @@
-"""Self-checks for the labs. In a notebook: `import tests as t`, then `t.check_something()`.
+# `holdout release` writes this file. Staff: edit the notebook. Checksum: 60cc3cb27627d4ec670a1473
+"""Self-checks for this lab. In its notebook: `import tests as t`.
 
 A check says "not attempted", "right", or what is probably wrong. It holds no answers.
-
-Staff: edit the file at the top of the course. `holdout release` gives each lab the shared helpers
-and the section that names it.
 """
 
-import ast
-import builtins
-import contextlib
-import copy
-import dataclasses
-import decimal
-import difflib
-import dis
-import functools
-import gc
-import hashlib
-import inspect
-import io
-import linecache
-import logging
-import os
-import random
-import re
 import sys
+
+t = sys.modules[__name__]
+
+
+# %% What a check says, and how that looks in a notebook.
+
+import dataclasses
+import html
+import re
 import textwrap
-import threading
-import traceback
-import warnings
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from pathlib import Path
-from types import CodeType, FrameType, FunctionType, ModuleType
 from typing import Any
 
-import numpy as np
-from IPython import get_ipython
-from IPython.display import display
-
-_LAB_FOLDER = Path(__file__).resolve().parent
+_COLOURS = {"✓": "46, 160, 67", "○": "128, 128, 128"}  # Translucent, for light and dark themes.
 
 
 def _wrapped(message: str) -> str:
@@ -69,35 +48,63 @@ class NotFinished(NotRight):
     heading = "○ Not finished."
 
 
-def same_for_everyone(function: Callable) -> Callable:
-    """Does nothing: a test's own function runs for every student."""
-    return function
+def require(holds: Any, problem: str, advice: str) -> None:
+    """Stop with what is wrong and what to try, unless `holds` is true."""
+    if not holds:
+        raise NotRight(f"{problem}\nTry: {advice}")
 
 
-def data_path(name: str) -> Path:
-    """Where one of this lab's data files is, whatever the current folder."""
-    return _LAB_FOLDER / "data" / name
+def _box(message: str) -> str:
+    colour = _COLOURS[message[0]]
+    style = (
+        f"border-left: 4px solid rgb({colour}); background: rgba({colour}, 0.12); "
+        "padding: 0.4em 0.8em; white-space: pre-wrap"
+    )
+    text = re.sub(r"`([^`]+)`", r"<code>\1</code>", html.escape(message))
+    return f'<div style="{style}">{text}</div>'
 
 
-@contextlib.contextmanager
-def quietly() -> Iterator[None]:
-    """Hide the prints, warnings and plots of the code under test, so that they cost nothing."""
-    pyplot = sys.modules.get("matplotlib.pyplot")
-    with contextlib.ExitStack() as stack:
-        stack.enter_context(warnings.catch_warnings())
-        warnings.simplefilter("ignore")
-        stack.callback(logging.disable, logging.root.manager.disable)
-        logging.disable()
-        stack.enter_context(contextlib.redirect_stdout(io.StringIO()))
-        stack.enter_context(contextlib.redirect_stderr(io.StringIO()))
-        if pyplot:
-            stack.callback(pyplot.close, "all")
-            stack.callback(setattr, pyplot, "show", pyplot.show)
-            pyplot.show = lambda *args, **kwargs: None
-        yield
+@dataclasses.dataclass
+class _NoPoints:
+    """As a cell's value, it shows a message that is no error, and nbgrader reads it as 0."""
+
+    message: str
+
+    def __repr__(self) -> str:
+        return "0"
+
+    def _repr_html_(self) -> str:
+        return _box(self.message)
 
 
-# The notebook's names
+# %% The notebook that is running: its cells, and the student's names.
+
+import contextlib
+import dis
+import inspect
+import io
+import linecache
+import logging
+import os
+import sys
+import warnings
+from collections.abc import Iterator
+from types import FrameType
+from typing import Any
+
+
+def _is_grading() -> bool:
+    """Also under `nbgrader validate`."""
+    return "NBGRADER_EXECUTION" in os.environ
+
+
+def _is_cell(frame: FrameType) -> bool:
+    """Whether it is a cell's own code. Colab's IPython names that `<cell line: 1>`."""
+    return frame.f_code.co_name.startswith(("<module>", "<cell line"))
+
+
+def _source(frame: FrameType) -> str:
+    return "".join(linecache.getlines(frame.f_code.co_filename))
 
 
 def _notebook_frame() -> FrameType:
@@ -140,9 +147,110 @@ def _has_gaps(function: Any) -> bool:
     return inspect.isfunction(function) and any(c is ... for c in function.__code__.co_consts)
 
 
-# Hints for mistakes in Python itself
+@contextlib.contextmanager
+def quietly() -> Iterator[None]:
+    """Hide the prints, warnings and plots of the code under test, so that they cost nothing."""
+    pyplot: Any = sys.modules.get("matplotlib.pyplot")
+    with contextlib.ExitStack() as stack:
+        stack.enter_context(warnings.catch_warnings())
+        warnings.simplefilter("ignore")
+        stack.callback(logging.disable, logging.root.manager.disable)
+        logging.disable()
+        stack.enter_context(contextlib.redirect_stdout(io.StringIO()))
+        stack.enter_context(contextlib.redirect_stderr(io.StringIO()))
+        if pyplot:
+            stack.callback(pyplot.close, "all")
+            stack.callback(setattr, pyplot, "show", pyplot.show)
+            pyplot.show = lambda *args, **kwargs: None
+        yield
+
+
+# %% Which variant of a lab's data a student's id picks. Grading and releasing use this too.
+
+import hashlib
+import itertools
+
+
+def variant_of(student_id: object, variants: int) -> int:
+    """Case and spaces do not matter."""
+    typed = "".join(str(student_id).split()).casefold()
+    return int.from_bytes(hashlib.sha256(typed.encode()).digest(), "big") % variants
+
+
+def an_id_for(variant: int, variants: int) -> str:
+    """For the staff, who try every variant."""
+    ids = (f"staff-{number}" for number in itertools.count())
+    return next(each for each in ids if variant_of(each, variants) == variant)
+
+
+# %% Where a lab's files are, for a student, for the grader and for the lab's author.
+
+import glob
+import os
+from pathlib import Path
+from typing import Any
+
+
+_LAB_FOLDER = Path(__file__).resolve().parent
+_RELEASE: dict[str, Any] = {}  # The end of a lab's tests.py fills it in.
+
+
+def data_path(name: str) -> Path:
+    """Where one of this lab's data files is, whatever the current folder."""
+    return _LAB_FOLDER / "data" / name
+
+
+def private_path(name: str) -> Path:
+    """For hidden tests: where a file of `staff/private/LAB/` is. Students do not have those."""
+    # Holdout gives its judge a copy. nbgrader alone grades in a folder inside the course.
+    staffs = (parent / "staff" / "private" / _RELEASE["lab"] for parent in _LAB_FOLDER.parents)
+    own = _LAB_FOLDER / "private"
+    return next((each / name for each in [own, *staffs] if os.path.exists(each / name)), own / name)
+
+
+def _is_authors_copy() -> bool:
+    return not _is_grading() and _LAB_FOLDER.match(glob.escape(_RELEASE["source"]))
+
+
+_variants_used: set[int] = set()  # Since the last test's report.
+
+
+def variant() -> int:
+    """The number of the variant that the notebook's `student_id` picks."""
+    student_id = own("student_id")
+    if student_id is None or not str(student_id).strip():
+        raise NotAttempted(
+            "`student_id` is not set, and it picks your data.\n"
+            "Try: set it to your own id, in quotes, and run its cell."
+        )
+    _variants_used.add(number := variant_of(student_id, _RELEASE["variants"]))
+    return number
+
+
+def variant_path(name: str, private: bool = False) -> Path:
+    """Where a file of the student's own variant is. Only hidden tests find a `private` one."""
+    return (private_path if private else data_path)(f"variants/{variant()}/{name}")
+
+
+# %% Hints for mistakes in Python itself.
+
+import ast
+import contextlib
+import difflib
+import functools
+import inspect
+import re
+import traceback
+import warnings
+from collections.abc import Mapping
+from typing import Any
+
+from IPython import get_ipython
+
 
 _BRACKETS = "put each comparison in brackets, as in `(a == 1) & (b == 1)`: `&` and `|` act first."
+
+
 _CALL = "call the method, with brackets: `values.mean()` and not `values.mean`."
 # Patterns for an error and for the line that raised it. The first pair that fits gives the hint.
 _HINTS = [
@@ -236,12 +344,17 @@ _HINTS = [
     ),
     (r"too many positional arguments", "", "pass scikit-learn's settings by name, as in `cv=5`."),
 ]
+_tried: set[str] = set()  # Names that may be `...` although the student has written an answer.
+_stopped: dict[str, str] = {}  # By each name that a cell sets, the error that ended that cell.
+_slips: dict[str, str] = {}  # By name, a hint on the brackets in the code that sets it.
 
 
 def _hint(error: BaseException, place: traceback.FrameSummary | None) -> str | None:
     if missing := isinstance(error, NameError) and re.search(r"name '(\w+)' is not", str(error)):
         if place and re.search(r"= *[a-e] *(#|$)", place.line or ""):
             return f'if you mean the option, put it in quotes: "{missing[1]}".'
+        if missing[1] in _stopped:
+            return f"mend the cell that sets `{missing[1]}`. It stopped with {_stopped[missing[1]]}"
         shell = get_ipython()
         names = [name for name in (shell.user_ns if shell else ()) if not name.startswith("_")]
         if alike := difflib.get_close_matches(missing[1], names, 1, cutoff=0.8):
@@ -261,7 +374,7 @@ def _students_line(error: BaseException, test_file: str = "") -> traceback.Frame
     frames = [
         frame
         for frame in traceback.extract_tb(error.__traceback__)
-        if re.search(r"ipykernel_\d|^<ipython", frame.filename) and frame.filename != test_file
+        if re.search(r"ipykernel_\d|ipython-input-", frame.filename) and frame.filename != test_file
     ]
     return frames[-1] if frames else None
 
@@ -283,43 +396,83 @@ def _explain(error: BaseException, test_file: str = "") -> str:
     return f"The check could not use your answer ({problem}).\nTry: {advice}"
 
 
+@functools.lru_cache(1)
+def _statements(cell: str) -> list[ast.stmt]:
+    with contextlib.suppress(SyntaxError, ValueError, RecursionError), warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # Python has warned of them already.
+        return ast.parse(cell).body
+    return []
+
+
+def _set_by(statement: ast.stmt) -> set[str]:
+    if isinstance(statement, ast.FunctionDef | ast.ClassDef):
+        return {statement.name}
+    names = (node for node in ast.walk(statement) if isinstance(node, ast.Name))
+    return {name.id for name in names if isinstance(name.ctx, ast.Store)}
+
+
+def _names_set(cell: str) -> set[str]:
+    return {name for statement in _statements(cell) for name in _set_by(statement)}
+
+
 def _names_worked_out(cell: str) -> tuple[set[str], list[str]]:
     """The names that a cell works out, and those of them that it sets to `...` further down."""
-    worked_out, lost = set(), {}
-    with contextlib.suppress(SyntaxError):
-        for statement in ast.parse(cell).body:
-            names = [node for node in ast.walk(statement) if isinstance(node, ast.Name)]
-            stored = {name.id for name in names if isinstance(name.ctx, ast.Store)}
-            blank = isinstance(statement, ast.Assign) and not ast.unparse(statement.value).strip(
-                "(., )"
-            )
-            if blank:
-                lost |= dict.fromkeys(stored & worked_out)
-            elif not isinstance(statement, ast.FunctionDef):
-                worked_out |= stored
-                lost = {name: None for name in lost if name not in stored}
+    worked_out: set[str] = set()
+    lost: dict[str, None] = {}
+    for statement in _statements(cell):
+        names = [node for node in ast.walk(statement) if isinstance(node, ast.Name)]
+        stored = {name.id for name in names if isinstance(name.ctx, ast.Store)}
+        blank = isinstance(statement, ast.Assign) and not ast.unparse(statement.value).strip(
+            "(., )"
+        )
+        if blank:
+            lost |= dict.fromkeys(stored & worked_out)
+        elif not isinstance(statement, ast.FunctionDef):
+            worked_out |= stored
+            lost = {name: None for name in lost if name not in stored}
     return worked_out, list(lost)
 
 
-_tried: set[str] = set()  # Names that may be `...` although the student has written an answer.
+def _slips_in_brackets(cell: str) -> dict[str, str]:
+    """Such as `tp / tp + fp` and `2 * p * r / p + r`, which divide a term by itself."""
+    found: dict[str, str] = {}
+    for statement in _statements(cell):
+        for node in ast.walk(statement):
+            match node:
+                case ast.BinOp(ast.BinOp(above, ast.Div(), below), ast.Add(), added):
+                    plain = isinstance(below, ast.Constant) or isinstance(added, ast.Constant)
+                    if not plain and ast.dump(below) in _terms(above):
+                        hint = f"check the brackets in `{ast.unparse(node)}`: `/` acts before `+`."
+                        found |= dict.fromkeys(_set_by(statement), hint)
+    return found
+
+
+def _terms(node: ast.expr) -> list[str]:
+    if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add | ast.Mult):
+        return [*_terms(node.left), *_terms(node.right)]
+    return [ast.dump(node)]
 
 
 def _advise(result: Any) -> None:
     """After each of the notebook's cells, add a hint below a well-known mistake."""
     error, cell = result.error_in_exec, result.info.raw_cell if result.info else ""
+    worked_out, overwritten = _names_worked_out(cell)
+    for name in _names_set(cell):
+        _stopped.pop(name, None)
+        _slips.pop(name, None)
     if error and not isinstance(error, _Brief):
-        _tried.update(_names_worked_out(cell)[0])
-        place = _students_line(error)
-        if hint := _hint(error, place):
+        _tried.update(worked_out)
+        if hint := _hint(error, _students_line(error)):
             print(_wrapped(f"Try: {hint}"))
-    elif "..." in cell:
-        for name in _names_worked_out(cell)[1]:
+        problem = f"{type(error).__name__}: {error}".partition("\n")[0][:300]
+        _stopped.update(dict.fromkeys(_names_set(cell), problem))
+    elif overwritten:
+        for name in overwritten:
             _tried.add(name)
             print(f"Try: delete the line `{name} = ...`. It overwrites your answer above it.")
-
-
-if get_ipython():
-    get_ipython().events.register("post_run_cell", _advise)
+    elif slips := _slips_in_brackets(cell):
+        _slips.update(slips)
+        print(_wrapped(f"Try: {next(iter(slips.values()))}"))
 
 
 def _imported_over(values: Mapping[str, Any]) -> list[str]:
@@ -329,6 +482,28 @@ def _imported_over(values: Mapping[str, Any]) -> list[str]:
         for name, value in values.items()
         if inspect.isfunction(value) and value.__module__.startswith("sklearn.")
     ]
+
+
+# %% Given cells that use the student's answers, or only show something.
+
+import contextlib
+import copy
+import decimal
+import functools
+import gc
+import os
+import random
+import re
+import sys
+import threading
+import warnings
+from collections.abc import Iterator, Mapping
+from types import CodeType, FrameType, FunctionType, ModuleType
+from typing import Any
+
+import numpy as np
+from IPython import get_ipython
+
 
 
 def _origins(exercises: Mapping[str, int | str]) -> str:
@@ -365,9 +540,6 @@ def needs(**exercises: int | str) -> Iterator[None]:
         )
 
 
-# Illustrations
-
-
 @contextlib.contextmanager
 def illustration(**exercises: int | str) -> Iterator[None]:
     """For a given cell that only shows something. It runs on copies, so it changes nothing.
@@ -390,7 +562,7 @@ def _on_copies(cell: FrameType) -> Iterator[None]:
     named.update(*map(_names_in, [cell.f_code, *(each.__code__ for each in functions)]))
     jupyters = getattr(get_ipython(), "user_ns_hidden", {})
     copies: dict[int, Any] = {id(each): each for each in modules}
-    uncopied = {}
+    uncopied: dict[str | None, str] = {}
 
     def copied(values: Mapping[str, Any]) -> dict[str, Any]:
         lent = {}
@@ -452,7 +624,7 @@ def _memories(functions: list[Any], spaces: list[dict[str, Any]]) -> Iterator[tu
                     yield kind, name
 
 
-def _refill(space: dict[str, Any], values: dict[str, Any]) -> None:
+def _refill(space: Any, values: dict[str, Any]) -> None:
     space.update(values)
     for name in space.keys() - values.keys():
         del space[name]
@@ -509,243 +681,17 @@ def _refuse_changes_to_files(event: str, arguments: tuple) -> None:
                 raise PermissionError(f"this cell only shows something, and may not change {name}")
 
 
-# Self-checks
+# %% What checks are made of: calls, numbers and choices.
 
-_passed: dict[str, Any] = {}  # Each answer, as it was when its check passed.
-_SLOW_SECONDS = 30
-_ENDLESS = "look for a loop that never ends, such as a `while` whose condition never changes."
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any
 
-
-def self_check(check: Callable[..., None]) -> Callable[..., None]:
-    """Make `check` a self-check: quiet, with one short answer whatever happens.
-
-    A parameter that the call leaves out gets the notebook's value of that name. In a cell that
-    ends with `points()`, the check decides nothing: it runs only to explain lost points.
-    """
-
-    @functools.wraps(check)
-    def run(*args: Any, **kwargs: Any) -> None:
-        caller = sys._getframe(1)
-        if caller.f_code.co_name != "<module>":  # A part or another check builds on this one.
-            _check(check, args, kwargs)
-        elif re.search(r"^\w+\.points\(\)", _source(caller), re.MULTILINE):
-            _marking(caller).self_checks.append(lambda: _check(check, args, kwargs))
-        else:
-            with _watching_for_endless_loops():
-                _passed.update(_check(check, args, kwargs))
-            print("✓ Right. Grading also tries other inputs.")
-
-    return run
+import numpy as np
 
 
-def _check(check: Callable[..., None], args: tuple, kwargs: dict[str, Any]) -> dict[str, Any]:
-    """Run a check, and return the answers that it passed."""
-    signature = inspect.signature(check)
-    call = signature.bind_partial(*args, **kwargs)
-    answers = call.arguments
-    try:
-        for name, parameter in signature.parameters.items():
-            if name not in answers and parameter.default is parameter.empty:
-                answers[name] = _look_up(name)
-        with quietly():
-            check(*call.args, **call.kwargs)
-    except NotAttempted:
-        raise
-    except NotImplementedError:
-        raise NotAttempted("Fill in the TODO above and run its cell.") from None
-    except (Exception, SystemExit) as error:
-        cause = error.__cause__ if isinstance(error, _Brief) else error
-        if gaps := [name for name, value in answers.items() if _has_gaps(value)]:
-            raise NotFinished(
-                f"`{gaps[0]}` has steps that are still `...`.\nTry: fill them in, and run its cell."
-            ) from None
-        kind, message = (
-            (type(error), str(error)) if isinstance(error, _Brief) else (NotRight, _explain(error))
-        )
-        notes = _imported_over(answers) or _carets(answers) or _reassigned(answers)
-        raise kind("\n".join([message, *notes])) from cause
-    return answers
-
-
-def _carets(answers: Mapping[str, Any]) -> list[str]:
-    """On whole numbers, `^` raises no error."""
-    return [
-        f"`{name}` uses `^`. In Python, `^` is no power: write `x ** 2`."
-        for name, value in answers.items()
-        if inspect.isfunction(value) and any(op.argrepr == "^" for op in dis.Bytecode(value))
-    ]
-
-
-def _reassigned(answers: Mapping[str, Any]) -> list[str]:
-    names = get_ipython().user_ns if get_ipython() else {}
-    return [
-        f"`{name}` has been set again since it passed a check. If a later cell reuses the name, "
-        "choose another name there, and run the first cell again."
-        for name, value in answers.items()
-        if names.get(name) is value and _passed.get(name, value) is not value
-    ]
-
-
-@contextlib.contextmanager
-def _watching_for_endless_loops() -> Iterator[None]:
-    notice = "Still checking. If this takes minutes, interrupt the kernel to see where it is.\n"
-    timer = threading.Timer(_SLOW_SECONDS, sys.stdout.write, [notice])
-    timer.start()
-    try:
-        yield
-    except KeyboardInterrupt as error:
-        place = _students_line(error)
-        if place is None:
-            raise
-        raise NotRight(
-            f"Your code was interrupted at line {place.lineno} of its cell, `{place.line}`.\n"
-            f"Try: {_ENDLESS}"
-        ) from error
-    finally:
-        timer.cancel()
-
-
-# Part marks
-
-
-@dataclasses.dataclass(eq=False)
-class _Part:
-    test: Callable[[], None]
-    points: float
-    needs: tuple["_Part", ...]
-
-    @property
-    def title(self) -> str:
-        return " ".join((self.test.__doc__ or self.test.__name__).split())
-
-
-@dataclasses.dataclass
-class _Marking:
-    """What a test cell has declared so far."""
-
-    parts: dict[str, _Part] = dataclasses.field(default_factory=dict)
-    shadowed: dict[str, Any] = dataclasses.field(default_factory=dict)
-    self_checks: list[Callable[[], Any]] = dataclasses.field(default_factory=list)
-
-
-_markings: dict[
-    str, _Marking
-] = {}  # By the cell's text, so that one that broke off harms no other.
-
-
-def _source(frame: FrameType) -> str:
-    return "".join(linecache.getlines(frame.f_code.co_filename))
-
-
-def _marking(frame: FrameType) -> _Marking:
-    return _markings.setdefault(_source(frame), _Marking())
-
-
-def worth(points: float, needs: _Part | Iterable[_Part] = ()) -> Callable[[Callable], _Part]:
-    """Make a function one part of a hidden test. Its docstring is what the student reads.
-
-    The part earns its points unless it raises, or a part that it `needs` has failed.
-    """
-    marking = _marking(sys._getframe(1))
-
-    def declare(test: Callable[[], None]) -> _Part:
-        name = test.__name__
-        if name in dict.keys(test.__globals__) and name not in marking.parts:
-            marking.shadowed[name] = test.__globals__[name]
-        earlier = (needs,) if isinstance(needs, _Part) else tuple(needs)
-        marking.parts[name] = _Part(test, points, earlier)
-        return marking.parts[name]
-
-    return declare
-
-
-def points() -> float:
-    """Run the cell's parts and show how each went. As a cell's last line, this is its mark."""
-    cell = sys._getframe(1)
-    marking = _markings.pop(_source(cell), _Marking())
-    for name in marking.parts:  # Without the judge, these names are among the student's.
-        dict.pop(cell.f_globals, name, None)
-    dict.update(cell.f_globals, marking.shadowed)
-
-    file = cell.f_code.co_filename
-    bind = _with_pythons_own_names(cell)
-    failures: dict[_Part, dict[str, Any]] = {}
-    for part in marking.parts.values():
-        if unmet := [other for other in part.needs if other in failures]:
-            message = f"Not tried, since it builds on “{unmet[0].title.rstrip('.')}”."
-            failures[part] = {"message": message, "tried": False}
-        elif failure := _failure(bind(part.test), file):
-            failures[part] = failure
-    explanations = (_failure(check, file) for check in marking.self_checks if failures)
-    report = {
-        "parts": [
-            {"title": part.title, "points": part.points, "failure": failures.get(part)}
-            for part in marking.parts.values()
-        ],
-        "self_check": next(filter(None, explanations), None),
-    }
-    display({"application/vnd.holdout.parts+json": report, "text/plain": _text(report)}, raw=True)
-    return round(sum(part.points for part in marking.parts.values() if part not in failures), 6)
-
-
-def _with_pythons_own_names(cell: FrameType) -> Callable[[Any], Any]:
-    """Rebinds the cell's functions so that, as in the judge, a student's `sum = 0` misses them."""
-    if type(cell.f_globals) is not dict:  # The judge's.
-        return lambda value: value
-    names = {name: value for name, value in cell.f_globals.items() if not hasattr(builtins, name)}
-    names["__name__"] = "__main__"
-
-    def bind(value: Any) -> Any:
-        if type(value) is type(functools.cache(len)):
-            inner = bind(value.__wrapped__)
-            return value if inner is value.__wrapped__ else functools.cache(inner)
-        if type(value) is not FunctionType or value.__code__.co_filename != cell.f_code.co_filename:
-            return value
-        bound = FunctionType(value.__code__, names, None, value.__defaults__, value.__closure__)
-        bound.__kwdefaults__ = value.__kwdefaults__
-        return bound
-
-    names.update({name: bind(value) for name, value in names.items()})
-    return bind
-
-
-def _failure(test: Callable[[], Any], file: str) -> dict[str, Any] | None:
-    """Why a test failed, in words that quote none of its code, or None if it passed."""
-    try:
-        with quietly():
-            test()
-    except (Exception, SystemExit) as error:
-        raiser = traceback.extract_tb(error.__traceback__)[-1].filename
-        meant = isinstance(error, AssertionError | _Brief) and raiser in (file, __file__)
-        cause = error.__cause__ if meant else error
-        failure = {"message": str(error) or "A check failed." if meant else _explain(error, file)}
-        if cause and (place := _students_line(cause, file)):
-            problem = f"{type(cause).__name__}: {cause}"
-            failure |= {"error": problem, "line_number": place.lineno, "line": place.line}
-        return {key: v[:2000] if isinstance(v, str) else v for key, v in failure.items()}
-    return None
-
-
-def _text(report: dict[str, Any]) -> str:
-    lines = []
-    for part in report["parts"]:
-        mark, earned = ("✗", 0) if part["failure"] else ("✓", part["points"])
-        score = f"{earned:g} of {part['points']:g}: " if part["points"] else ""
-        lines.append(f"{mark} {score}{part['title']}")
-        if part["failure"]:
-            lines += [f"    {line}" for line in part["failure"]["message"].splitlines()]
-    if report["self_check"]:
-        lines.append(f"The self-check says: {report['self_check']['message']}")
-    return "\n".join(lines)
-
-
-# What checks are made of
-
-
-def require(holds: Any, problem: str, advice: str) -> None:
-    """Stop with what is wrong and what to try, unless `holds` is true."""
-    if not holds:
-        raise NotRight(f"{problem}\nTry: {advice}")
+_ROUNDED = "The value has been rounded.\nTry: keep all of its digits, and round only to print."
+_near_misses: list[str] = []  # What the comparisons of the running check have noticed.
 
 
 def attempted(**answers: Any) -> None:
@@ -755,6 +701,11 @@ def attempted(**answers: Any) -> None:
     if blank:
         untouched = all(each is ... for members in held.values() for each in members)
         kind = NotAttempted if untouched and _tried.isdisjoint(blank) else NotFinished
+        if blank[0] in _stopped and blank[0] in _tried:
+            raise NotFinished(
+                f"`{blank[0]}` is still `...`, since its cell stopped with {_stopped[blank[0]]}\n"
+                "Try: mend that error, and run the cell again."
+            )
         state = "is still" if answers[blank[0]] is ... else "still holds a"
         raise kind(
             f"`{blank[0]}` {state} `...`.\n"
@@ -846,12 +797,6 @@ def require_own_work(function: Any, arguments: tuple, complaint: str, advice: st
         )
 
 
-def require_own_splitter(function: Any) -> None:
-    """Stop if a function of (rows, folds) has scikit-learn make its folds."""
-    advice = "shuffle and cut the row numbers yourself. `KFold` comes in a later exercise."
-    require_own_work(function, (2, 1), "k-fold cross-validation requires", advice)
-
-
 def close(actual: Any, expected: Any, rtol: float = 1e-6, atol: float = 1e-9) -> bool:
     """Whether two numbers, lists, arrays or Series hold the same values in the same order."""
     try:
@@ -859,25 +804,28 @@ def close(actual: Any, expected: Any, rtol: float = 1e-6, atol: float = 1e-9) ->
     except (TypeError, ValueError):
         return False
     expected = np.squeeze(np.asarray(expected, dtype=float))
-    return actual.shape == expected.shape and bool(np.allclose(actual, expected, rtol, atol))
+    if actual.shape != expected.shape:
+        return False
+    if np.allclose(actual, expected, rtol, atol):
+        _near_misses.clear()  # If this names a mistake, then that is the cause.
+        return True
+    if _is_rounding_of(actual, expected):
+        _near_misses.append(_ROUNDED)
+    return False
 
 
-def digest(question: str, answer: Any) -> str:
-    """A fingerprint of an answer, so that the answer is not written here."""
-    text = str(answer).strip().strip("().").lower()
-    return hashlib.sha256(f"{question}:{text}".encode()).hexdigest()[:12]
-
-
-def digest_near(question: str, value: float, step: float) -> str:
-    """A fingerprint of a number, for `near`."""
-    return digest(question, round(value / step))
-
-
-def near(question: str, value: float, step: float, *fingerprints: str) -> bool:
-    """True within one `step` of a number that has one of the fingerprints, and never beyond two."""
-    return bool(np.isfinite(value)) and any(
-        digest_near(question, value + shift, step) in fingerprints for shift in (-step, 0, step)
-    )
+def _is_rounding_of(actual: np.ndarray, expected: np.ndarray) -> bool:
+    """To two digits or more, since a single one may agree by chance."""
+    with np.errstate(all="ignore"):
+        return (
+            bool(actual.size)
+            and np.array_equal(actual, actual.round(6))
+            and any(
+                np.array_equal(actual, expected.round(decimals))
+                for decimals in range(7)
+                if np.abs(expected).max() * 10**decimals >= 10
+            )
+        )
 
 
 def choice(name: str, answer: Any, options: Iterable[str] | Mapping[str, Iterable[str]]) -> str:
@@ -898,16 +846,984 @@ def choice(name: str, answer: Any, options: Iterable[str] | Mapping[str, Iterabl
     return meanings[letters(answer)]
 
 
-def require_choice(
-    name: str, answer: Any, fingerprint: str, advice: str, options: Any = "abcd"
+# %% The named parts of a hidden test, and the points that they earn.
+
+import builtins
+import dataclasses
+import functools
+import re
+import sys
+import traceback
+from collections.abc import Callable, Iterable
+from types import FrameType, FunctionType
+from typing import Any
+
+from IPython.display import display
+
+
+_HAS_PARTS = re.compile(r"^\w+\.(points|like_solution)\(", re.MULTILINE)
+
+
+@dataclasses.dataclass(eq=False)
+class _Part:
+    test: Callable[[], None]
+    points: float
+    needs: tuple["_Part", ...]
+
+    @property
+    def title(self) -> str:
+        return " ".join((self.test.__doc__ or self.test.__name__).split())
+
+
+@dataclasses.dataclass
+class _Marking:
+    """What a test cell has declared so far."""
+
+    parts: dict[str, _Part] = dataclasses.field(default_factory=dict)
+    shadowed: dict[str, Any] = dataclasses.field(default_factory=dict)
+    self_checks: list[Callable[[], Any]] = dataclasses.field(default_factory=list)
+
+
+# By the cell's text, so that one that broke off harms no other.
+_markings: dict[str, _Marking] = {}
+
+
+def _marking(frame: FrameType) -> _Marking:
+    return _markings.setdefault(_source(frame), _Marking())
+
+
+def worth(points: float, needs: _Part | Iterable[_Part] = ()) -> Callable[[Callable], _Part]:
+    """Make a function one part of a hidden test. Its docstring is what the student reads.
+
+    The part earns its points unless it raises, or a part that it `needs` has failed.
+    """
+    marking = _marking(sys._getframe(1))
+
+    def declare(test: Callable[[], None]) -> _Part:
+        name = test.__name__
+        if name in dict.keys(test.__globals__) and name not in marking.parts:
+            marking.shadowed[name] = test.__globals__[name]
+        earlier = (needs,) if isinstance(needs, _Part) else tuple(needs)
+        marking.parts[name] = _Part(test, points, earlier)
+        return marking.parts[name]
+
+    return declare
+
+
+def points() -> float:
+    """Run the cell's parts and show how each went. As a cell's last line, this is its mark."""
+    return _points(sys._getframe(1))
+
+
+def _points(cell: FrameType) -> float:
+    marking = _markings.pop(_source(cell), _Marking())
+    for name in marking.parts:  # Without the judge, these names are among the student's.
+        dict.pop(cell.f_globals, name, None)
+    dict.update(cell.f_globals, marking.shadowed)
+
+    file = cell.f_code.co_filename
+    bind = _with_pythons_own_names(cell)
+    failures: dict[_Part, dict[str, Any]] = {}
+    for part in marking.parts.values():
+        if unmet := [other for other in part.needs if other in failures]:
+            message = f"Not tried, since it builds on “{unmet[0].title.rstrip('.')}”."
+            failures[part] = {"message": message, "tried": False}
+        elif failure := _failure(bind(part.test), file):
+            failures[part] = failure
+    explanations = (_failure(check, file) for check in marking.self_checks if failures)
+    explanation = next(filter(None, explanations), None)
+    for failure in failures.values() if explanation else ():
+        # The self-check knows the likely cause, which a part's general advice might contradict.
+        failure["message"] = failure["message"].partition("\nTry: ")[0]
+    report = {
+        "parts": [
+            {"title": part.title, "points": part.points, "failure": failures.get(part)}
+            for part in marking.parts.values()
+        ],
+        "self_check": explanation,
+        "variants": sorted(_variants_used),
+    }
+    _variants_used.clear()
+    display({"application/vnd.holdout.parts+json": report, "text/plain": _text(report)}, raw=True)
+    return round(sum(part.points for part in marking.parts.values() if part not in failures), 6)
+
+
+def _with_pythons_own_names(cell: FrameType) -> Callable[[Any], Any]:
+    """Rebinds the cell's functions so that, as in the judge, a student's `sum = 0` misses them."""
+    if type(cell.f_globals) is not dict:  # The judge's.
+        return lambda value: value
+    names = {name: value for name, value in cell.f_globals.items() if not hasattr(builtins, name)}
+    names["__name__"] = "__main__"
+
+    def bind(value: Any) -> Any:
+        if type(value) is type(functools.cache(len)):
+            inner = bind(value.__wrapped__)
+            return value if inner is value.__wrapped__ else functools.cache(inner)
+        if type(value) is not FunctionType or value.__code__.co_filename != cell.f_code.co_filename:
+            return value
+        bound = FunctionType(value.__code__, names, None, value.__defaults__, value.__closure__)
+        bound.__kwdefaults__ = value.__kwdefaults__
+        return bound
+
+    names.update({name: bind(value) for name, value in names.items()})
+    return bind
+
+
+def _failure(test: Callable[[], Any], file: str) -> dict[str, Any] | None:
+    """Why a test failed, in words that quote none of its code, or None if it passed."""
+    _near_misses.clear()
+    try:
+        with quietly():
+            test()
+    except (Exception, SystemExit) as error:
+        raiser = traceback.extract_tb(error.__traceback__)[-1].filename
+        meant = isinstance(error, AssertionError | _Brief) and raiser in (file, __file__)
+        cause = error.__cause__ if meant else error
+        said = str(error) or "A check failed." if meant else _explain(error, file)
+        failure: dict[str, Any] = {"message": _near_misses[0] if meant and _near_misses else said}
+        if cause and (place := _students_line(cause, file)):
+            problem = f"{type(cause).__name__}: {cause}"
+            failure |= {"error": problem, "line_number": place.lineno, "line": place.line}
+        return {key: v[:2000] if isinstance(v, str) else v for key, v in failure.items()}
+    return None
+
+
+def _text(report: dict[str, Any]) -> str:
+    lines = []
+    for part in report["parts"]:
+        mark, earned = ("✗", 0) if part["failure"] else ("✓", part["points"])
+        if part["failure"] and not part["failure"].get("tried", True):
+            mark = "○"
+        score = f"{earned:g} of {part['points']:g}: " if part["points"] else ""
+        lines.append(f"{mark} {score}{part['title']}")
+        if part["failure"]:
+            lines += [f"    {line}" for line in part["failure"]["message"].splitlines()]
+    if report["self_check"]:
+        lines.append(f"The self-check says: {report['self_check']['message']}")
+    return "\n".join(lines)
+
+
+# %% Self-checks, which a student runs below each answer.
+
+import ast
+import contextlib
+import dis
+import functools
+import inspect
+import sys
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from types import FrameType
+from typing import Any
+
+from IPython import get_ipython
+from IPython.display import display
+
+
+_passed: dict[str, Any] = {}  # Each answer, as it was when its check passed.
+
+
+_SLOW_SECONDS = 30
+
+
+_ENDLESS = "look for a loop that never ends, such as a `while` whose condition never changes."
+_LIBRARIES = ("numpy", "pandas", "sklearn", "scipy", "statsmodels", "matplotlib", "seaborn")
+_RIGHT = "✓ Right. Grading also tries other inputs."
+_WELL_FORMED = "✓ The answer has the right form. Only grading tells whether it is right."
+
+
+def self_check(check: Any = None, *, form_only: bool = False) -> Any:
+    """Make `check` a self-check: quiet, with one short answer whatever happens.
+
+    A parameter that the call leaves out gets the notebook's value of that name. In a cell with
+    hidden parts, the check decides nothing: it runs only to explain lost points.
+    """
+    if check is None:
+        return functools.partial(self_check, form_only=form_only)
+    if check.__module__ == "__main__":
+        return shared(check)
+
+    @functools.wraps(check)
+    def run(*args: Any, **kwargs: Any) -> Any:
+        return _run(sys._getframe(1), lambda: _check(check, args, kwargs), form_only)
+
+    return run
+
+
+def shared(value: Any) -> Any:
+    """Mark a function or a constant of a test cell that self-checks use. Students can read it."""
+    if callable(value) and getattr(value, "__module__", None) == "__main__":
+        return globals().get(value.__name__, value)  # The copy that the release has put here.
+    return value
+
+
+def _run(caller: FrameType, check: Callable[[], dict[str, Any]], form_only: bool) -> Any:
+    if not _is_cell(caller):  # A part or another check builds on this one.
+        check()
+        return None
+    if _HAS_PARTS.search(_source(caller)):
+        _marking(caller).self_checks.append(check)
+        return None
+    try:
+        with _watching_for_endless_loops():
+            _passed.update(check())
+    except NotAttempted as error:
+        if _is_grading() or not _is_last_line(caller):
+            raise
+        return _NoPoints(f"{error.heading} {error}")
+    message = _WELL_FORMED if form_only else _RIGHT
+    if _is_grading():
+        print(message)
+    else:
+        noted = f"{message}\nChecked with {_versions()}."
+        display({"text/plain": noted, "text/html": _box(message)}, raw=True)
+    return None
+
+
+def _is_last_line(cell: FrameType) -> bool:
+    match _statements(_source(cell)):
+        case [*_, ast.Expr(ast.Call()) as last]:
+            return last.lineno <= cell.f_lineno and not _source(cell).rstrip().endswith(";")
+    return False
+
+
+def _versions() -> str:
+    """A saved notebook thus tells the grader what the student worked with."""
+    loaded = {name: sys.modules[name].__version__ for name in _LIBRARIES if name in sys.modules}
+    versions = {"python": sys.version.split()[0], **loaded}
+    return ", ".join(f"{name} {version}" for name, version in versions.items())
+
+
+def _check(check: Callable[..., None], args: tuple, kwargs: dict[str, Any]) -> dict[str, Any]:
+    """Run a check, and return the answers that it passed."""
+    signature = inspect.signature(check)
+    call = signature.bind_partial(*args, **kwargs)
+    answers = call.arguments
+    _near_misses.clear()
+    try:
+        for name, parameter in signature.parameters.items():
+            if name not in answers and parameter.default is parameter.empty:
+                answers[name] = _look_up(name)
+        with quietly():
+            check(*call.args, **call.kwargs)
+    except NotAttempted:
+        raise
+    except NotImplementedError:
+        raise NotAttempted("Fill in the TODO above and run its cell.") from None
+    except (Exception, SystemExit) as error:
+        cause = error.__cause__ if isinstance(error, _Brief) else error
+        if gaps := [name for name, value in answers.items() if _has_gaps(value)]:
+            raise NotFinished(
+                f"`{gaps[0]}` has steps that are still `...`.\nTry: fill them in, and run its cell."
+            ) from None
+        kind, message = (
+            (type(error), str(error)) if isinstance(error, _Brief) else (NotRight, _explain(error))
+        )
+        if slipped := next(filter(_slips.get, answers), None):
+            message = f"`{slipped}` is wrong.\nTry: {_slips[slipped]}"
+        elif _near_misses and isinstance(error, NotRight):
+            message = _near_misses[0]
+        notes = _imported_over(answers) or _carets(answers) or _reassigned(answers)
+        raise kind("\n".join([message, *notes])) from cause
+    return answers
+
+
+def _carets(answers: Mapping[str, Any]) -> list[str]:
+    """On whole numbers, `^` raises no error."""
+    return [
+        f"`{name}` uses `^`. In Python, `^` is no power: write `x ** 2`."
+        for name, value in answers.items()
+        if inspect.isfunction(value) and any(op.argrepr == "^" for op in dis.Bytecode(value))
+    ]
+
+
+def _reassigned(answers: Mapping[str, Any]) -> list[str]:
+    names = get_ipython().user_ns if get_ipython() else {}
+    return [
+        f"`{name}` has been set again since it passed a check. If a later cell reuses the name, "
+        "choose another name there, and run the first cell again."
+        for name, value in answers.items()
+        if names.get(name) is value and _passed.get(name, value) is not value
+    ]
+
+
+@contextlib.contextmanager
+def _watching_for_endless_loops() -> Iterator[None]:
+    notice = "Still checking. If this takes minutes, interrupt the kernel to see where it is.\n"
+    timer = threading.Timer(_SLOW_SECONDS, sys.stdout.write, [notice])
+    timer.start()
+    try:
+        yield
+    except KeyboardInterrupt as error:
+        place = _students_line(error)
+        if place is None:
+            raise
+        raise NotRight(
+            f"Your code was interrupted at line {place.lineno} of its cell, `{place.line}`.\n"
+            f"Try: {_ENDLESS}"
+        ) from error
+    finally:
+        timer.cancel()
+
+
+# %% Checks of arrays, frames, fitted models and plots, which name what differs.
+
+import contextlib
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+
+_LEARNED = (
+    *("coef_", "intercept_", "feature_importances_", "theta_", "feature_log_prob_", "mean_"),
+    *("cluster_centers_", "explained_variance_", "dual_coef_", "best_score_", "n_samples_fit_"),
+)
+_FREE_SETTINGS = ("n_jobs", "verbose", "copy", "copy_X")  # They do not change what is learned.
+
+
+def require_array(name: str, value: Any, shape: Sequence[int]) -> np.ndarray:
+    """The answer as an array of floats. A list, a Series or a single column will do as well."""
+    attempted(**{name: value})
+    try:
+        array = np.asarray(value, dtype=float)
+    except (TypeError, ValueError):
+        raise NotRight(
+            f"`{name}` is not an array of numbers.\n"
+            "Try: print it. Look for text, and for rows of different lengths."
+        ) from None
+    found, wanted = array.squeeze().shape, tuple(size for size in shape if size != 1)
+    if len(wanted) == 1 and len(found) <= 1:
+        problem = f"`{name}` should hold {wanted[0]} numbers, and it holds {array.size}."
+    else:
+        problem = f"`{name}` has shape {array.shape} and not {tuple(shape)}."
+    swapped = found == wanted[::-1]
+    advice = "swap its rows and columns, with `.T`." if swapped else "compare it with the task."
+    require(found == wanted, problem, advice)
+    return array.reshape(shape)
+
+
+def require_frame(name: str, value: Any, columns: Sequence[str], rows: int | None = None) -> Any:
+    """The answer's columns in the order of `columns`, if it is a DataFrame with just those."""
+    import pandas as pd
+
+    attempted(**{name: value})
+    require(
+        isinstance(value, pd.DataFrame),
+        f"`{name}` is a {type(value).__name__} and not a DataFrame.",
+        "store the whole table. `.to_frame()` makes one of a Series.",
+    )
+    found, wanted = list(map(str, value.columns)), list(map(str, columns))
+    if missing := [column for column in wanted if column not in found]:
+        in_index = missing[0] in value.index.names
+        advice = "it is in the index: use `.reset_index()`." if in_index else "check the spelling."
+        raise NotRight(f"`{name}` lacks the columns {missing}.\nTry: {advice}")
+    extra = [column for column in found if column not in wanted or found.count(column) > 1]
+    require(not extra, f"`{name}` should not have the columns {extra}.", "leave them out.")
+    require(
+        rows in (None, len(value)),
+        f"`{name}` has {len(value)} rows and not {rows}.",
+        "see which rows the task asks for.",
+    )
+    return value.iloc[:, [found.index(column) for column in wanted]]
+
+
+def require_fitted(name: str, model: Any, kind: str | None = None) -> None:
+    """Stop unless it is a fitted scikit-learn model and, if given, of the class called `kind`."""
+    attempted(**{name: model})
+    require(
+        not hasattr(model, "mro"),
+        f"`{name}` is a class and not a model.",
+        "make a model by calling the class, with brackets.",
+    )
+    require(
+        hasattr(model, "fit") and kind in (None, type(model).__name__),
+        f"`{name}` is a {type(model).__name__} and not a {kind or 'model'}.",
+        "store the model itself, not its predictions or its score.",
+    )
+    last = _last_step(model)
+    learned = (each for each in dir(last) if each.endswith("_") and not each.startswith("_"))
+    require(
+        any(hasattr(last, each) for each in learned),
+        f"`{name}` has not been fitted.",
+        "call its `fit` method.",
+    )
+
+
+def _last_step(model: Any) -> Any:
+    return _last_step(model.steps[-1][1]) if hasattr(model, "steps") else model
+
+
+def _settings(model: Any) -> dict[str, str]:
+    """Those that are plain values, also of a pipeline's steps."""
+    return {
+        name: repr(float(value) if isinstance(value, int | float | np.number) else value)
+        for key, value in sorted(model.get_params().items())
+        if (name := key.rpartition("__")[2]) not in _FREE_SETTINGS
+        if value is None or isinstance(value, int | float | np.number | str)
+    }
+
+
+def _learned(model: Any) -> list[float]:
+    found = (getattr(_last_step(model), name, ()) for name in _LEARNED)
+    return [float(each) for values in found for each in np.ravel(values)]
+
+
+def axes_of(name: str, plot: Any) -> Any:
+    """The Axes of a plot, given as Axes, a Figure, a seaborn grid or what `plt.plot` returns."""
+    for part in plot if isinstance(plot, list | tuple) else [plot]:
+        if hasattr(part, "get_xlabel"):
+            return part
+        if hasattr(getattr(part, "axes", None), "get_xlabel"):
+            return part.axes
+        if hasattr(part, "ax_"):  # One of scikit-learn's displays.
+            return part.ax_
+        if hasattr(part, "figure") and len(part.figure.axes):
+            return part.figure.axes[0]
+    if not isinstance(plot, list):
+        attempted(**{name: plot})
+    raise NotRight(
+        f"`{name}` is not a plot.\nTry: store the Axes, as in `fig, ax = plt.subplots()`."
+    )
+
+
+def plotted_points(axes: Any) -> np.ndarray:
+    """The distinct (x, y) of a plot's dots and lines, sorted. `axhline` and its like give none."""
+    dots = (each for each in axes.collections if type(each).__name__ == "PathCollection")
+    lines = (each for each in axes.lines if each.get_transform() == axes.transData)
+    found = [each.get_offsets().tolist() for each in dots] + [each.get_xydata() for each in lines]
+    points = np.vstack([np.empty((0, 2)), *(np.reshape(each, (-1, 2)) for each in found)])
+    return np.unique(points[np.isfinite(points).all(axis=1)].astype(np.float32), axis=0)
+
+
+def _bars(axes: Any) -> list[float]:
+    sizes = (size for each in axes.containers for size in getattr(each, "datavalues", ()))
+    return sorted(map(float, sizes))
+
+
+def _form_of(value: Any) -> dict[str, Any]:
+    """What a student may know of the solution's value: its kind and size."""
+    kind = type(value).__name__
+    if isinstance(value, str):
+        return {"kind": "text"}
+    if kind == "DataFrame":
+        named = value.index.dtype.kind not in "iu"
+        columns = list(map(str, value.columns))
+        return {"kind": "frame", "columns": columns, "rows": len(value), "named": named}
+    if isinstance(value, dict):
+        return {"kind": "dict", "items": {str(key): _form_of(each) for key, each in value.items()}}
+    if isinstance(value, set | frozenset):
+        return {"kind": "set"}
+    if hasattr(value, "get_params"):
+        return {"kind": "model", "class": kind, "learns": bool(_learned(value))}
+    if hasattr(value, "get_xlabel") or hasattr(value, "savefig"):
+        axes = axes_of("", value)
+        labels = [side for side in "xy" if getattr(axes, f"get_{side}label")()]
+        drawn = {"points": len(plotted_points(axes)), "bars": len(_bars(axes))}
+        return {"kind": "plot", "labels": labels, **drawn}
+    sequence = isinstance(value, list | tuple | np.ndarray) or kind in ("Series", "Index")
+    if sequence and any(isinstance(each, str) for each in value):
+        return {"kind": "list", "length": len(value)}
+    with contextlib.suppress(TypeError, ValueError):
+        if value is not None and value is not ...:
+            shape = np.asarray(value, dtype=float).shape
+            return {"kind": "array", "shape": list(shape)} if shape else {"kind": "number"}
+    if sequence:
+        return {"kind": "tuple", "items": list(map(_form_of, value))}
+    raise TypeError(f"a {kind} cannot be compared with the solution's. Write a part for it")
+
+
+def _flat(values: Any) -> list[Any]:
+    """Floats and text. A missing value is text, so that it equals another."""
+
+    def plain(value: Any) -> Any:
+        if isinstance(value, int | float | np.number | np.bool_):
+            return float(value) if math.isfinite(value) else str(value)
+        return "nan" if value is None or str(value) in ("<NA>", "NaT") else str(value).strip()
+
+    return list(map(plain, np.ravel(np.asarray(values, dtype=object)).tolist()))
+
+
+def _contents(name: str, value: Any, form: Mapping[str, Any]) -> dict[str, list[Any]]:
+    """What there is to compare in an answer, by what to call it. Stop if its form is another."""
+    attempted(**{name: value})
+    called = f"`{name}`"
+    if form["kind"] in ("set", "list", "tuple"):
+        many = hasattr(value, "__iter__") and not isinstance(value, str)
+        problem = f"{called} is a {type(value).__name__} and not a {form['kind']}."
+        require(many, problem, "compare it with the task.")
+        value = list(value)
+    match form["kind"]:
+        case "number":
+            return {called: _flat(number(name, value))}
+        case "choice":
+            return {called: [choice(name, value, form["options"])]}
+        case "text":
+            require(isinstance(value, str), f"{called} is not text.", "put it in quotes.")
+            return {called: _flat(value)}
+        case "array":
+            return {called: _flat(require_array(name, value, form["shape"]))}
+        case "set":
+            return {called: sorted(set(_flat(value)), key=str)}
+        case "list":
+            _require_count(called, len(value), form["length"], "items")
+            return {called: _flat(value)}
+        case "tuple":
+            _require_count(called, len(value), len(form["items"]), "items")
+            return _members_contents(name, dict(enumerate(value)), dict(enumerate(form["items"])))
+        case "dict":
+            require(hasattr(value, "keys"), f"{called} is not a dict.", "give it the task's keys.")
+            members = {str(key): value[key] for key in list(value.keys())}
+            problem = f"{called} has the keys {list(members)} and not {list(form['items'])}."
+            require(members.keys() == form["items"].keys(), problem, "spell them as the task does.")
+            return _members_contents(name, members, form["items"])
+        case "frame":
+            frame = require_frame(name, value, form["columns"], form["rows"])
+            columns = {f"The column `{key}` of {called}": each for key, each in frame.items()}
+            index = {f"The index of {called}": frame.index} if form["named"] else {}
+            return {key: _flat(list(each)) for key, each in (index | columns).items()}
+        case "model":
+            require_fitted(name, value, form["class"])
+            learned = _learned(value) if form["learns"] else list(_settings(value).values())
+            return {f"What {called} has learned": _flat(learned)}
+    axes = axes_of(name, value)
+    points, bars = plotted_points(axes), _bars(axes)
+    if not len(points) and not bars:
+        raise NotAttempted(f"{called} is still empty.\nTry: draw on it, and run its cell.")
+    _require_count(called, len(bars), form["bars"], "bars")
+    _require_count(called, len(points), form["points"], "different points")
+    for side in form["labels"]:
+        label = getattr(axes, f"get_{side}label")()
+        require(label, f"The {side} axis of {called} has no label.", f"use `set_{side}label`.")
+    along = {
+        f"What {called} has along its {side} axis": points[:, n] for n, side in enumerate("xy")
+    }
+    return {
+        key: _flat(each)
+        for key, each in (along | {f"What the bars of {called} show": bars}).items()
+    }
+
+
+def _members_contents(name: str, members: Any, forms: Any) -> dict[str, list[Any]]:
+    found = (_contents(f"{name}[{key!r}]", members[key], form) for key, form in forms.items())
+    return {label: values for each in found for label, values in each.items()}
+
+
+def _require_count(called: str, found: int, wanted: int, things: str) -> None:
+    problem = f"{called} has {found} {things} and not {wanted}."
+    require(found == wanted, problem, "compare it with the task.")
+
+
+# %% Compares answers with the solution's values, which the release has stored.
+
+import copy
+import functools
+import hashlib
+import inspect
+import json
+import math
+import sys
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from IPython.display import display
+
+
+# Hidden tests read the values themselves, from a private file. Self-checks have only fingerprints.
+_EXPECTED = "expected.json"
+_RECORDED = "application/vnd.holdout.expected+json"
+_ZERO = 1e-9  # Smaller differences are floating-point noise.
+_SLOW_ROUNDS = 30_000  # Of the hash of a single number, which could be found by a search.
+_FEW_DIGITS = (
+    "has fewer digits than the right one, as if it were rounded or typed in.\n"
+    "Try: store what your code works out, with all of its digits."
+)
+_recorded: dict[tuple[str, str], Any] = {}  # While the solution runs.
+
+
+@functools.cache
+def _stored() -> dict[str, Any]:
+    path = private_path(_EXPECTED)
+    return json.loads(path.read_bytes())["private"] if path.exists() else {}
+
+
+def _is_solution() -> bool:
+    return _is_authors_copy() or "" in _stored()  # The release's own run stores that key alone.
+
+
+def _entry(entries: Mapping[str, Any], key: str) -> Any:
+    """One that differs between variants is listed for each."""
+    if key not in entries:
+        raise KeyError(f"the release has stored no {key!r}. Staff: run `holdout release`")
+    return entries[key][variant()] if isinstance(entries[key], list) else entries[key]
+
+
+def _private(key: str) -> dict[str, Any]:
+    return _recorded["private", key] if _is_solution() else _entry(_stored(), key)
+
+
+def _public(key: str) -> dict[str, Any]:
+    return _recorded.get(("public", key)) or _entry(_RELEASE["public"], key)
+
+
+def _record(side: str, key: str, entry: dict[str, Any]) -> None:
+    _recorded[side, key] = entry
+    if not _is_authors_copy():
+        display({_RECORDED: {"side": side, "key": key, "entry": json.dumps(entry)}}, raw=True)
+
+
+def _solutions(key: str, compute: Any) -> Any:
+    with quietly():
+        return _look_up(key) if compute is None else compute() if callable(compute) else compute
+
+
+def _to_json(value: Any) -> Any:
+    kind = type(value).__name__
+    if kind == "DataFrame":
+        return {"frame": value.to_dict("split")}
+    if isinstance(value, np.ndarray) or kind in ("Series", "Index"):
+        return {"array": value.tolist()}
+    if isinstance(value, dict):
+        return {"dict": [_to_json(list(item)) for item in value.items()]}
+    if isinstance(value, set | frozenset):
+        return {"set": sorted(map(_to_json, value), key=str)}
+    if isinstance(value, tuple):
+        return {"tuple": _to_json(list(value))}
+    if isinstance(value, list):
+        return list(map(_to_json, value))
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def _from_json(value: Any) -> Any:
+    match value:
+        case {"frame": parts}:
+            import pandas as pd
+
+            return pd.DataFrame(**parts)
+        case dict():
+            [(kind, members)] = value.items()
+            kinds: dict[str, Any] = {"array": np.array, "dict": dict, "set": set, "tuple": tuple}
+            return kinds[kind](_from_json(members))
+        case list():
+            return list(map(_from_json, value))
+    return value
+
+
+def remember(key: str, compute: Any = None) -> None:
+    """Have the release store what `compute` gives for the solution, or else the variable `key`."""
+    if _is_solution():
+        _record("private", key, {"value": _to_json(_solutions(key, compute))})
+
+
+def expected(key: str) -> Any:
+    """For hidden tests: the value that `remember` stored."""
+    return _from_json(_private(key)["value"])
+
+
+def fingerprint(key: str, compute: Any = None, rtol: float = 1e-6, atol: float = 0) -> None:
+    """As `remember`, but for self-checks, which can only ask whether a value `matches` it."""
+    if _is_solution():
+        values = _flat(_solutions(key, compute))
+        right, long = next(_fingerprints(key, values, rtol, atol)), not (atol or _is_short(values))
+        _record("public", key, {"right": right, "rtol": rtol, "atol": atol, "long": long})
+
+
+def matches(key: str, value: Any) -> bool:
+    """Whether a number, text or array is the one whose `fingerprint` is called `key`."""
+    known, values = _public(key), _flat(value)
+    if known["right"] in _fingerprints(key, values, known["rtol"], known["atol"]):
+        _near_misses.clear()
+        return True
+    if known["long"] and _is_short(values):
+        _near_misses.append(f"The value {_FEW_DIGITS}")
+    return False
+
+
+def _fingerprints(key: str, values: list[Any], rtol: float, atol: float = 0) -> Iterator[str]:
+    """Of the values, then of their neighbours: one of these fits within a tolerance of them."""
+    numbers = np.array([each for each in values if isinstance(each, float)])
+    words = [each if isinstance(each, str) else 0 for each in values]
+    weights = 1 + (np.arange(len(numbers)) * 0.618034) % 1  # Uneven, so that the order counts.
+    if atol:
+        step = float(numbers @ weights / max(weights.sum(), 1)) / atol
+    else:  # Each term is positive, so that a relative error in each is one in their sum.
+        size = float((np.abs(numbers) + numbers / math.e) @ weights)
+        step = math.log(size + _ZERO / rtol) / rtol
+    sign = bool(len(values) == len(numbers) == 1 and not atol and numbers[0] < -_ZERO)
+    for shift in (0, -1, 1) if len(numbers) else (0,):
+        text = repr((words, sign, round(step) + shift if math.isfinite(step) else None))
+        yield _hash(key, text, _SLOW_ROUNDS if len(values) == len(numbers) == 1 else 1)
+
+
+@functools.cache
+def _hash(key: str, text: str, rounds: int = 1) -> str:
+    return hashlib.pbkdf2_hmac("sha256", text.encode(), key.encode(), rounds).hex()[:12]
+
+
+def claim(text: str, holds: Callable[[], Any]) -> None:
+    """State what the lab's text says of its data. No data that breaks it is released."""
+    if _is_solution():
+        _record_claim(text, bool(_solutions(text, holds)))
+
+
+def _record_claim(text: str, holds: bool) -> None:
+    if not holds:
+        _record("false claim", text, {})
+        if _is_authors_copy():
+            print(f"✗ This claim is false: {text}")
+
+
+def like_solution(
+    name: str,
+    points: float,
+    *,
+    mistakes: Mapping[str, Callable[..., Any]] | None = None,
+    inputs: Sequence[tuple] = (),
+    options: Any = None,
+    form_only: bool | None = None,
+    rtol: float = 1e-6,
+    hint: str = "compare each step with the task.",
+    title: str | None = None,
+) -> float | None:
+    """A part that `name` earns by being what it is in the solution. Its self-check is `check`.
+
+    `mistakes` gives a message for each wrong value. A function is called on each of `inputs`.
+    """
+    cell, mistakes = sys._getframe(1), mistakes or {}
+    if _is_solution():
+        form_only = bool(options) if form_only is None else form_only
+        _record_answer(name, mistakes, inputs, options, form_only, rtol, hint)
+    elif name not in _stored():
+        _private(name)  # Its error is for the staff, so no part may catch it.
+
+    def test() -> None:
+        answer, cases = _look_up(name), _private(name)["cases"]
+        for number, (arguments, case) in enumerate(zip(_calls(inputs), cases, strict=True)):
+            called, value = _result(name, answer, arguments, shown=not number)
+            _compare(called, value, case, list(mistakes), hint, functools.partial(_equals, rtol))
+
+    test.__doc__ = title or f"`{name}` is right."
+    _marking(cell).parts[f"{name} like the solution"] = _Part(test, points, ())
+    later = "".join(_source(cell).splitlines(keepends=True)[cell.f_lineno :])
+    return None if _HAS_PARTS.search(later) else _points(cell)
+
+
+def check(*names: str) -> Any:
+    """The self-check of answers whose hidden test is `like_solution`."""
+
+    def compare(**answers: Any) -> None:
+        attempted(**answers)
+        for name, answer in answers.items():
+            known = _public(name)
+            called, value = _result(name, answer, _from_json(known["arguments"]), shown=True)
+            if "right" not in known:
+                _contents(called, value, known["form"])
+                continue
+            agree = functools.partial(_has_fingerprint, name, known["rtol"])
+            _compare(called, value, known, known["messages"], known["hint"], agree)
+
+    parameters = [inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY) for name in names]
+    vars(compare)["__signature__"] = inspect.Signature(parameters)
+    entries = (_RELEASE["public"].get(name, {}) for name in names)
+    form_only = not all("right" in (e[0] if isinstance(e, list) else e) for e in entries)
+    return _run(sys._getframe(1), lambda: _check(compare, (), {}), form_only)
+
+
+def _calls(inputs: Sequence[tuple]) -> Sequence[tuple | None]:
+    """None stands for an answer that is compared as it is."""
+    return inputs if inputs else (None,)
+
+
+def _result(name: str, answer: Any, arguments: tuple | None, shown: bool) -> tuple[str, Any]:
+    """What to call the value that is compared, and the value."""
+    if arguments is None:
+        return name, answer
+    listed = ", ".join(map(repr, arguments))
+    brief = shown and len(listed) < 60 and "\n" not in listed
+    return f"{name}({listed if brief else '…'})", returned(answer, *copy.deepcopy(arguments))
+
+
+def _record_answer(
+    name: str,
+    mistakes: Mapping[str, Callable[..., Any]],
+    inputs: Sequence[tuple],
+    options: Any,
+    form_only: bool,
+    rtol: float,
+    hint: str,
 ) -> None:
-    """Stop unless `answer` means the option whose `digest(name, option)` is `fingerprint`."""
-    chosen = choice(name, answer, options)
-    require(digest(name, chosen) == fingerprint, f"`{name}` is not the right option.", advice)
+    cases: list[dict[str, Any]] = []
+    for arguments in _calls(inputs):
+        with quietly():
+            value = _result(name, _look_up(name), arguments, shown=True)[1]
+            made = [each(*copy.deepcopy(arguments or ())) for each in mistakes.values()]
+        form = {"kind": "choice", "options": options} if options else _form_of(value)
+        right = list(_contents(name, value, form).values())
+        wrong = [list(_contents(name, each, form).values()) for each in made]
+        settings = _settings(value) if form["kind"] == "model" else {}
+        hashed = {key: _hash(key, setting) for key, setting in settings.items()}
+        cases.append({"form": form, "right": right, "wrong": wrong, "settings": hashed})
+    for number, message in enumerate(mistakes):
+        pairs = (zip(case["wrong"][number], case["right"], strict=True) for case in cases)
+        same = all(_equals(rtol, *pair) for each in pairs for pair in each)
+        _record_claim(f"The mistake “{message}” changes `{name}`.", not same)
+    for case in cases:
+        case["sorted"] = [_in_order(each) for each in case["right"]]
+    _record("private", name, {"cases": cases})
+
+    def marks(contents: list[list[Any]]) -> list[str]:
+        return [next(_fingerprints(name, each, rtol / 2)) for each in contents]
+
+    first = cases[0]
+    public = {"form": first["form"], "arguments": _to_json(tuple(inputs[0]) if inputs else None)}
+    if not form_only:
+        public |= {side: marks(first[side]) for side in ("right", "sorted")}
+        public |= {"wrong": list(map(marks, first["wrong"])), "settings": first["settings"]}
+        public |= {"messages": list(mistakes), "hint": hint, "rtol": rtol / 2}
+        public["long"] = [not _is_short(each) for each in first["right"]]
+    _record("public", name, public)
+
+
+def _in_order(values: list[Any]) -> list[Any]:
+    return sorted(values, key=lambda each: (isinstance(each, str), each))
+
+
+def _is_short(values: list[Any]) -> bool:
+    return all(isinstance(each, str) or each == round(each, 6) for each in values)
+
+
+def _equals(rtol: float, values: list[Any], known: list[Any]) -> bool:
+    def split(members: list[Any]) -> tuple[list[Any], list[float]]:
+        words = [each if isinstance(each, str) else 0 for each in members]
+        return words, [each for each in members if not isinstance(each, str)]
+
+    (words, numbers), (known_words, known_numbers) = split(values), split(known)
+    return words == known_words and close(numbers, known_numbers, rtol, _ZERO)
+
+
+def _has_fingerprint(key: str, rtol: float, values: list[Any], known: str) -> bool:
+    return known in _fingerprints(key, values, rtol)
+
+
+def _compare(
+    name: str,
+    value: Any,
+    known: Mapping[str, Any],
+    messages: list[str],
+    hint: str,
+    agree: Callable[[list[Any], Any], bool],
+) -> None:
+    """Stop with the likeliest cause, unless `value` agrees with what is `known` to be right."""
+    contents = _contents(name, value, known["form"])
+    found = list(contents.values())
+    differing = [n for n, each in enumerate(found) if not agree(each, known["right"][n])]
+    if not differing:
+        return
+    rounded, first = bool(_near_misses), differing[0]
+    _near_misses.clear()
+    for message, wrong in zip(messages, known["wrong"], strict=True):
+        if all(map(agree, found, wrong)):
+            raise NotRight(message)
+    label, values = list(contents)[first], found[first]
+    if known["form"]["kind"] == "model":
+        theirs = _settings(value).items()
+        other = [
+            key
+            for key, each in theirs
+            if known["settings"].get(key) not in (None, _hash(key, each))
+        ]
+        # The task may leave the seed free.
+        other = [key for key in other if key != "random_state"] or other
+        hint = f"check its settings {other}." if other else "check the rows that it is fitted on."
+    elif known["form"]["kind"] != "plot":
+        reordered = all(agree(_in_order(found[n]), known["sorted"][n]) for n in differing)
+        require(
+            not reordered,
+            f"{label} has the right values in another order.",
+            "sort as the task says.",
+        )
+        negated = [each if isinstance(each, str) else -each for each in values]
+        require(not agree(negated, known["right"][first]), f"{label} has the wrong sign.", hint)
+    _near_misses.clear()
+    require(not rounded, f"{label} has been rounded.", "keep all of its digits.")
+    if known.get("long", [False] * len(found))[first] and _is_short(values):
+        raise NotRight(f"{label} {_FEW_DIGITS}")
+    right = "the right option" if known["form"]["kind"] == "choice" else "right"
+    raise NotRight(f"{label} is not {right}.\nTry: {hint}")
+
+
+# %% Finds the code of a test cell that belongs in the lab's tests.py. Releasing uses this too.
+
+import ast
+import re
+from typing import Any
+
+_LIFTED = re.compile(r"^(@t\.(self_check|shared)\b|\w+(:.*)? = t\.shared\()", re.MULTILINE)
+
+
+def lifted(cell: str) -> dict[str, str]:
+    """The text of each self-check, and of each function and constant that is marked as shared."""
+    found, lines = {}, cell.split("\n")
+    for statement in ast.parse(cell).body if _LIFTED.search(cell) else ():
+        start = min(each.lineno for each in [statement, *getattr(statement, "decorator_list", ())])
+        text = "\n".join(lines[start - 1 : statement.end_lineno])
+        if _LIFTED.search(text):
+            target: Any = getattr(statement, "targets", [getattr(statement, "target", None)])[0]
+            found[getattr(statement, "name", None) or target.id] = text
+    return found
+
+
+# %% The last step of importing a lab's tests.py.
+
+import contextlib
+import sys
+from types import ModuleType
+from typing import Any
+
+from IPython import get_ipython
 
 
 
-_INSURANCE_INPUTS = [
+def _start(release: dict[str, Any]) -> None:
+    _RELEASE.update(release)
+    if shell := get_ipython():
+        shell.events.register("post_run_cell", _advise)
+        if _is_authors_copy():
+            shell.events.register("pre_run_cell", _take_edits)
+
+
+def _take_edits(cell: Any) -> None:
+    """An author's self-check works as soon as it is written, with no release."""
+    with contextlib.suppress(SyntaxError):  # Running the cell will report it.
+        if code := "\n".join(lifted(cell.raw_cell).values()):
+            for name, value in vars(sys.modules["__main__"]).items():
+                if (
+                    isinstance(value, ModuleType)
+                    or getattr(value, "__module__", "__main__") != "__main__"
+                ):
+                    globals().setdefault(name, value)  # As a release adds the notebook's imports.
+            exec(compile(code, __file__, "exec"), globals())
+
+
+# %% What this course's labs share.
+"""What several of this course's exercises share. `holdout release` puts it into each lab's file.
+
+A lab gets the start of this file, and the sections that name it. Nothing here may give an answer.
+"""
+
+import contextlib
+import functools
+import json
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+
+
+INSURANCE_INPUTS = [
     *["smoker_yes", "age", "bmi", "children", "sex_male"],
     *["region_northwest", "region_southeast", "region_southwest"],
 ]
@@ -915,46 +1831,51 @@ _INSURANCE_INPUTS = [
 
 # The stand-ins' charges are rounded to so many decimals. That is near enough for every later
 # exercise, and too far off to pass the one that they stand in for.
-_INSURANCE_DECIMALS = {"insurance": 2, "insurance_new": 1}
-_INSURANCE_LINES = {  # Fingerprints of each intercept and slope.
-    "nonsmoker_line": ("891a4335bf59", "5a52beaf3f69"),
-    "smoker_line": ("4d6eb258f348", "f8c7ce6908bc"),
-    "nonsmoker_alone": ("be0c529aa5e2", "6a4b41e456d0"),
-    "smoker_alone": ("52568e8a5cfe", "9f0bb109db6e"),
-}
+INSURANCE_DECIMALS = {"insurance": 2, "insurance_new": 1}
 
 
 @functools.cache
-def _insurance_file() -> np.ndarray:
-    path = data_path("insurance.csv")
+def insurance_file() -> np.ndarray:
+    path = t.data_path("insurance.csv")
     rows = np.genfromtxt(path, delimiter=",", names=True, dtype=None, encoding="utf-8")
-    rows["charges"] = rows["charges"].round(_INSURANCE_DECIMALS["insurance"])
+    rows["charges"] = rows["charges"].round(INSURANCE_DECIMALS["insurance"])
     return rows
 
 
-def _insurance_column(name: str) -> np.ndarray:
+def insurance_column(name: str) -> np.ndarray:
     """A column of the file, or a dummy such as `smoker_yes`."""
     source, _, category = name.partition("_")
-    values = _insurance_file()[source]
+    values = insurance_file()[source]
     return (values == category).astype(int) if category else values
 
 
-def _insurance_columns(*names: str) -> np.ndarray:
-    return np.column_stack([_insurance_column(name) for name in names]).astype(float)
+def insurance_columns(*names: str) -> np.ndarray:
+    return np.column_stack([insurance_column(name) for name in names]).astype(float)
 
 
-def _insurance_fits(predictions: Any, inputs: Any, target: Any, new: Any = None) -> bool:
+def insurance_fits(predictions: Any, inputs: Any, target: Any, new: Any = None) -> bool:
     """Whether these are what least squares predicts for `new`, or else for `inputs`."""
     centre = inputs.mean(axis=0)
     slopes = np.linalg.pinv(inputs - centre) @ (target - target.mean())
     offsets = (inputs if new is None else new) - centre
-    return close(predictions, target.mean() + offsets @ slopes, atol=0.1)
+    return t.close(predictions, target.mean() + offsets @ slopes, atol=0.1)
 
 
-def _insurance_stand_in_mse(actual: Any, predicted: Any) -> float:
+def insurance_stand_in_mse(actual: Any, predicted: Any) -> float:
     from sklearn.metrics import mean_squared_error
 
     return mean_squared_error(actual, predicted)
+
+
+def insurance_order_split(notebook: dict[str, Any]) -> None:
+    """Put the two tables of inputs before the two targets. That earns no points."""
+    names = ["X_train", "X_test", "y_train", "y_test"]
+    parts = [notebook.get(name) for name in names]
+    is_target = [getattr(part, "shape", ())[1:] in ((), (1,)) for part in parts]
+    if sum(is_target) == 2 and is_target != sorted(is_target):
+        order = np.argsort(is_target, kind="stable")
+        notebook.update(zip(names, (parts[place] for place in order), strict=True))
+        print("Your four parts were in another order. The rest of the lab has them in this one.")
 
 
 def insurance_checkpoint(name: str, notebook: dict[str, Any]) -> None:
@@ -962,73 +1883,129 @@ def insurance_checkpoint(name: str, notebook: dict[str, Any]) -> None:
     import pandas as pd
 
     def table(*columns: str) -> pd.DataFrame:
-        frame = pd.DataFrame({column: _insurance_column(column) for column in columns})
-        return frame.round({"charges": _INSURANCE_DECIMALS[name]})
+        frame = pd.DataFrame({column: insurance_column(column) for column in columns})
+        return frame.round({"charges": INSURANCE_DECIMALS[name]})
 
     check, stand_in = {
-        "insurance": (check_insurance, lambda: table(*_insurance_file().dtype.names)),
-        "insurance_new": (_insurance_check_dummies, lambda: table(*_INSURANCE_INPUTS, "charges")),
-        "compute_mse": (check_compute_mse, lambda: _insurance_stand_in_mse),
+        "insurance": (check_insurance, lambda: table(*insurance_file().dtype.names)),
+        "insurance_new": (insurance_check_dummies, lambda: table(*INSURANCE_INPUTS, "charges")),
+        "compute_mse": (check_compute_mse, lambda: insurance_stand_in_mse),
     }[name]
     try:
         check(notebook.get(name, ...))
-    except _Brief:
+    except t._Brief:
         notebook[name] = stand_in()
         print(f"`{name}` is not right yet, so the rest of the lab will use a stand-in.")
     else:
         print(f"Carrying on with your own `{name}`.")
 
 
-def _insurance_check_table(name: str, table: Any, columns: list[str], advice: str) -> None:
+def insurance_check_table(name: str, table: Any, columns: list[str], advice: str) -> None:
     import pandas as pd
 
-    attempted(**{name: table})
-    require(
+    t.attempted(**{name: table})
+    t.require(
         isinstance(table, pd.DataFrame),
         f"`{name}` is a {type(table).__name__} and not a DataFrame.",
         "store the table that pandas returns.",
     )
     missing = [column for column in columns if column not in table]
-    require(not missing, f"`{name}` lacks the columns {missing}.", advice)
+    t.require(not missing, f"`{name}` lacks the columns {missing}.", advice)
     extra = [each for each in table if each not in columns or list(table).count(each) > 1]
-    require(not extra, f"`{name}` should not have the columns {extra}.", advice)
-    rows = len(_insurance_file())
-    require(len(table) == rows, f"`{name}` has {len(table)} rows and not {rows}.", "keep them all.")
+    t.require(not extra, f"`{name}` should not have the columns {extra}.", advice)
+    rows = len(insurance_file())
+    t.require(
+        len(table) == rows, f"`{name}` has {len(table)} rows and not {rows}.", "keep them all."
+    )
     for column in columns:
-        found, values = table[column], _insurance_column(column)
-        require(
+        found, values = table[column], insurance_column(column)
+        t.require(
             found.tolist() == values.tolist()
             if values.dtype.kind == "U"
-            else close(found, values, atol=0.06 if column == "charges" else 0),
+            else t.close(found, values, atol=0.06 if column == "charges" else 0),
             f"The values in the column `{column}` do not match the file.",
             "compare a few rows with the file, and keep the rows in their order.",
         )
     charges = table["charges"].to_numpy(dtype=float)
-    require(
-        not close(charges, charges.round(_INSURANCE_DECIMALS[name]), rtol=0),
+    t.require(
+        not t.close(charges, charges.round(INSURANCE_DECIMALS[name]), rtol=0),
         f"The charges in `{name}` are rounded, as they are in the checkpoint's stand-in.",
         "run your own cell again, then this one.",
     )
 
 
-@self_check
+@t.self_check
 def check_insurance(insurance: Any) -> None:
     advice = "read the file with the default settings. Its first line holds the column names."
-    _insurance_check_table("insurance", insurance, list(_insurance_file().dtype.names), advice)
+    insurance_check_table("insurance", insurance, list(insurance_file().dtype.names), advice)
 
 
-def _insurance_check_dummies(insurance_new: Any) -> None:
+def insurance_check_dummies(insurance_new: Any) -> None:
     advice = "replace all three text columns, drop the first category of each, and keep the rest."
-    _insurance_check_table("insurance_new", insurance_new, [*_INSURANCE_INPUTS, "charges"], advice)
+    insurance_check_table("insurance_new", insurance_new, [*INSURANCE_INPUTS, "charges"], advice)
 
 
-def insurance_require_unchanged(insurance: Any) -> None:
+def insurance_check_mse(name: str, value: Any, errors: np.ndarray, advice: str) -> None:
+    """Pass if `value` is the MSE of `errors`. Otherwise name the mistake that would give it."""
+    t.require(np.size(value) == 1, f"{name} is not a single number.", "take the mean.")
+    mse = np.linalg.norm(errors) ** 2 / len(errors)
+    if t.close(value, mse, rtol=1e-5):
+        return
+    for wrong, problem, remedy in [
+        (mse * len(errors), "is the sum of the squares", "divide by how many there are."),
+        (np.sqrt(mse), "is the square root of the MSE", "leave the root out."),
+        (np.abs(errors).mean(), "is the mean absolute error", "square the errors."),
+        (errors.mean(), "is the mean of the plain errors", "square them first."),
+        (errors.mean() ** 2, "is the square of the mean error", "square first, then average."),
+    ]:
+        t.require(not t.close(value, wrong, atol=1e-6), f"{name} {problem}.", remedy)
+    divisor = mse * len(errors) / float(np.ravel(value)[0] or np.nan)
+    t.require(
+        not (0 < round(len(errors) - divisor, 6) < 10 and t.close(divisor, round(divisor))),
+        f"{name} divides by less than the number of rows.",
+        "divide by n. Neither n - 1 nor statsmodels' `mse_resid` gives the plain mean.",
+    )
+    t.require(False, f"{name} is not the MSE that the task asks for.", advice)
+
+
+def insurance_own_arithmetic(compute_mse: Any) -> None:
+    """Require that `compute_mse` does without `sklearn.metrics`."""
+    advice = "write the arithmetic yourself, as in the last exercise."
+    t.require_own_work(compute_mse, (np.array([np.nan]), np.ones(1)), "Input contains NaN", advice)
+
+
+@t.self_check
+def check_compute_mse(compute_mse: Any) -> None:
+    import pandas as pd
+
+    t.require(
+        compute_mse is not insurance_stand_in_mse,
+        "`compute_mse` is now the checkpoint's stand-in, and not your answer.",
+        "run your own cell again, then this one.",
+    )
+    for kind, actual, predicted in [
+        (np.array, [3.0, 5.0, 10.0, 2.0], [1.0, 6.0, 6.0, 2.0]),
+        (pd.Series, [0.5, -1.0, 4.0], [2.0, 1.5, 3.25]),
+    ]:
+        value = t.returned(compute_mse, kind(actual), kind(predicted))
+        name = f"For {actual} and {predicted}, your result"
+        advice = "use the arguments, not the notebook's variables. Subtract, square, then average."
+        insurance_check_mse(name, value, np.subtract(actual, predicted), advice)
+    insurance_own_arithmetic(compute_mse)
+
+
+# %% This lab's own.
+
+
+
+@t.shared
+def insurance_require_unchanged(insurance):
     """The checkpoint has made sure that `insurance` was right before Exercise 2."""
-    names = _insurance_file().dtype.names
-    require(
+    names = t.insurance_file().dtype.names
+    t.require(
         sorted(getattr(insurance, "columns", ())) == sorted(names)
         and all(
-            list(insurance[name]) == _insurance_column(name).tolist()
+            list(insurance[name]) == t.insurance_column(name).tolist()
             for name in ("sex", "smoker", "region")
         ),
         "`insurance` has been changed, and later exercises need it as it was.",
@@ -1037,13 +2014,14 @@ def insurance_require_unchanged(insurance: Any) -> None:
     )
 
 
-@self_check
-def check_insurance_new(insurance_new: Any, insurance: Any) -> None:
-    _insurance_check_dummies(insurance_new)
-    insurance_require_unchanged(insurance)
+@t.self_check
+def check_insurance_new(insurance_new, insurance):
+    t.insurance_check_dummies(insurance_new)
+    t.insurance_require_unchanged(insurance)
 
 
-def insurance_axes(name: str, plot: Any) -> Any:
+@t.shared
+def insurance_axes(name, plot):
     """The Axes of a plot, given as Axes, a Figure, a seaborn grid or what `.set(...)` returns."""
     for part in plot if isinstance(plot, list | tuple) else [plot]:
         if hasattr(part, "get_xlabel"):
@@ -1051,14 +2029,15 @@ def insurance_axes(name: str, plot: Any) -> Any:
         if hasattr(part, "figure") and len(part.figure.axes):
             return part.figure.axes[0]
     if not isinstance(plot, list):
-        attempted(**{name: plot})
-    raise NotRight(
+        t.attempted(**{name: plot})
+    raise t.NotRight(
         f"`{name}` is not a plot.\n"
         "Try: store what the plotting function returns, and adjust the plot on the next line."
     )
 
 
-def insurance_points(axes: Any) -> tuple[np.ndarray, np.ndarray]:
+@t.shared
+def insurance_points(axes):
     """A scatter plot's points, sorted by x and then y, and a number for each point's colour."""
     rows = [np.empty((0, 5))]
     for dots in axes.collections:
@@ -1071,85 +2050,90 @@ def insurance_points(axes: Any) -> tuple[np.ndarray, np.ndarray]:
     return table[:, :2], np.round(table[:, 2:] * 255) @ [256**2, 256, 1]
 
 
-@self_check
-def check_charges_plot(charges_plot: Any) -> None:
-    axes = insurance_axes("charges_plot", charges_plot)
-    points, colours = insurance_points(axes)
-    expected = _insurance_columns("age", "charges", "smoker_yes")
+@t.self_check
+def check_charges_plot(charges_plot):
+    axes = t.insurance_axes("charges_plot", charges_plot)
+    points, colours = t.insurance_points(axes)
+    expected = t.insurance_columns("age", "charges", "smoker_yes")
     expected = expected[np.lexsort((expected[:, 1], expected[:, 0]))]
-    require(
+    t.require(
         len(points) == len(expected),
         f"The plot has {len(points)} points, for {len(expected)} customers.",
         "draw one scatter plot of the whole of `insurance`.",
     )
-    require(
-        close(points, expected[:, :2], atol=0.1),
+    t.require(
+        t.close(points, expected[:, :2], atol=0.1),
         "The plot does not have `age` across and `charges` up.",
         "check `x` and `y`.",
     )
     smokes = expected[:, 2] == 1
-    require(
+    t.require(
         not np.isin(colours[smokes], colours[~smokes]).any(),
         "Some smokers and non-smokers share a colour.",
         "set `hue` to the column that tells them apart.",
     )
-    require(axes.get_xlabel() and axes.get_ylabel(), "An axis has no label.", "label both.")
+    t.require(axes.get_xlabel() and axes.get_ylabel(), "An axis has no label.", "label both.")
 
 
-def _insurance_check_fit(name: str, result: Any, inputs: np.ndarray, terms: str) -> None:
-    require(
+@t.shared
+def insurance_check_fit(name, result, inputs, terms):
+    t.require(
         hasattr(result, "fittedvalues"),
         f"`{name}` is not a fitted statsmodels result.",
         "make the model with `smf.ols` or `sm.OLS`, and store what its `.fit()` returns.",
     )
-    charges, fitted = _insurance_column("charges"), np.asarray(result.fittedvalues, dtype=float)
-    require(
+    charges, fitted = t.insurance_column("charges"), np.asarray(result.fittedvalues, dtype=float)
+    t.require(
         len(fitted) == len(charges),
         f"`{name}` was fitted to {len(fitted)} rows.",
         f"use all {len(charges)}.",
     )
-    require(
-        not close(fitted, inputs @ np.linalg.pinv(inputs).dot(charges), atol=0.1),
+    t.require(
+        not t.close(fitted, inputs @ np.linalg.pinv(inputs).dot(charges), atol=0.1),
         f"`{name}` has no intercept.",
         "wrap the inputs in `sm.add_constant`. `sm.OLS` adds none by itself.",
     )
-    require(
-        _insurance_fits(fitted, inputs, charges),
+    t.require(
+        t.insurance_fits(fitted, inputs, charges),
         f"`{name}` is not the model that the task describes.",
         f"look at its `params`. It should predict `charges` from an intercept, {terms}.",
     )
 
 
-@self_check
-def check_lm(lm: Any) -> None:
-    attempted(lm=lm)
-    inputs = _insurance_columns("age", "smoker_yes")
-    _insurance_check_fit("lm", lm, inputs, "`age` and `smoker_yes`")
+@t.self_check
+def check_lm(lm):
+    t.attempted(lm=lm)
+    inputs = t.insurance_columns("age", "smoker_yes")
+    t.insurance_check_fit("lm", lm, inputs, "`age` and `smoker_yes`")
 
 
-def insurance_is_result(model: Any) -> bool:
+@t.shared
+def insurance_is_result(model):
     """Whether it is a fitted statsmodels result, right or wrong, that a later step can build on."""
     return "Results" in type(model).__name__ and np.ptp(np.asarray(model.fittedvalues)) > 0
 
 
-def insurance_pair(name: str, line: Any) -> np.ndarray:
+@t.shared
+def insurance_pair(name, line):
     """A line as two floats. scikit-learn's `coef_` is an array, even for one column."""
-    attempted(**{name: line})
+    t.attempted(**{name: line})
     with contextlib.suppress(TypeError, ValueError):
         pair = np.concatenate([np.ravel(each) for each in line]).astype(float)
         if len(pair) == 2:
             return pair
-    raise NotRight(f"`{name}` is not a pair of numbers.\nTry: give (intercept, slope).")
+    raise t.NotRight(f"`{name}` is not a pair of numbers.\nTry: give (intercept, slope).")
 
 
-def insurance_same_line(line: Any, other: Any) -> bool:
+@t.shared
+def insurance_same_line(line, other):
     """It allows for figures that were copied from a summary."""
     return bool(np.all(np.abs(np.subtract(line, other)) <= [20, 1]))
 
 
-def insurance_follows_from_first_lm(line: np.ndarray, smoker: int) -> bool:
+@t.shared
+def insurance_follows_from_first_lm(line, smoker):
     """Whether the line is right for the model of Exercise 4, so that a wrong one costs once."""
-    if not insurance_is_result(lm := own("first_lm")):
+    if not t.insurance_is_result(lm := t.own("first_lm")):
         return False
     params = lm.params
     if hasattr(params, "index"):
@@ -1157,37 +2141,41 @@ def insurance_follows_from_first_lm(line: np.ndarray, smoker: int) -> bool:
         terms = [params.filter(regex=pattern).sum() for pattern in patterns]
     else:  # Fitted to plain arrays: assume the equation's order.
         terms = [0, 0, *params][-3:]
-    return any(terms[1:]) and insurance_same_line(line, (terms[0] + smoker * terms[2], terms[1]))
+    return any(terms[1:]) and t.insurance_same_line(line, (terms[0] + smoker * terms[2], terms[1]))
 
 
-def _insurance_known_terms(name: str, line: np.ndarray) -> list[bool]:
+@t.shared
+def insurance_known_terms(name, line):
     """Whether the intercept, and the slope, have the fingerprints of the line called `name`."""
-    terms = zip(line, (10, 0.5), _INSURANCE_LINES[name], strict=True)
-    return [near(name, *term) for term in terms]
+    return [t.matches(f"{name}[{place}]", term) for place, term in enumerate(line)]
 
 
-def _insurance_check_line(name: str, line: np.ndarray, advice: str) -> None:
-    require(
-        not all(_insurance_known_terms(name, line[::-1])),
+@t.shared
+def insurance_check_line(name, line, advice):
+    t.require(
+        not all(t.insurance_known_terms(name, line[::-1])),
         f"`{name}` has the slope first.",
         "give (intercept, slope).",
     )
-    for term, right in zip(("intercept", "slope"), _insurance_known_terms(name, line), strict=True):
-        require(right, f"The {term} of `{name}` is wrong.", advice)
+    for term, right in zip(
+        ("intercept", "slope"), t.insurance_known_terms(name, line), strict=True
+    ):
+        t.require(right, f"The {term} of `{name}` is wrong.", advice)
 
 
-@self_check
-def check_lines(nonsmoker_line: Any, smoker_line: Any) -> None:
+@t.self_check
+def check_lines(nonsmoker_line, smoker_line):
     lines = {"nonsmoker_line": nonsmoker_line, "smoker_line": smoker_line}
-    attempted(**lines)
+    t.attempted(**lines)
     for smoker, name in enumerate(lines):
-        line = insurance_pair(name, lines[name])
-        if not insurance_follows_from_first_lm(line, smoker):
+        line = t.insurance_pair(name, lines[name])
+        if not t.insurance_follows_from_first_lm(line, smoker):
             advice = f"put smoker = {smoker} into the equation, and see which terms multiply age."
-            _insurance_check_line(name, line, advice)
+            t.insurance_check_line(name, line, advice)
 
 
-def insurance_drawn_lines(axes: Any) -> list[np.ndarray]:
+@t.shared
+def insurance_drawn_lines(axes):
     """The (intercept, slope) of each straight line on a plot."""
     found = []
     for line in axes.lines:
@@ -1196,32 +2184,33 @@ def insurance_drawn_lines(axes: Any) -> list[np.ndarray]:
         x, y = np.transpose(axes.transData.inverted().transform(screen))
         if len(x) > 1 and np.ptp(x) > 1e-6:
             fit = np.polyfit(x, y, 1)
-            if close(np.polyval(fit, x), y, atol=0.01):
+            if t.close(np.polyval(fit, x), y, atol=0.01):
                 found.append(fit[::-1])
     return found
 
 
-def insurance_is_own_line(name: str, line: np.ndarray) -> bool:
+@t.shared
+def insurance_is_own_line(name, line):
     """Whether it is what the notebook has under `name`, right or wrong."""
-    with contextlib.suppress(_Brief):
-        return insurance_same_line(line, insurance_pair(name, own(name)))
+    with contextlib.suppress(t._Brief):
+        return t.insurance_same_line(line, t.insurance_pair(name, t.own(name)))
     return False
 
 
-@self_check
-def check_lines_plot(lines_plot: Any) -> None:
-    axes = insurance_axes("lines_plot", lines_plot)
+@t.self_check
+def check_lines_plot(lines_plot):
+    axes = t.insurance_axes("lines_plot", lines_plot)
     if not any(len(line.get_xydata()) for line in axes.lines):
-        raise NotAttempted(
+        raise t.NotAttempted(
             "`lines_plot` has no line yet.\nTry: finish Exercise 5, then fill in the TODO above."
         )
-    drawn = insurance_drawn_lines(axes)
-    require(drawn, "The plot has no straight line.", "give `plot` the ages, then their heights.")
-    require(len(drawn) > 1, "The plot has only one straight line.", "draw one for each group.")
+    drawn = t.insurance_drawn_lines(axes)
+    t.require(drawn, "The plot has no straight line.", "give `plot` the ages, then their heights.")
+    t.require(len(drawn) > 1, "The plot has only one straight line.", "draw one for each group.")
     for name in ("nonsmoker_line", "smoker_line"):
-        require(
+        t.require(
             any(
-                insurance_is_own_line(name, line) or all(_insurance_known_terms(name, line))
+                t.insurance_is_own_line(name, line) or all(t.insurance_known_terms(name, line))
                 for line in drawn
             ),
             f"`{name}` is not on the plot.",
@@ -1229,119 +2218,71 @@ def check_lines_plot(lines_plot: Any) -> None:
         )
 
 
-@self_check
-def check_separate_fits(nonsmoker_alone: Any, smoker_alone: Any) -> None:
+@t.self_check
+def check_separate_fits(nonsmoker_alone, smoker_alone):
     lines = {"nonsmoker_alone": nonsmoker_alone, "smoker_alone": smoker_alone}
-    attempted(**lines)
+    t.attempted(**lines)
     for smoker, (name, line) in enumerate(lines.items()):
         advice = f"fit a new model, with an intercept, to the rows where `smoker_yes` is {smoker}."
-        _insurance_check_line(name, insurance_pair(name, line), advice)
+        t.insurance_check_line(name, t.insurance_pair(name, line), advice)
 
 
-def _insurance_check_mse(name: str, value: Any, errors: np.ndarray, advice: str) -> None:
-    """Pass if `value` is the MSE of `errors`. Otherwise name the mistake that would give it."""
-    require(np.size(value) == 1, f"{name} is not a single number.", "take the mean.")
-    mse = np.linalg.norm(errors) ** 2 / len(errors)
-    if close(value, mse, rtol=1e-5):
-        return
-    for wrong, problem, remedy in [
-        (mse * len(errors), "is the sum of the squares", "divide by how many there are."),
-        (np.sqrt(mse), "is the square root of the MSE", "leave the root out."),
-        (np.abs(errors).mean(), "is the mean absolute error", "square the errors."),
-        (errors.mean(), "is the mean of the plain errors", "square them first."),
-        (errors.mean() ** 2, "is the square of the mean error", "square first, then average."),
-    ]:
-        require(not close(value, wrong, atol=1e-6), f"{name} {problem}.", remedy)
-    divisor = mse * len(errors) / float(np.ravel(value)[0] or np.nan)
-    require(
-        not (0 < round(len(errors) - divisor, 6) < 10 and close(divisor, round(divisor))),
-        f"{name} divides by less than the number of rows.",
-        "divide by n. Neither n - 1 nor statsmodels' `mse_resid` gives the plain mean.",
-    )
-    require(False, f"{name} is not the MSE that the task asks for.", advice)
-
-
-def insurance_are_errors_of(model: Any, errors: Any) -> bool:
+@t.shared
+def insurance_are_errors_of(model, errors):
     """Whether these are the errors of a model, right or wrong."""
-    if not insurance_is_result(model):
+    if not t.insurance_is_result(model):
         return False
-    charges, fitted = _insurance_column("charges"), np.asarray(model.fittedvalues)
-    return close(errors, model.resid, atol=0.1) or (
-        len(fitted) == len(charges) and close(errors, charges - fitted, atol=0.1)
+    charges, fitted = t.insurance_column("charges"), np.asarray(model.fittedvalues)
+    return t.close(errors, model.resid, atol=0.1) or (
+        len(fitted) == len(charges) and t.close(errors, charges - fitted, atol=0.1)
     )
 
 
-@self_check
-def check_mse_steps(errors: Any, squared_errors: Any, mse_lm: Any, lm: Any) -> None:
-    attempted(errors=errors, squared_errors=squared_errors, mse_lm=mse_lm)
-    inputs, charges = _insurance_columns("age", "smoker_yes"), _insurance_column("charges")
+@t.self_check
+def check_mse_steps(errors, squared_errors, mse_lm, lm):
+    t.attempted(errors=errors, squared_errors=squared_errors, mse_lm=mse_lm)
+    inputs, charges = t.insurance_columns("age", "smoker_yes"), t.insurance_column("charges")
     errors = np.ravel(np.asarray(errors, dtype=float))
 
-    def fit(values: np.ndarray) -> bool:
-        return insurance_are_errors_of(own("first_lm"), values) or (
-            len(values) == len(charges) and _insurance_fits(charges - values, inputs, charges)
+    def fit(values):
+        return t.insurance_are_errors_of(t.own("first_lm"), values) or (
+            len(values) == len(charges) and t.insurance_fits(charges - values, inputs, charges)
         )
 
     if not fit(errors):
-        require(
+        t.require(
             not fit(-errors),
             "`errors` has the wrong sign.",
             "subtract the prediction from the actual value.",
         )
-        require(
-            own("first_lm") is None or not insurance_is_result(lm) or fit(np.asarray(lm.resid)),
+        t.require(
+            t.own("first_lm") is None or not t.insurance_is_result(lm) or fit(np.asarray(lm.resid)),
             "`lm` is no longer the model of Exercise 4.",
             "give later models names of their own, then run Exercise 4 and this one again.",
         )
-        raise NotRight(
+        raise t.NotRight(
             "`errors` does not hold each customer's error under `lm`.\n"
             "Try: subtract `lm`'s predictions from the `charges` column, and keep the signs."
         )
-    require(
-        close(squared_errors, np.square(errors), rtol=1e-4, atol=1),
+    t.require(
+        t.close(squared_errors, np.square(errors), rtol=1e-4, atol=1),
         "`squared_errors` does not hold the square of each error.",
         "raise `errors` to the power 2, with `**`.",
     )
-    _insurance_check_mse("`mse_lm`", mse_lm, errors, "average `squared_errors`.")
+    t.insurance_check_mse("`mse_lm`", mse_lm, errors, "average `squared_errors`.")
 
 
-def insurance_own_arithmetic(compute_mse: Any) -> None:
-    """Require that `compute_mse` does without `sklearn.metrics`."""
-    advice = "write the arithmetic yourself, as in the last exercise."
-    require_own_work(compute_mse, (np.array([np.nan]), np.ones(1)), "Input contains NaN", advice)
-
-
-@self_check
-def check_compute_mse(compute_mse: Any) -> None:
-    import pandas as pd
-
-    require(
-        compute_mse is not _insurance_stand_in_mse,
-        "`compute_mse` is now the checkpoint's stand-in, and not your answer.",
-        "run your own cell again, then this one.",
-    )
-    for kind, actual, predicted in [
-        (np.array, [3.0, 5.0, 10.0, 2.0], [1.0, 6.0, 6.0, 2.0]),
-        (pd.Series, [0.5, -1.0, 4.0], [2.0, 1.5, 3.25]),
-    ]:
-        value = returned(compute_mse, kind(actual), kind(predicted))
-        name = f"For {actual} and {predicted}, your result"
-        advice = "use the arguments, not the notebook's variables. Subtract, square, then average."
-        _insurance_check_mse(name, value, np.subtract(actual, predicted), advice)
-    insurance_own_arithmetic(compute_mse)
-
-
-@self_check
-def check_lm_full(lm_full: Any, mse_full: Any) -> None:
-    attempted(lm_full=lm_full, mse_full=mse_full)
-    inputs = _insurance_columns(*_INSURANCE_INPUTS)
-    _insurance_check_fit("lm_full", lm_full, inputs, "and all eight columns of `X`")
+@t.self_check
+def check_lm_full(lm_full, mse_full):
+    t.attempted(lm_full=lm_full, mse_full=mse_full)
+    inputs = t.insurance_columns(*t.INSURANCE_INPUTS)
+    t.insurance_check_fit("lm_full", lm_full, inputs, "and all eight columns of `X`")
     advice = "compare `y` with the fitted values of `lm_full`."
-    _insurance_check_mse("`mse_full`", mse_full, np.asarray(lm_full.resid), advice)
+    t.insurance_check_mse("`mse_full`", mse_full, np.asarray(lm_full.resid), advice)
 
 
-@self_check
-def check_backward_eliminate(backward_eliminate: Any) -> None:
+@t.self_check
+def check_backward_eliminate(backward_eliminate):
     import pandas as pd
 
     # Only `a` really matters. Its near twin `b` hides that until `b` is gone.
@@ -1351,27 +2292,27 @@ def check_backward_eliminate(backward_eliminate: Any) -> None:
     target = values[:, 0] + 0.3 * values[:, 2] + random.normal(size=30) + 3
     values[:, 3] += 3
 
-    def dropped(alpha: float, shift: float = 0) -> list[str]:
+    def dropped(alpha, shift=0):
         X = pd.DataFrame(values.copy(), columns=list("abcde"))
-        names = returned(backward_eliminate, X, pd.Series(target + shift, name="charges"), alpha)
-        require(
+        names = t.returned(backward_eliminate, X, pd.Series(target + shift, name="charges"), alpha)
+        t.require(
             np.ndim(names) == 1 and all(isinstance(name, str) for name in names),
             "The result is not a list of column names.",
             "return the names of the dropped columns, and nothing else.",
         )
-        require(
+        t.require(
             not {"const", "Intercept"} & set(names),
             "The intercept was dropped.",
             "leave it out when you look for the largest p-value.",
         )
-        require(
+        t.require(
             set(names) <= set("abcde"),
             f"The check's table has the columns a to e, but you returned {list(names)}.",
             "use the function's arguments, not the notebook's variables.",
         )
         return list(names)
 
-    require(
+    t.require(
         len(dropped(0.05)) == len(dropped(0.05)),
         "The result grows when the function is called again.",
         "start the list inside the function. One that is made outside keeps earlier calls' names.",
@@ -1383,153 +2324,161 @@ def check_backward_eliminate(backward_eliminate: Any) -> None:
         (found == ["b", "c", "e"], "Your fits have no intercept.", "use `sm.add_constant`."),
         (sorted(found) == list("abcde"), "All the p-values come from the first fit.", refit),
     ]:
-        require(not wrong, problem, advice)
-    require(
+        t.require(not wrong, problem, advice)
+    t.require(
         found == ["b", "d", "c", "e"],
         f"On the check's table, b, d, c and e should go, in that order. You returned {found}.",
         refit,
     )
-    require(dropped(0.3) == ["b", "d"], "The result is wrong for alpha = 0.3.", "use `alpha`.")
-    require(
+    t.require(dropped(0.3) == ["b", "d"], "The result is wrong for alpha = 0.3.", "use `alpha`.")
+    t.require(
         dropped(0.05, shift=-3) == found,
         "The result changes when the intercept is near zero.",
         "keep the intercept in every fit, and ignore its p-value.",
     )
 
 
-def insurance_check_parts(X_train: Any, X_test: Any, y_train: Any, y_test: Any) -> None:
+@t.shared
+def insurance_check_parts(X_train, X_test, y_train, y_test):
     """Require an 80/20 split of the customers, by any seed."""
-    attempted(X_train=X_train, X_test=X_test, y_train=y_train, y_test=y_test)
-    require(
+    t.attempted(X_train=X_train, X_test=X_test, y_train=y_train, y_test=y_test)
+    t.require(
         np.ndim(X_test) == 2 and len(X_train) == len(y_train) and len(X_test) == len(y_test),
         "The four parts are in the wrong order.",
         "both parts of X come first, and then both parts of y.",
     )
-    whole = _insurance_columns(*_INSURANCE_INPUTS, "charges")
-    require(
+    whole = t.insurance_columns(*t.INSURANCE_INPUTS, "charges")
+    t.require(
         len(y_train) + len(y_test) == len(whole) and abs(len(y_test) - len(whole) / 5) < 1,
         f"You have {len(y_train)} training rows and {len(y_test)} test rows.",
         "split all the rows, and put 20% of them in the test set.",
     )
-    require(
-        np.shape(X_train)[1] == np.shape(X_test)[1] == len(_INSURANCE_INPUTS),
+    t.require(
+        np.shape(X_train)[1] == np.shape(X_test)[1] == len(t.INSURANCE_INPUTS),
         f"The inputs have {np.shape(X_test)[1]} columns and not 8.",
         "split `X` as it is given. It must not hold `charges`.",
     )
     # Adding up each row accepts the columns in any order.
     totals = np.vstack([X_train, X_test]).astype(float).sum(axis=1) + np.append(y_train, y_test)
-    require(
-        close(np.sort(totals), np.sort(whole.sum(axis=1)), atol=0.1),
+    t.require(
+        t.close(np.sort(totals), np.sort(whole.sum(axis=1)), atol=0.1),
         "The inputs do not belong to the same customers as the targets.",
         "split `X` and `y` together, in one call.",
     )
 
 
-@self_check
-def check_split(X_train: Any, X_test: Any, y_train: Any, y_test: Any) -> None:
-    insurance_check_parts(X_train, X_test, y_train, y_test)
-    for part, fingerprint in [(y_train, "52f107b9960e"), (y_test, "60a983662595")]:
-        require(
-            near("split", np.average(np.ravel(part), weights=range(len(part))), 1, fingerprint),
+@t.self_check
+def check_split(X_train, X_test, y_train, y_test):
+    t.insurance_check_parts(X_train, X_test, y_train, y_test)
+    for name, part in [("y_train", y_train), ("y_test", y_test)]:
+        t.require(
+            t.matches(name, np.asarray(part, dtype=float)),
             "The sizes are right, but these are other rows.",
             "pass `random_state=0`, and leave the shuffling on.",
         )
 
 
-def _insurance_are_charges(values: np.ndarray) -> bool:
+@t.shared
+def insurance_are_charges(values):
     """Whether each is some customer's, give or take 0.1."""
-    charges = np.sort(_insurance_column("charges"))
+    charges = np.sort(t.insurance_column("charges"))
     below, above = np.searchsorted(charges, [values - 0.1, values + 0.1])
     return bool((below < above).all())
 
 
-def insurance_own_split() -> list[np.ndarray]:
+@t.shared
+def insurance_own_split():
     """The notebook's split as arrays, right or wrong, so that a wrong one costs only once."""
     names = ("X_train", "X_test", "y_train", "y_test")
     with contextlib.suppress(TypeError, ValueError):
-        X_train, X_test, y_train, y_test = (np.asarray(own(name), dtype=float) for name in names)
+        X_train, X_test, y_train, y_test = (np.asarray(t.own(name), dtype=float) for name in names)
         if all(
             inputs.ndim == 2
             and len(inputs) == target.size
             and len(np.unique(target)) > 10
-            and _insurance_are_charges(target.ravel())
+            and t.insurance_are_charges(target.ravel())
             for inputs, target in [(X_train, y_train), (X_test, y_test)]
         ):
             return [X_train, X_test, y_train.ravel(), y_test.ravel()]
-    raise NotRight(
+    raise t.NotRight(
         "`X_train`, `X_test`, `y_train` and `y_test` are not a split of the customers.\n"
         "Try: finish Exercise 14 first, and see that no later cell reuses those names."
     )
 
 
-def _insurance_check_r2(name: str, value: Any, actual: Any, predicted: Any, atol: float) -> None:
+@t.shared
+def insurance_check_r2(name, value, actual, predicted, atol):
     unexplained = np.linalg.norm(actual - predicted) / np.linalg.norm(actual - actual.mean())
-    require(
-        close(value, 1 - unexplained**2, atol=atol),
+    t.require(
+        t.close(value, 1 - unexplained**2, atol=atol),
         f"`{name}` is not the R² of those predictions on the test set.",
         "give `r2_score` the actual values first, and the predictions second. The order matters.",
     )
 
 
-def insurance_require_held_out(predictions: Any) -> None:
+@t.shared
+def insurance_require_held_out(predictions):
     """Require one prediction for each test row, by a model that was not fitted on them."""
-    attempted(test_predictions=predictions)
-    X_train, X_test, y_train, y_test = insurance_own_split()
-    require(
+    t.attempted(test_predictions=predictions)
+    X_train, X_test, y_train, y_test = t.insurance_own_split()
+    t.require(
         np.size(predictions) == len(y_test),
         f"There are {np.size(predictions)} predictions for {len(y_test)} test rows.",
         "predict for `X_test`.",
     )
     everything = np.vstack([X_train, X_test]), np.concatenate([y_train, y_test])
-    require(
-        _insurance_fits(predictions, X_train, y_train, X_test)
+    t.require(
+        t.insurance_fits(predictions, X_train, y_train, X_test)
         or not (
-            close(predictions, y_test)
-            or _insurance_fits(predictions, X_test, y_test)
-            or _insurance_fits(predictions, *everything, X_test)
+            t.close(predictions, y_test)
+            or t.insurance_fits(predictions, X_test, y_test)
+            or t.insurance_fits(predictions, *everything, X_test)
         ),
         "The model saw the test rows when it was fitted.",
         "fit on `X_train` and `y_train` only.",
     )
 
 
-@self_check
-def check_test_scores(test_predictions: Any, test_mse: Any, test_r2: Any) -> None:
-    attempted(test_predictions=test_predictions, test_mse=test_mse, test_r2=test_r2)
-    insurance_require_held_out(test_predictions)
-    X_train, X_test, y_train, y_test = insurance_own_split()
-    require(
-        _insurance_fits(test_predictions, X_train, y_train, X_test),
+@t.self_check
+def check_test_scores(test_predictions, test_mse, test_r2):
+    t.attempted(test_predictions=test_predictions, test_mse=test_mse, test_r2=test_r2)
+    t.insurance_require_held_out(test_predictions)
+    X_train, X_test, y_train, y_test = t.insurance_own_split()
+    t.require(
+        t.insurance_fits(test_predictions, X_train, y_train, X_test),
         "These are not a linear regression's predictions for the test set.",
         "fit a `LinearRegression`, with its default settings, on `X_train` and `y_train`.",
     )
     advice = "compare `y_test` with `test_predictions`."
-    _insurance_check_mse("`test_mse`", test_mse, y_test - np.ravel(test_predictions), advice)
-    _insurance_check_r2("test_r2", test_r2, y_test, np.ravel(test_predictions), 1e-3)
+    t.insurance_check_mse("`test_mse`", test_mse, y_test - np.ravel(test_predictions), advice)
+    t.insurance_check_r2("test_r2", test_r2, y_test, np.ravel(test_predictions), 1e-3)
 
 
-def _insurance_toy() -> tuple[np.ndarray, np.ndarray]:
+@t.shared
+def insurance_toy():
     values = np.random.RandomState(0).normal(size=(20, 4))
     return values[:, :3].copy(), 3 + values @ [2, 1, 0, 1]
 
 
-@self_check
-def check_split_mses(split_mses: Any) -> None:
-    (X, y), seeds = _insurance_toy(), [7, 2, 9]
-    require_no_memory(split_mses, (X.copy(), y.copy(), 0.25, [1]), (X.copy(), y.copy(), 0.25, [2]))
-    found = returned(split_mses, X.copy(), y.copy(), 0.25, list(seeds))
-    require(
+@t.self_check
+def check_split_mses(split_mses):
+    (X, y), seeds = t.insurance_toy(), [7, 2, 9]
+    t.require_no_memory(
+        split_mses, (X.copy(), y.copy(), 0.25, [1]), (X.copy(), y.copy(), 0.25, [2])
+    )
+    found = t.returned(split_mses, X.copy(), y.copy(), 0.25, list(seeds))
+    t.require(
         np.size(found) == 3,
         f"For 3 seeds there should be 3 MSEs, and you return {np.size(found)}.",
         "collect one for each seed, and return the list after the loop.",
     )
-    require(
+    t.require(
         np.ptp(np.asarray(found, dtype=float)) > 0,
         "Every seed gives the same MSE.",
         "split inside the loop, with that seed as `random_state`, and use the new parts.",
     )
     right = [0.61736, 1.47153, 0.39051]  # Worked out in advance for this small table.
-    if close(found, right, atol=1e-4):
+    if t.close(found, right, atol=1e-4):
         return
     for wrong, problem, advice in [
         (
@@ -1547,147 +2496,143 @@ def check_split_mses(split_mses: Any) -> None:
         ),
         (np.sqrt(right), "These are square roots of MSEs.", "leave the root out."),
     ]:
-        require(not close(found, wrong, atol=1e-4), problem, advice)
-    require(
+        t.require(not t.close(found, wrong, atol=1e-4), problem, advice)
+    t.require(
         False,
         "These are not the test MSEs for the check's data and seeds.",
         "use all four arguments, and none of the notebook's variables. Pass each seed itself.",
     )
 
 
-@self_check
-def check_interaction(lm_interaction: Any, nonsmoker_slope: Any, smoker_slope: Any) -> None:
-    attempted(
+@t.self_check
+def check_interaction(lm_interaction, nonsmoker_slope, smoker_slope):
+    t.attempted(
         lm_interaction=lm_interaction, nonsmoker_slope=nonsmoker_slope, smoker_slope=smoker_slope
     )
-    age, smokes = _insurance_column("age"), _insurance_column("smoker_yes")
+    age, smokes = t.insurance_column("age"), t.insurance_column("smoker_yes")
     inputs, terms = (
         np.column_stack([age, smokes, age * smokes]),
         "`age`, `smoker_yes` and their product",
     )
-    _insurance_check_fit("lm_interaction", lm_interaction, inputs, terms)
+    t.insurance_check_fit("lm_interaction", lm_interaction, inputs, terms)
     fitted = np.asarray(lm_interaction.fittedvalues)
     for name, slope, dummy in [
         ("nonsmoker_slope", nonsmoker_slope, 0),
         ("smoker_slope", smoker_slope, 1),
     ]:
-        require(
-            close(slope, np.ptp(fitted[smokes == dummy]) / np.ptp(age[smokes == dummy]), rtol=1e-3),
+        t.require(
+            t.close(
+                slope, np.ptp(fitted[smokes == dummy]) / np.ptp(age[smokes == dummy]), rtol=1e-3
+            ),
             f"`{name}` is not what a year of age adds in that group.",
             f"put smoker = {dummy} into the equation, and collect everything that multiplies age.",
         )
 
 
-@self_check
-def check_mean_baseline(baseline_mse: Any, baseline_r2: Any) -> None:
-    attempted(baseline_mse=baseline_mse, baseline_r2=baseline_r2)
-    _, _, y_train, y_test = insurance_own_split()
+@t.self_check
+def check_mean_baseline(baseline_mse, baseline_r2):
+    t.attempted(baseline_mse=baseline_mse, baseline_r2=baseline_r2)
+    _, _, y_train, y_test = t.insurance_own_split()
 
-    def is_mse_of(guess: float) -> bool:
-        return close(baseline_mse, y_test.var() + (y_test.mean() - guess) ** 2, rtol=1e-5)
+    def is_mse_of(guess):
+        return t.close(baseline_mse, y_test.var() + (y_test.mean() - guess) ** 2, rtol=1e-5)
 
-    require(
+    t.require(
         is_mse_of(y_train.mean())
         or not (is_mse_of(y_test.mean()) or is_mse_of(np.append(y_train, y_test).mean())),
         "Your mean was computed with the test rows.",
         "take the mean from `y_train` only. A baseline is a model too.",
     )
     advice = "predict the mean of `y_train` for each test row, and compare with `y_test`."
-    _insurance_check_mse("`baseline_mse`", baseline_mse, y_test - y_train.mean(), advice)
-    _insurance_check_r2("baseline_r2", baseline_r2, y_test, y_train.mean(), 1e-4)
+    t.insurance_check_mse("`baseline_mse`", baseline_mse, y_test - y_train.mean(), advice)
+    t.insurance_check_r2("baseline_r2", baseline_r2, y_test, y_train.mean(), 1e-4)
 
 
-@self_check
-def check_growth_curves(growth_curves: Any) -> None:
-    X, y = _insurance_toy()
+@t.self_check
+def check_growth_curves(growth_curves):
+    X, y = t.insurance_toy()
     parts = X[:12], X[12:], y[:12], y[12:]
-    curves = returned(growth_curves, *parts)
-    require(
+    curves = t.returned(growth_curves, *parts)
+    t.require(
         hasattr(curves, "__len__") and len(curves) == 2 and all(np.ndim(c) == 1 for c in curves),
         "The result is not a pair of lists.",
         "end with `return train_mses, test_mses`, after the loop.",
     )
-    require(
-        len(curves[0]) == len(returned(growth_curves, *parts)[0]),
+    t.require(
+        len(curves[0]) == len(t.returned(growth_curves, *parts)[0]),
         "The lists grow when the function is called again.",
         "start them inside the function. One that is made outside keeps earlier calls' values.",
     )
-    require(
+    t.require(
         len(curves[0]) == len(curves[1]) == 3,
         f"For 3 columns, your lists have lengths {len(curves[0])} and {len(curves[1])}.",
         "go from 1 column up to all the columns of the argument. `range` stops before its end.",
     )
     # Worked out in advance for this small table.
     train, test = [1.91577, 0.92249, 0.83861], [1.42707, 0.87378, 1.06784]
-    require(
-        not close(curves, [test, train], atol=1e-4),
+    t.require(
+        not t.close(curves, [test, train], atol=1e-4),
         "The two lists are swapped.",
         "return the training MSEs first.",
     )
-    require(
-        close(curves[0], train, atol=1e-4),
+    t.require(
+        t.close(curves[0], train, atol=1e-4),
         "The training MSEs are wrong.",
         "fit on the first 1, 2, 3, ... columns of the argument `X_train`, and score on the same.",
     )
-    require(
-        close(curves[1], test, atol=1e-4),
+    t.require(
+        t.close(curves[1], test, atol=1e-4),
         "The test MSEs are wrong.",
         "do not fit again. Score the model from the training set on those columns of `X_test`.",
     )
 
 
-@self_check
-def check_best_size(best_size: Any) -> None:
-    advice = "ask which curve tells you about customers that the model has not seen."
-    require_choice("best_size", best_size, "ef40767be0cb", advice)
-
-
-@self_check
-def check_residual_plot(residual_plot: Any, band_edge: Any, smoker_residuals: Any) -> None:
+@t.self_check
+def check_residual_plot(residual_plot, band_edge, smoker_residuals):
     if residual_plot is ...:
-        attempted(residual_plot=residual_plot, band_edge=band_edge)
-    points, _ = insurance_points(insurance_axes("residual_plot", residual_plot))
-    require(
+        t.attempted(residual_plot=residual_plot, band_edge=band_edge)
+    points, _ = t.insurance_points(t.insurance_axes("residual_plot", residual_plot))
+    t.require(
         len(points) == len(smoker_residuals),
         f"The plot has {len(points)} points, for {len(smoker_residuals)} smokers.",
         "draw one scatter plot of `smoker_residuals`. Remove those that you tried before.",
     )
-    require(
-        close(np.sort(points[:, 1]), np.sort(smoker_residuals["residual"]), atol=0.1),
+    t.require(
+        t.close(np.sort(points[:, 1]), np.sort(smoker_residuals["residual"]), atol=0.1),
         "The plot does not have `residual` up.",
         "check `x` and `y`.",
     )
     across, above = points[:, 0], points[:, 1] > 0
-    require(
+    t.require(
         any(
-            close(np.sort(across), np.sort(smoker_residuals[name]))
+            t.close(np.sort(across), np.sort(smoker_residuals[name]))
             for name in ("age", "children", "bmi")
         ),
         "The column across is not one of the three that the task names.",
         "check `x`. Only an input can help to predict a new customer's charges.",
     )
-    require(
+    t.require(
         max(np.mean((across >= edge) == above) for edge in across) > 0.9,
         "The column across does not separate the two bands.",
         "try another. You want the lower band on the left and the upper band on the right.",
     )
-    attempted(residual_plot=points, band_edge=band_edge)
-    require(
-        near("band_edge", number("band_edge", band_edge), 1, "fb8505603d4f"),
+    t.attempted(residual_plot=points, band_edge=band_edge)
+    t.require(
+        t.matches("band_edge", t.number("band_edge", band_edge)),
         "`band_edge` is not where the residuals jump.",
         "read it off the horizontal axis, to the nearest whole number.",
     )
 
 
-@self_check
-def check_in_upper_band(in_upper_band: Any) -> None:
+@t.self_check
+def check_in_upper_band(in_upper_band):
     import pandas as pd
 
     customers = pd.DataFrame(
         {"age": 40, "bmi": [20.0, 35.0, 20.0, 35.0, 25.0, 27.0], "smoker_yes": [0, 0, 1, 1, 1, 1]}
     )
-    found = returned(in_upper_band, customers, 25)
-    require(
+    found = t.returned(in_upper_band, customers, 25)
+    t.require(
         np.shape(found) == (6,),
         f"For 6 customers there should be 6 values, and the result's shape is {np.shape(found)}.",
         "return one column, with a value for each row of the argument `customers`.",
@@ -1698,10 +2643,39 @@ def check_in_upper_band(in_upper_band: Any) -> None:
         ([0, 0, 0, 1, 0, 1], "A smoker right at the edge is left out.", "compare with `>=`."),
         ([0, 0, 0, 1, 0, 0], "The result is wrong for an edge of 25.", "use the argument `edge`."),
     ]:
-        require(not close(found, wrong), problem, advice)
-    require(
-        close(found, [0, 0, 0, 1, 1, 1]),
+        t.require(not t.close(found, wrong), problem, advice)
+    t.require(
+        t.close(found, [0, 0, 0, 1, 1, 1]),
         f"With an edge of 25, the last three of these are in the band. You return "
         f"{np.asarray(found).tolist()}.\n{customers}",
         "give 1 or True where the customer smokes and `bmi` is at least `edge`.",
     )
+
+
+_start({'lab': '1-mse-validation',
+ 'source': 'source/1-mse-validation',
+ 'variants': 0,
+ 'public': {'nonsmoker_line[0]': {'right': '4f9ef043b346',
+                                  'rtol': 1e-06,
+                                  'atol': 10,
+                                  'long': False},
+            'nonsmoker_line[1]': {'right': '0bc6b62aac31',
+                                  'rtol': 1e-06,
+                                  'atol': 0.5,
+                                  'long': False},
+            'smoker_line[0]': {'right': '2560ced8b08f', 'rtol': 1e-06, 'atol': 10, 'long': False},
+            'smoker_line[1]': {'right': '41059d2f2e0c', 'rtol': 1e-06, 'atol': 0.5, 'long': False},
+            'nonsmoker_alone[0]': {'right': 'a5a19f4fae67',
+                                   'rtol': 1e-06,
+                                   'atol': 10,
+                                   'long': False},
+            'nonsmoker_alone[1]': {'right': 'b78efe13d9fe',
+                                   'rtol': 1e-06,
+                                   'atol': 0.5,
+                                   'long': False},
+            'smoker_alone[0]': {'right': 'a12b3a26c0f9', 'rtol': 1e-06, 'atol': 10, 'long': False},
+            'smoker_alone[1]': {'right': '65501a135c5f', 'rtol': 1e-06, 'atol': 0.5, 'long': False},
+            'y_train': {'right': '493133b77f3e', 'rtol': 1e-06, 'atol': 0.1, 'long': False},
+            'y_test': {'right': '7fdf5a771438', 'rtol': 1e-06, 'atol': 0.1, 'long': False},
+            'best_size': {'form': {'kind': 'choice', 'options': 'abcd'}, 'arguments': None},
+            'band_edge': {'right': 'be4177ccccf5', 'rtol': 1e-06, 'atol': 1, 'long': False}}})

@@ -1,44 +1,23 @@
-"""Self-checks for the labs. In a notebook: `import tests as t`, then `t.check_something()`.
+# `holdout release` writes this file. Staff: edit the notebook. Checksum: 2a8a5231465c0d9abfad5ce1
+"""Self-checks for this lab. In its notebook: `import tests as t`.
 
 A check says "not attempted", "right", or what is probably wrong. It holds no answers.
-
-Staff: edit the file at the top of the course. `holdout release` gives each lab the shared helpers
-and the section that names it.
 """
 
-import ast
-import builtins
-import contextlib
-import copy
-import dataclasses
-import decimal
-import difflib
-import dis
-import functools
-import gc
-import hashlib
-import inspect
-import io
-import linecache
-import logging
-import os
-import random
-import re
 import sys
+
+t = sys.modules[__name__]
+
+
+# %% What a check says, and how that looks in a notebook.
+
+import dataclasses
+import html
+import re
 import textwrap
-import threading
-import traceback
-import warnings
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from pathlib import Path
-from types import CodeType, FrameType, FunctionType, ModuleType
 from typing import Any
 
-import numpy as np
-from IPython import get_ipython
-from IPython.display import display
-
-_LAB_FOLDER = Path(__file__).resolve().parent
+_COLOURS = {"✓": "46, 160, 67", "○": "128, 128, 128"}  # Translucent, for light and dark themes.
 
 
 def _wrapped(message: str) -> str:
@@ -69,35 +48,63 @@ class NotFinished(NotRight):
     heading = "○ Not finished."
 
 
-def same_for_everyone(function: Callable) -> Callable:
-    """Does nothing: a test's own function runs for every student."""
-    return function
+def require(holds: Any, problem: str, advice: str) -> None:
+    """Stop with what is wrong and what to try, unless `holds` is true."""
+    if not holds:
+        raise NotRight(f"{problem}\nTry: {advice}")
 
 
-def data_path(name: str) -> Path:
-    """Where one of this lab's data files is, whatever the current folder."""
-    return _LAB_FOLDER / "data" / name
+def _box(message: str) -> str:
+    colour = _COLOURS[message[0]]
+    style = (
+        f"border-left: 4px solid rgb({colour}); background: rgba({colour}, 0.12); "
+        "padding: 0.4em 0.8em; white-space: pre-wrap"
+    )
+    text = re.sub(r"`([^`]+)`", r"<code>\1</code>", html.escape(message))
+    return f'<div style="{style}">{text}</div>'
 
 
-@contextlib.contextmanager
-def quietly() -> Iterator[None]:
-    """Hide the prints, warnings and plots of the code under test, so that they cost nothing."""
-    pyplot = sys.modules.get("matplotlib.pyplot")
-    with contextlib.ExitStack() as stack:
-        stack.enter_context(warnings.catch_warnings())
-        warnings.simplefilter("ignore")
-        stack.callback(logging.disable, logging.root.manager.disable)
-        logging.disable()
-        stack.enter_context(contextlib.redirect_stdout(io.StringIO()))
-        stack.enter_context(contextlib.redirect_stderr(io.StringIO()))
-        if pyplot:
-            stack.callback(pyplot.close, "all")
-            stack.callback(setattr, pyplot, "show", pyplot.show)
-            pyplot.show = lambda *args, **kwargs: None
-        yield
+@dataclasses.dataclass
+class _NoPoints:
+    """As a cell's value, it shows a message that is no error, and nbgrader reads it as 0."""
+
+    message: str
+
+    def __repr__(self) -> str:
+        return "0"
+
+    def _repr_html_(self) -> str:
+        return _box(self.message)
 
 
-# The notebook's names
+# %% The notebook that is running: its cells, and the student's names.
+
+import contextlib
+import dis
+import inspect
+import io
+import linecache
+import logging
+import os
+import sys
+import warnings
+from collections.abc import Iterator
+from types import FrameType
+from typing import Any
+
+
+def _is_grading() -> bool:
+    """Also under `nbgrader validate`."""
+    return "NBGRADER_EXECUTION" in os.environ
+
+
+def _is_cell(frame: FrameType) -> bool:
+    """Whether it is a cell's own code. Colab's IPython names that `<cell line: 1>`."""
+    return frame.f_code.co_name.startswith(("<module>", "<cell line"))
+
+
+def _source(frame: FrameType) -> str:
+    return "".join(linecache.getlines(frame.f_code.co_filename))
 
 
 def _notebook_frame() -> FrameType:
@@ -140,9 +147,110 @@ def _has_gaps(function: Any) -> bool:
     return inspect.isfunction(function) and any(c is ... for c in function.__code__.co_consts)
 
 
-# Hints for mistakes in Python itself
+@contextlib.contextmanager
+def quietly() -> Iterator[None]:
+    """Hide the prints, warnings and plots of the code under test, so that they cost nothing."""
+    pyplot: Any = sys.modules.get("matplotlib.pyplot")
+    with contextlib.ExitStack() as stack:
+        stack.enter_context(warnings.catch_warnings())
+        warnings.simplefilter("ignore")
+        stack.callback(logging.disable, logging.root.manager.disable)
+        logging.disable()
+        stack.enter_context(contextlib.redirect_stdout(io.StringIO()))
+        stack.enter_context(contextlib.redirect_stderr(io.StringIO()))
+        if pyplot:
+            stack.callback(pyplot.close, "all")
+            stack.callback(setattr, pyplot, "show", pyplot.show)
+            pyplot.show = lambda *args, **kwargs: None
+        yield
+
+
+# %% Which variant of a lab's data a student's id picks. Grading and releasing use this too.
+
+import hashlib
+import itertools
+
+
+def variant_of(student_id: object, variants: int) -> int:
+    """Case and spaces do not matter."""
+    typed = "".join(str(student_id).split()).casefold()
+    return int.from_bytes(hashlib.sha256(typed.encode()).digest(), "big") % variants
+
+
+def an_id_for(variant: int, variants: int) -> str:
+    """For the staff, who try every variant."""
+    ids = (f"staff-{number}" for number in itertools.count())
+    return next(each for each in ids if variant_of(each, variants) == variant)
+
+
+# %% Where a lab's files are, for a student, for the grader and for the lab's author.
+
+import glob
+import os
+from pathlib import Path
+from typing import Any
+
+
+_LAB_FOLDER = Path(__file__).resolve().parent
+_RELEASE: dict[str, Any] = {}  # The end of a lab's tests.py fills it in.
+
+
+def data_path(name: str) -> Path:
+    """Where one of this lab's data files is, whatever the current folder."""
+    return _LAB_FOLDER / "data" / name
+
+
+def private_path(name: str) -> Path:
+    """For hidden tests: where a file of `staff/private/LAB/` is. Students do not have those."""
+    # Holdout gives its judge a copy. nbgrader alone grades in a folder inside the course.
+    staffs = (parent / "staff" / "private" / _RELEASE["lab"] for parent in _LAB_FOLDER.parents)
+    own = _LAB_FOLDER / "private"
+    return next((each / name for each in [own, *staffs] if os.path.exists(each / name)), own / name)
+
+
+def _is_authors_copy() -> bool:
+    return not _is_grading() and _LAB_FOLDER.match(glob.escape(_RELEASE["source"]))
+
+
+_variants_used: set[int] = set()  # Since the last test's report.
+
+
+def variant() -> int:
+    """The number of the variant that the notebook's `student_id` picks."""
+    student_id = own("student_id")
+    if student_id is None or not str(student_id).strip():
+        raise NotAttempted(
+            "`student_id` is not set, and it picks your data.\n"
+            "Try: set it to your own id, in quotes, and run its cell."
+        )
+    _variants_used.add(number := variant_of(student_id, _RELEASE["variants"]))
+    return number
+
+
+def variant_path(name: str, private: bool = False) -> Path:
+    """Where a file of the student's own variant is. Only hidden tests find a `private` one."""
+    return (private_path if private else data_path)(f"variants/{variant()}/{name}")
+
+
+# %% Hints for mistakes in Python itself.
+
+import ast
+import contextlib
+import difflib
+import functools
+import inspect
+import re
+import traceback
+import warnings
+from collections.abc import Mapping
+from typing import Any
+
+from IPython import get_ipython
+
 
 _BRACKETS = "put each comparison in brackets, as in `(a == 1) & (b == 1)`: `&` and `|` act first."
+
+
 _CALL = "call the method, with brackets: `values.mean()` and not `values.mean`."
 # Patterns for an error and for the line that raised it. The first pair that fits gives the hint.
 _HINTS = [
@@ -236,12 +344,17 @@ _HINTS = [
     ),
     (r"too many positional arguments", "", "pass scikit-learn's settings by name, as in `cv=5`."),
 ]
+_tried: set[str] = set()  # Names that may be `...` although the student has written an answer.
+_stopped: dict[str, str] = {}  # By each name that a cell sets, the error that ended that cell.
+_slips: dict[str, str] = {}  # By name, a hint on the brackets in the code that sets it.
 
 
 def _hint(error: BaseException, place: traceback.FrameSummary | None) -> str | None:
     if missing := isinstance(error, NameError) and re.search(r"name '(\w+)' is not", str(error)):
         if place and re.search(r"= *[a-e] *(#|$)", place.line or ""):
             return f'if you mean the option, put it in quotes: "{missing[1]}".'
+        if missing[1] in _stopped:
+            return f"mend the cell that sets `{missing[1]}`. It stopped with {_stopped[missing[1]]}"
         shell = get_ipython()
         names = [name for name in (shell.user_ns if shell else ()) if not name.startswith("_")]
         if alike := difflib.get_close_matches(missing[1], names, 1, cutoff=0.8):
@@ -261,7 +374,7 @@ def _students_line(error: BaseException, test_file: str = "") -> traceback.Frame
     frames = [
         frame
         for frame in traceback.extract_tb(error.__traceback__)
-        if re.search(r"ipykernel_\d|^<ipython", frame.filename) and frame.filename != test_file
+        if re.search(r"ipykernel_\d|ipython-input-", frame.filename) and frame.filename != test_file
     ]
     return frames[-1] if frames else None
 
@@ -283,43 +396,83 @@ def _explain(error: BaseException, test_file: str = "") -> str:
     return f"The check could not use your answer ({problem}).\nTry: {advice}"
 
 
+@functools.lru_cache(1)
+def _statements(cell: str) -> list[ast.stmt]:
+    with contextlib.suppress(SyntaxError, ValueError, RecursionError), warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # Python has warned of them already.
+        return ast.parse(cell).body
+    return []
+
+
+def _set_by(statement: ast.stmt) -> set[str]:
+    if isinstance(statement, ast.FunctionDef | ast.ClassDef):
+        return {statement.name}
+    names = (node for node in ast.walk(statement) if isinstance(node, ast.Name))
+    return {name.id for name in names if isinstance(name.ctx, ast.Store)}
+
+
+def _names_set(cell: str) -> set[str]:
+    return {name for statement in _statements(cell) for name in _set_by(statement)}
+
+
 def _names_worked_out(cell: str) -> tuple[set[str], list[str]]:
     """The names that a cell works out, and those of them that it sets to `...` further down."""
-    worked_out, lost = set(), {}
-    with contextlib.suppress(SyntaxError):
-        for statement in ast.parse(cell).body:
-            names = [node for node in ast.walk(statement) if isinstance(node, ast.Name)]
-            stored = {name.id for name in names if isinstance(name.ctx, ast.Store)}
-            blank = isinstance(statement, ast.Assign) and not ast.unparse(statement.value).strip(
-                "(., )"
-            )
-            if blank:
-                lost |= dict.fromkeys(stored & worked_out)
-            elif not isinstance(statement, ast.FunctionDef):
-                worked_out |= stored
-                lost = {name: None for name in lost if name not in stored}
+    worked_out: set[str] = set()
+    lost: dict[str, None] = {}
+    for statement in _statements(cell):
+        names = [node for node in ast.walk(statement) if isinstance(node, ast.Name)]
+        stored = {name.id for name in names if isinstance(name.ctx, ast.Store)}
+        blank = isinstance(statement, ast.Assign) and not ast.unparse(statement.value).strip(
+            "(., )"
+        )
+        if blank:
+            lost |= dict.fromkeys(stored & worked_out)
+        elif not isinstance(statement, ast.FunctionDef):
+            worked_out |= stored
+            lost = {name: None for name in lost if name not in stored}
     return worked_out, list(lost)
 
 
-_tried: set[str] = set()  # Names that may be `...` although the student has written an answer.
+def _slips_in_brackets(cell: str) -> dict[str, str]:
+    """Such as `tp / tp + fp` and `2 * p * r / p + r`, which divide a term by itself."""
+    found: dict[str, str] = {}
+    for statement in _statements(cell):
+        for node in ast.walk(statement):
+            match node:
+                case ast.BinOp(ast.BinOp(above, ast.Div(), below), ast.Add(), added):
+                    plain = isinstance(below, ast.Constant) or isinstance(added, ast.Constant)
+                    if not plain and ast.dump(below) in _terms(above):
+                        hint = f"check the brackets in `{ast.unparse(node)}`: `/` acts before `+`."
+                        found |= dict.fromkeys(_set_by(statement), hint)
+    return found
+
+
+def _terms(node: ast.expr) -> list[str]:
+    if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add | ast.Mult):
+        return [*_terms(node.left), *_terms(node.right)]
+    return [ast.dump(node)]
 
 
 def _advise(result: Any) -> None:
     """After each of the notebook's cells, add a hint below a well-known mistake."""
     error, cell = result.error_in_exec, result.info.raw_cell if result.info else ""
+    worked_out, overwritten = _names_worked_out(cell)
+    for name in _names_set(cell):
+        _stopped.pop(name, None)
+        _slips.pop(name, None)
     if error and not isinstance(error, _Brief):
-        _tried.update(_names_worked_out(cell)[0])
-        place = _students_line(error)
-        if hint := _hint(error, place):
+        _tried.update(worked_out)
+        if hint := _hint(error, _students_line(error)):
             print(_wrapped(f"Try: {hint}"))
-    elif "..." in cell:
-        for name in _names_worked_out(cell)[1]:
+        problem = f"{type(error).__name__}: {error}".partition("\n")[0][:300]
+        _stopped.update(dict.fromkeys(_names_set(cell), problem))
+    elif overwritten:
+        for name in overwritten:
             _tried.add(name)
             print(f"Try: delete the line `{name} = ...`. It overwrites your answer above it.")
-
-
-if get_ipython():
-    get_ipython().events.register("post_run_cell", _advise)
+    elif slips := _slips_in_brackets(cell):
+        _slips.update(slips)
+        print(_wrapped(f"Try: {next(iter(slips.values()))}"))
 
 
 def _imported_over(values: Mapping[str, Any]) -> list[str]:
@@ -329,6 +482,28 @@ def _imported_over(values: Mapping[str, Any]) -> list[str]:
         for name, value in values.items()
         if inspect.isfunction(value) and value.__module__.startswith("sklearn.")
     ]
+
+
+# %% Given cells that use the student's answers, or only show something.
+
+import contextlib
+import copy
+import decimal
+import functools
+import gc
+import os
+import random
+import re
+import sys
+import threading
+import warnings
+from collections.abc import Iterator, Mapping
+from types import CodeType, FrameType, FunctionType, ModuleType
+from typing import Any
+
+import numpy as np
+from IPython import get_ipython
+
 
 
 def _origins(exercises: Mapping[str, int | str]) -> str:
@@ -365,9 +540,6 @@ def needs(**exercises: int | str) -> Iterator[None]:
         )
 
 
-# Illustrations
-
-
 @contextlib.contextmanager
 def illustration(**exercises: int | str) -> Iterator[None]:
     """For a given cell that only shows something. It runs on copies, so it changes nothing.
@@ -390,7 +562,7 @@ def _on_copies(cell: FrameType) -> Iterator[None]:
     named.update(*map(_names_in, [cell.f_code, *(each.__code__ for each in functions)]))
     jupyters = getattr(get_ipython(), "user_ns_hidden", {})
     copies: dict[int, Any] = {id(each): each for each in modules}
-    uncopied = {}
+    uncopied: dict[str | None, str] = {}
 
     def copied(values: Mapping[str, Any]) -> dict[str, Any]:
         lent = {}
@@ -452,7 +624,7 @@ def _memories(functions: list[Any], spaces: list[dict[str, Any]]) -> Iterator[tu
                     yield kind, name
 
 
-def _refill(space: dict[str, Any], values: dict[str, Any]) -> None:
+def _refill(space: Any, values: dict[str, Any]) -> None:
     space.update(values)
     for name in space.keys() - values.keys():
         del space[name]
@@ -509,243 +681,17 @@ def _refuse_changes_to_files(event: str, arguments: tuple) -> None:
                 raise PermissionError(f"this cell only shows something, and may not change {name}")
 
 
-# Self-checks
+# %% What checks are made of: calls, numbers and choices.
 
-_passed: dict[str, Any] = {}  # Each answer, as it was when its check passed.
-_SLOW_SECONDS = 30
-_ENDLESS = "look for a loop that never ends, such as a `while` whose condition never changes."
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any
 
-
-def self_check(check: Callable[..., None]) -> Callable[..., None]:
-    """Make `check` a self-check: quiet, with one short answer whatever happens.
-
-    A parameter that the call leaves out gets the notebook's value of that name. In a cell that
-    ends with `points()`, the check decides nothing: it runs only to explain lost points.
-    """
-
-    @functools.wraps(check)
-    def run(*args: Any, **kwargs: Any) -> None:
-        caller = sys._getframe(1)
-        if caller.f_code.co_name != "<module>":  # A part or another check builds on this one.
-            _check(check, args, kwargs)
-        elif re.search(r"^\w+\.points\(\)", _source(caller), re.MULTILINE):
-            _marking(caller).self_checks.append(lambda: _check(check, args, kwargs))
-        else:
-            with _watching_for_endless_loops():
-                _passed.update(_check(check, args, kwargs))
-            print("✓ Right. Grading also tries other inputs.")
-
-    return run
+import numpy as np
 
 
-def _check(check: Callable[..., None], args: tuple, kwargs: dict[str, Any]) -> dict[str, Any]:
-    """Run a check, and return the answers that it passed."""
-    signature = inspect.signature(check)
-    call = signature.bind_partial(*args, **kwargs)
-    answers = call.arguments
-    try:
-        for name, parameter in signature.parameters.items():
-            if name not in answers and parameter.default is parameter.empty:
-                answers[name] = _look_up(name)
-        with quietly():
-            check(*call.args, **call.kwargs)
-    except NotAttempted:
-        raise
-    except NotImplementedError:
-        raise NotAttempted("Fill in the TODO above and run its cell.") from None
-    except (Exception, SystemExit) as error:
-        cause = error.__cause__ if isinstance(error, _Brief) else error
-        if gaps := [name for name, value in answers.items() if _has_gaps(value)]:
-            raise NotFinished(
-                f"`{gaps[0]}` has steps that are still `...`.\nTry: fill them in, and run its cell."
-            ) from None
-        kind, message = (
-            (type(error), str(error)) if isinstance(error, _Brief) else (NotRight, _explain(error))
-        )
-        notes = _imported_over(answers) or _carets(answers) or _reassigned(answers)
-        raise kind("\n".join([message, *notes])) from cause
-    return answers
-
-
-def _carets(answers: Mapping[str, Any]) -> list[str]:
-    """On whole numbers, `^` raises no error."""
-    return [
-        f"`{name}` uses `^`. In Python, `^` is no power: write `x ** 2`."
-        for name, value in answers.items()
-        if inspect.isfunction(value) and any(op.argrepr == "^" for op in dis.Bytecode(value))
-    ]
-
-
-def _reassigned(answers: Mapping[str, Any]) -> list[str]:
-    names = get_ipython().user_ns if get_ipython() else {}
-    return [
-        f"`{name}` has been set again since it passed a check. If a later cell reuses the name, "
-        "choose another name there, and run the first cell again."
-        for name, value in answers.items()
-        if names.get(name) is value and _passed.get(name, value) is not value
-    ]
-
-
-@contextlib.contextmanager
-def _watching_for_endless_loops() -> Iterator[None]:
-    notice = "Still checking. If this takes minutes, interrupt the kernel to see where it is.\n"
-    timer = threading.Timer(_SLOW_SECONDS, sys.stdout.write, [notice])
-    timer.start()
-    try:
-        yield
-    except KeyboardInterrupt as error:
-        place = _students_line(error)
-        if place is None:
-            raise
-        raise NotRight(
-            f"Your code was interrupted at line {place.lineno} of its cell, `{place.line}`.\n"
-            f"Try: {_ENDLESS}"
-        ) from error
-    finally:
-        timer.cancel()
-
-
-# Part marks
-
-
-@dataclasses.dataclass(eq=False)
-class _Part:
-    test: Callable[[], None]
-    points: float
-    needs: tuple["_Part", ...]
-
-    @property
-    def title(self) -> str:
-        return " ".join((self.test.__doc__ or self.test.__name__).split())
-
-
-@dataclasses.dataclass
-class _Marking:
-    """What a test cell has declared so far."""
-
-    parts: dict[str, _Part] = dataclasses.field(default_factory=dict)
-    shadowed: dict[str, Any] = dataclasses.field(default_factory=dict)
-    self_checks: list[Callable[[], Any]] = dataclasses.field(default_factory=list)
-
-
-_markings: dict[
-    str, _Marking
-] = {}  # By the cell's text, so that one that broke off harms no other.
-
-
-def _source(frame: FrameType) -> str:
-    return "".join(linecache.getlines(frame.f_code.co_filename))
-
-
-def _marking(frame: FrameType) -> _Marking:
-    return _markings.setdefault(_source(frame), _Marking())
-
-
-def worth(points: float, needs: _Part | Iterable[_Part] = ()) -> Callable[[Callable], _Part]:
-    """Make a function one part of a hidden test. Its docstring is what the student reads.
-
-    The part earns its points unless it raises, or a part that it `needs` has failed.
-    """
-    marking = _marking(sys._getframe(1))
-
-    def declare(test: Callable[[], None]) -> _Part:
-        name = test.__name__
-        if name in dict.keys(test.__globals__) and name not in marking.parts:
-            marking.shadowed[name] = test.__globals__[name]
-        earlier = (needs,) if isinstance(needs, _Part) else tuple(needs)
-        marking.parts[name] = _Part(test, points, earlier)
-        return marking.parts[name]
-
-    return declare
-
-
-def points() -> float:
-    """Run the cell's parts and show how each went. As a cell's last line, this is its mark."""
-    cell = sys._getframe(1)
-    marking = _markings.pop(_source(cell), _Marking())
-    for name in marking.parts:  # Without the judge, these names are among the student's.
-        dict.pop(cell.f_globals, name, None)
-    dict.update(cell.f_globals, marking.shadowed)
-
-    file = cell.f_code.co_filename
-    bind = _with_pythons_own_names(cell)
-    failures: dict[_Part, dict[str, Any]] = {}
-    for part in marking.parts.values():
-        if unmet := [other for other in part.needs if other in failures]:
-            message = f"Not tried, since it builds on “{unmet[0].title.rstrip('.')}”."
-            failures[part] = {"message": message, "tried": False}
-        elif failure := _failure(bind(part.test), file):
-            failures[part] = failure
-    explanations = (_failure(check, file) for check in marking.self_checks if failures)
-    report = {
-        "parts": [
-            {"title": part.title, "points": part.points, "failure": failures.get(part)}
-            for part in marking.parts.values()
-        ],
-        "self_check": next(filter(None, explanations), None),
-    }
-    display({"application/vnd.holdout.parts+json": report, "text/plain": _text(report)}, raw=True)
-    return round(sum(part.points for part in marking.parts.values() if part not in failures), 6)
-
-
-def _with_pythons_own_names(cell: FrameType) -> Callable[[Any], Any]:
-    """Rebinds the cell's functions so that, as in the judge, a student's `sum = 0` misses them."""
-    if type(cell.f_globals) is not dict:  # The judge's.
-        return lambda value: value
-    names = {name: value for name, value in cell.f_globals.items() if not hasattr(builtins, name)}
-    names["__name__"] = "__main__"
-
-    def bind(value: Any) -> Any:
-        if type(value) is type(functools.cache(len)):
-            inner = bind(value.__wrapped__)
-            return value if inner is value.__wrapped__ else functools.cache(inner)
-        if type(value) is not FunctionType or value.__code__.co_filename != cell.f_code.co_filename:
-            return value
-        bound = FunctionType(value.__code__, names, None, value.__defaults__, value.__closure__)
-        bound.__kwdefaults__ = value.__kwdefaults__
-        return bound
-
-    names.update({name: bind(value) for name, value in names.items()})
-    return bind
-
-
-def _failure(test: Callable[[], Any], file: str) -> dict[str, Any] | None:
-    """Why a test failed, in words that quote none of its code, or None if it passed."""
-    try:
-        with quietly():
-            test()
-    except (Exception, SystemExit) as error:
-        raiser = traceback.extract_tb(error.__traceback__)[-1].filename
-        meant = isinstance(error, AssertionError | _Brief) and raiser in (file, __file__)
-        cause = error.__cause__ if meant else error
-        failure = {"message": str(error) or "A check failed." if meant else _explain(error, file)}
-        if cause and (place := _students_line(cause, file)):
-            problem = f"{type(cause).__name__}: {cause}"
-            failure |= {"error": problem, "line_number": place.lineno, "line": place.line}
-        return {key: v[:2000] if isinstance(v, str) else v for key, v in failure.items()}
-    return None
-
-
-def _text(report: dict[str, Any]) -> str:
-    lines = []
-    for part in report["parts"]:
-        mark, earned = ("✗", 0) if part["failure"] else ("✓", part["points"])
-        score = f"{earned:g} of {part['points']:g}: " if part["points"] else ""
-        lines.append(f"{mark} {score}{part['title']}")
-        if part["failure"]:
-            lines += [f"    {line}" for line in part["failure"]["message"].splitlines()]
-    if report["self_check"]:
-        lines.append(f"The self-check says: {report['self_check']['message']}")
-    return "\n".join(lines)
-
-
-# What checks are made of
-
-
-def require(holds: Any, problem: str, advice: str) -> None:
-    """Stop with what is wrong and what to try, unless `holds` is true."""
-    if not holds:
-        raise NotRight(f"{problem}\nTry: {advice}")
+_ROUNDED = "The value has been rounded.\nTry: keep all of its digits, and round only to print."
+_near_misses: list[str] = []  # What the comparisons of the running check have noticed.
 
 
 def attempted(**answers: Any) -> None:
@@ -755,6 +701,11 @@ def attempted(**answers: Any) -> None:
     if blank:
         untouched = all(each is ... for members in held.values() for each in members)
         kind = NotAttempted if untouched and _tried.isdisjoint(blank) else NotFinished
+        if blank[0] in _stopped and blank[0] in _tried:
+            raise NotFinished(
+                f"`{blank[0]}` is still `...`, since its cell stopped with {_stopped[blank[0]]}\n"
+                "Try: mend that error, and run the cell again."
+            )
         state = "is still" if answers[blank[0]] is ... else "still holds a"
         raise kind(
             f"`{blank[0]}` {state} `...`.\n"
@@ -846,12 +797,6 @@ def require_own_work(function: Any, arguments: tuple, complaint: str, advice: st
         )
 
 
-def require_own_splitter(function: Any) -> None:
-    """Stop if a function of (rows, folds) has scikit-learn make its folds."""
-    advice = "shuffle and cut the row numbers yourself. `KFold` comes in a later exercise."
-    require_own_work(function, (2, 1), "k-fold cross-validation requires", advice)
-
-
 def close(actual: Any, expected: Any, rtol: float = 1e-6, atol: float = 1e-9) -> bool:
     """Whether two numbers, lists, arrays or Series hold the same values in the same order."""
     try:
@@ -859,25 +804,28 @@ def close(actual: Any, expected: Any, rtol: float = 1e-6, atol: float = 1e-9) ->
     except (TypeError, ValueError):
         return False
     expected = np.squeeze(np.asarray(expected, dtype=float))
-    return actual.shape == expected.shape and bool(np.allclose(actual, expected, rtol, atol))
+    if actual.shape != expected.shape:
+        return False
+    if np.allclose(actual, expected, rtol, atol):
+        _near_misses.clear()  # If this names a mistake, then that is the cause.
+        return True
+    if _is_rounding_of(actual, expected):
+        _near_misses.append(_ROUNDED)
+    return False
 
 
-def digest(question: str, answer: Any) -> str:
-    """A fingerprint of an answer, so that the answer is not written here."""
-    text = str(answer).strip().strip("().").lower()
-    return hashlib.sha256(f"{question}:{text}".encode()).hexdigest()[:12]
-
-
-def digest_near(question: str, value: float, step: float) -> str:
-    """A fingerprint of a number, for `near`."""
-    return digest(question, round(value / step))
-
-
-def near(question: str, value: float, step: float, *fingerprints: str) -> bool:
-    """True within one `step` of a number that has one of the fingerprints, and never beyond two."""
-    return bool(np.isfinite(value)) and any(
-        digest_near(question, value + shift, step) in fingerprints for shift in (-step, 0, step)
-    )
+def _is_rounding_of(actual: np.ndarray, expected: np.ndarray) -> bool:
+    """To two digits or more, since a single one may agree by chance."""
+    with np.errstate(all="ignore"):
+        return (
+            bool(actual.size)
+            and np.array_equal(actual, actual.round(6))
+            and any(
+                np.array_equal(actual, expected.round(decimals))
+                for decimals in range(7)
+                if np.abs(expected).max() * 10**decimals >= 10
+            )
+        )
 
 
 def choice(name: str, answer: Any, options: Iterable[str] | Mapping[str, Iterable[str]]) -> str:
@@ -898,12 +846,980 @@ def choice(name: str, answer: Any, options: Iterable[str] | Mapping[str, Iterabl
     return meanings[letters(answer)]
 
 
-def require_choice(
-    name: str, answer: Any, fingerprint: str, advice: str, options: Any = "abcd"
+# %% The named parts of a hidden test, and the points that they earn.
+
+import builtins
+import dataclasses
+import functools
+import re
+import sys
+import traceback
+from collections.abc import Callable, Iterable
+from types import FrameType, FunctionType
+from typing import Any
+
+from IPython.display import display
+
+
+_HAS_PARTS = re.compile(r"^\w+\.(points|like_solution)\(", re.MULTILINE)
+
+
+@dataclasses.dataclass(eq=False)
+class _Part:
+    test: Callable[[], None]
+    points: float
+    needs: tuple["_Part", ...]
+
+    @property
+    def title(self) -> str:
+        return " ".join((self.test.__doc__ or self.test.__name__).split())
+
+
+@dataclasses.dataclass
+class _Marking:
+    """What a test cell has declared so far."""
+
+    parts: dict[str, _Part] = dataclasses.field(default_factory=dict)
+    shadowed: dict[str, Any] = dataclasses.field(default_factory=dict)
+    self_checks: list[Callable[[], Any]] = dataclasses.field(default_factory=list)
+
+
+# By the cell's text, so that one that broke off harms no other.
+_markings: dict[str, _Marking] = {}
+
+
+def _marking(frame: FrameType) -> _Marking:
+    return _markings.setdefault(_source(frame), _Marking())
+
+
+def worth(points: float, needs: _Part | Iterable[_Part] = ()) -> Callable[[Callable], _Part]:
+    """Make a function one part of a hidden test. Its docstring is what the student reads.
+
+    The part earns its points unless it raises, or a part that it `needs` has failed.
+    """
+    marking = _marking(sys._getframe(1))
+
+    def declare(test: Callable[[], None]) -> _Part:
+        name = test.__name__
+        if name in dict.keys(test.__globals__) and name not in marking.parts:
+            marking.shadowed[name] = test.__globals__[name]
+        earlier = (needs,) if isinstance(needs, _Part) else tuple(needs)
+        marking.parts[name] = _Part(test, points, earlier)
+        return marking.parts[name]
+
+    return declare
+
+
+def points() -> float:
+    """Run the cell's parts and show how each went. As a cell's last line, this is its mark."""
+    return _points(sys._getframe(1))
+
+
+def _points(cell: FrameType) -> float:
+    marking = _markings.pop(_source(cell), _Marking())
+    for name in marking.parts:  # Without the judge, these names are among the student's.
+        dict.pop(cell.f_globals, name, None)
+    dict.update(cell.f_globals, marking.shadowed)
+
+    file = cell.f_code.co_filename
+    bind = _with_pythons_own_names(cell)
+    failures: dict[_Part, dict[str, Any]] = {}
+    for part in marking.parts.values():
+        if unmet := [other for other in part.needs if other in failures]:
+            message = f"Not tried, since it builds on “{unmet[0].title.rstrip('.')}”."
+            failures[part] = {"message": message, "tried": False}
+        elif failure := _failure(bind(part.test), file):
+            failures[part] = failure
+    explanations = (_failure(check, file) for check in marking.self_checks if failures)
+    explanation = next(filter(None, explanations), None)
+    for failure in failures.values() if explanation else ():
+        # The self-check knows the likely cause, which a part's general advice might contradict.
+        failure["message"] = failure["message"].partition("\nTry: ")[0]
+    report = {
+        "parts": [
+            {"title": part.title, "points": part.points, "failure": failures.get(part)}
+            for part in marking.parts.values()
+        ],
+        "self_check": explanation,
+        "variants": sorted(_variants_used),
+    }
+    _variants_used.clear()
+    display({"application/vnd.holdout.parts+json": report, "text/plain": _text(report)}, raw=True)
+    return round(sum(part.points for part in marking.parts.values() if part not in failures), 6)
+
+
+def _with_pythons_own_names(cell: FrameType) -> Callable[[Any], Any]:
+    """Rebinds the cell's functions so that, as in the judge, a student's `sum = 0` misses them."""
+    if type(cell.f_globals) is not dict:  # The judge's.
+        return lambda value: value
+    names = {name: value for name, value in cell.f_globals.items() if not hasattr(builtins, name)}
+    names["__name__"] = "__main__"
+
+    def bind(value: Any) -> Any:
+        if type(value) is type(functools.cache(len)):
+            inner = bind(value.__wrapped__)
+            return value if inner is value.__wrapped__ else functools.cache(inner)
+        if type(value) is not FunctionType or value.__code__.co_filename != cell.f_code.co_filename:
+            return value
+        bound = FunctionType(value.__code__, names, None, value.__defaults__, value.__closure__)
+        bound.__kwdefaults__ = value.__kwdefaults__
+        return bound
+
+    names.update({name: bind(value) for name, value in names.items()})
+    return bind
+
+
+def _failure(test: Callable[[], Any], file: str) -> dict[str, Any] | None:
+    """Why a test failed, in words that quote none of its code, or None if it passed."""
+    _near_misses.clear()
+    try:
+        with quietly():
+            test()
+    except (Exception, SystemExit) as error:
+        raiser = traceback.extract_tb(error.__traceback__)[-1].filename
+        meant = isinstance(error, AssertionError | _Brief) and raiser in (file, __file__)
+        cause = error.__cause__ if meant else error
+        said = str(error) or "A check failed." if meant else _explain(error, file)
+        failure: dict[str, Any] = {"message": _near_misses[0] if meant and _near_misses else said}
+        if cause and (place := _students_line(cause, file)):
+            problem = f"{type(cause).__name__}: {cause}"
+            failure |= {"error": problem, "line_number": place.lineno, "line": place.line}
+        return {key: v[:2000] if isinstance(v, str) else v for key, v in failure.items()}
+    return None
+
+
+def _text(report: dict[str, Any]) -> str:
+    lines = []
+    for part in report["parts"]:
+        mark, earned = ("✗", 0) if part["failure"] else ("✓", part["points"])
+        if part["failure"] and not part["failure"].get("tried", True):
+            mark = "○"
+        score = f"{earned:g} of {part['points']:g}: " if part["points"] else ""
+        lines.append(f"{mark} {score}{part['title']}")
+        if part["failure"]:
+            lines += [f"    {line}" for line in part["failure"]["message"].splitlines()]
+    if report["self_check"]:
+        lines.append(f"The self-check says: {report['self_check']['message']}")
+    return "\n".join(lines)
+
+
+# %% Self-checks, which a student runs below each answer.
+
+import ast
+import contextlib
+import dis
+import functools
+import inspect
+import sys
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from types import FrameType
+from typing import Any
+
+from IPython import get_ipython
+from IPython.display import display
+
+
+_passed: dict[str, Any] = {}  # Each answer, as it was when its check passed.
+
+
+_SLOW_SECONDS = 30
+
+
+_ENDLESS = "look for a loop that never ends, such as a `while` whose condition never changes."
+_LIBRARIES = ("numpy", "pandas", "sklearn", "scipy", "statsmodels", "matplotlib", "seaborn")
+_RIGHT = "✓ Right. Grading also tries other inputs."
+_WELL_FORMED = "✓ The answer has the right form. Only grading tells whether it is right."
+
+
+def self_check(check: Any = None, *, form_only: bool = False) -> Any:
+    """Make `check` a self-check: quiet, with one short answer whatever happens.
+
+    A parameter that the call leaves out gets the notebook's value of that name. In a cell with
+    hidden parts, the check decides nothing: it runs only to explain lost points.
+    """
+    if check is None:
+        return functools.partial(self_check, form_only=form_only)
+    if check.__module__ == "__main__":
+        return shared(check)
+
+    @functools.wraps(check)
+    def run(*args: Any, **kwargs: Any) -> Any:
+        return _run(sys._getframe(1), lambda: _check(check, args, kwargs), form_only)
+
+    return run
+
+
+def shared(value: Any) -> Any:
+    """Mark a function or a constant of a test cell that self-checks use. Students can read it."""
+    if callable(value) and getattr(value, "__module__", None) == "__main__":
+        return globals().get(value.__name__, value)  # The copy that the release has put here.
+    return value
+
+
+def _run(caller: FrameType, check: Callable[[], dict[str, Any]], form_only: bool) -> Any:
+    if not _is_cell(caller):  # A part or another check builds on this one.
+        check()
+        return None
+    if _HAS_PARTS.search(_source(caller)):
+        _marking(caller).self_checks.append(check)
+        return None
+    try:
+        with _watching_for_endless_loops():
+            _passed.update(check())
+    except NotAttempted as error:
+        if _is_grading() or not _is_last_line(caller):
+            raise
+        return _NoPoints(f"{error.heading} {error}")
+    message = _WELL_FORMED if form_only else _RIGHT
+    if _is_grading():
+        print(message)
+    else:
+        noted = f"{message}\nChecked with {_versions()}."
+        display({"text/plain": noted, "text/html": _box(message)}, raw=True)
+    return None
+
+
+def _is_last_line(cell: FrameType) -> bool:
+    match _statements(_source(cell)):
+        case [*_, ast.Expr(ast.Call()) as last]:
+            return last.lineno <= cell.f_lineno and not _source(cell).rstrip().endswith(";")
+    return False
+
+
+def _versions() -> str:
+    """A saved notebook thus tells the grader what the student worked with."""
+    loaded = {name: sys.modules[name].__version__ for name in _LIBRARIES if name in sys.modules}
+    versions = {"python": sys.version.split()[0], **loaded}
+    return ", ".join(f"{name} {version}" for name, version in versions.items())
+
+
+def _check(check: Callable[..., None], args: tuple, kwargs: dict[str, Any]) -> dict[str, Any]:
+    """Run a check, and return the answers that it passed."""
+    signature = inspect.signature(check)
+    call = signature.bind_partial(*args, **kwargs)
+    answers = call.arguments
+    _near_misses.clear()
+    try:
+        for name, parameter in signature.parameters.items():
+            if name not in answers and parameter.default is parameter.empty:
+                answers[name] = _look_up(name)
+        with quietly():
+            check(*call.args, **call.kwargs)
+    except NotAttempted:
+        raise
+    except NotImplementedError:
+        raise NotAttempted("Fill in the TODO above and run its cell.") from None
+    except (Exception, SystemExit) as error:
+        cause = error.__cause__ if isinstance(error, _Brief) else error
+        if gaps := [name for name, value in answers.items() if _has_gaps(value)]:
+            raise NotFinished(
+                f"`{gaps[0]}` has steps that are still `...`.\nTry: fill them in, and run its cell."
+            ) from None
+        kind, message = (
+            (type(error), str(error)) if isinstance(error, _Brief) else (NotRight, _explain(error))
+        )
+        if slipped := next(filter(_slips.get, answers), None):
+            message = f"`{slipped}` is wrong.\nTry: {_slips[slipped]}"
+        elif _near_misses and isinstance(error, NotRight):
+            message = _near_misses[0]
+        notes = _imported_over(answers) or _carets(answers) or _reassigned(answers)
+        raise kind("\n".join([message, *notes])) from cause
+    return answers
+
+
+def _carets(answers: Mapping[str, Any]) -> list[str]:
+    """On whole numbers, `^` raises no error."""
+    return [
+        f"`{name}` uses `^`. In Python, `^` is no power: write `x ** 2`."
+        for name, value in answers.items()
+        if inspect.isfunction(value) and any(op.argrepr == "^" for op in dis.Bytecode(value))
+    ]
+
+
+def _reassigned(answers: Mapping[str, Any]) -> list[str]:
+    names = get_ipython().user_ns if get_ipython() else {}
+    return [
+        f"`{name}` has been set again since it passed a check. If a later cell reuses the name, "
+        "choose another name there, and run the first cell again."
+        for name, value in answers.items()
+        if names.get(name) is value and _passed.get(name, value) is not value
+    ]
+
+
+@contextlib.contextmanager
+def _watching_for_endless_loops() -> Iterator[None]:
+    notice = "Still checking. If this takes minutes, interrupt the kernel to see where it is.\n"
+    timer = threading.Timer(_SLOW_SECONDS, sys.stdout.write, [notice])
+    timer.start()
+    try:
+        yield
+    except KeyboardInterrupt as error:
+        place = _students_line(error)
+        if place is None:
+            raise
+        raise NotRight(
+            f"Your code was interrupted at line {place.lineno} of its cell, `{place.line}`.\n"
+            f"Try: {_ENDLESS}"
+        ) from error
+    finally:
+        timer.cancel()
+
+
+# %% Checks of arrays, frames, fitted models and plots, which name what differs.
+
+import contextlib
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+
+_LEARNED = (
+    *("coef_", "intercept_", "feature_importances_", "theta_", "feature_log_prob_", "mean_"),
+    *("cluster_centers_", "explained_variance_", "dual_coef_", "best_score_", "n_samples_fit_"),
+)
+_FREE_SETTINGS = ("n_jobs", "verbose", "copy", "copy_X")  # They do not change what is learned.
+
+
+def require_array(name: str, value: Any, shape: Sequence[int]) -> np.ndarray:
+    """The answer as an array of floats. A list, a Series or a single column will do as well."""
+    attempted(**{name: value})
+    try:
+        array = np.asarray(value, dtype=float)
+    except (TypeError, ValueError):
+        raise NotRight(
+            f"`{name}` is not an array of numbers.\n"
+            "Try: print it. Look for text, and for rows of different lengths."
+        ) from None
+    found, wanted = array.squeeze().shape, tuple(size for size in shape if size != 1)
+    if len(wanted) == 1 and len(found) <= 1:
+        problem = f"`{name}` should hold {wanted[0]} numbers, and it holds {array.size}."
+    else:
+        problem = f"`{name}` has shape {array.shape} and not {tuple(shape)}."
+    swapped = found == wanted[::-1]
+    advice = "swap its rows and columns, with `.T`." if swapped else "compare it with the task."
+    require(found == wanted, problem, advice)
+    return array.reshape(shape)
+
+
+def require_frame(name: str, value: Any, columns: Sequence[str], rows: int | None = None) -> Any:
+    """The answer's columns in the order of `columns`, if it is a DataFrame with just those."""
+    import pandas as pd
+
+    attempted(**{name: value})
+    require(
+        isinstance(value, pd.DataFrame),
+        f"`{name}` is a {type(value).__name__} and not a DataFrame.",
+        "store the whole table. `.to_frame()` makes one of a Series.",
+    )
+    found, wanted = list(map(str, value.columns)), list(map(str, columns))
+    if missing := [column for column in wanted if column not in found]:
+        in_index = missing[0] in value.index.names
+        advice = "it is in the index: use `.reset_index()`." if in_index else "check the spelling."
+        raise NotRight(f"`{name}` lacks the columns {missing}.\nTry: {advice}")
+    extra = [column for column in found if column not in wanted or found.count(column) > 1]
+    require(not extra, f"`{name}` should not have the columns {extra}.", "leave them out.")
+    require(
+        rows in (None, len(value)),
+        f"`{name}` has {len(value)} rows and not {rows}.",
+        "see which rows the task asks for.",
+    )
+    return value.iloc[:, [found.index(column) for column in wanted]]
+
+
+def require_fitted(name: str, model: Any, kind: str | None = None) -> None:
+    """Stop unless it is a fitted scikit-learn model and, if given, of the class called `kind`."""
+    attempted(**{name: model})
+    require(
+        not hasattr(model, "mro"),
+        f"`{name}` is a class and not a model.",
+        "make a model by calling the class, with brackets.",
+    )
+    require(
+        hasattr(model, "fit") and kind in (None, type(model).__name__),
+        f"`{name}` is a {type(model).__name__} and not a {kind or 'model'}.",
+        "store the model itself, not its predictions or its score.",
+    )
+    last = _last_step(model)
+    learned = (each for each in dir(last) if each.endswith("_") and not each.startswith("_"))
+    require(
+        any(hasattr(last, each) for each in learned),
+        f"`{name}` has not been fitted.",
+        "call its `fit` method.",
+    )
+
+
+def _last_step(model: Any) -> Any:
+    return _last_step(model.steps[-1][1]) if hasattr(model, "steps") else model
+
+
+def _settings(model: Any) -> dict[str, str]:
+    """Those that are plain values, also of a pipeline's steps."""
+    return {
+        name: repr(float(value) if isinstance(value, int | float | np.number) else value)
+        for key, value in sorted(model.get_params().items())
+        if (name := key.rpartition("__")[2]) not in _FREE_SETTINGS
+        if value is None or isinstance(value, int | float | np.number | str)
+    }
+
+
+def _learned(model: Any) -> list[float]:
+    found = (getattr(_last_step(model), name, ()) for name in _LEARNED)
+    return [float(each) for values in found for each in np.ravel(values)]
+
+
+def axes_of(name: str, plot: Any) -> Any:
+    """The Axes of a plot, given as Axes, a Figure, a seaborn grid or what `plt.plot` returns."""
+    for part in plot if isinstance(plot, list | tuple) else [plot]:
+        if hasattr(part, "get_xlabel"):
+            return part
+        if hasattr(getattr(part, "axes", None), "get_xlabel"):
+            return part.axes
+        if hasattr(part, "ax_"):  # One of scikit-learn's displays.
+            return part.ax_
+        if hasattr(part, "figure") and len(part.figure.axes):
+            return part.figure.axes[0]
+    if not isinstance(plot, list):
+        attempted(**{name: plot})
+    raise NotRight(
+        f"`{name}` is not a plot.\nTry: store the Axes, as in `fig, ax = plt.subplots()`."
+    )
+
+
+def plotted_points(axes: Any) -> np.ndarray:
+    """The distinct (x, y) of a plot's dots and lines, sorted. `axhline` and its like give none."""
+    dots = (each for each in axes.collections if type(each).__name__ == "PathCollection")
+    lines = (each for each in axes.lines if each.get_transform() == axes.transData)
+    found = [each.get_offsets().tolist() for each in dots] + [each.get_xydata() for each in lines]
+    points = np.vstack([np.empty((0, 2)), *(np.reshape(each, (-1, 2)) for each in found)])
+    return np.unique(points[np.isfinite(points).all(axis=1)].astype(np.float32), axis=0)
+
+
+def _bars(axes: Any) -> list[float]:
+    sizes = (size for each in axes.containers for size in getattr(each, "datavalues", ()))
+    return sorted(map(float, sizes))
+
+
+def _form_of(value: Any) -> dict[str, Any]:
+    """What a student may know of the solution's value: its kind and size."""
+    kind = type(value).__name__
+    if isinstance(value, str):
+        return {"kind": "text"}
+    if kind == "DataFrame":
+        named = value.index.dtype.kind not in "iu"
+        columns = list(map(str, value.columns))
+        return {"kind": "frame", "columns": columns, "rows": len(value), "named": named}
+    if isinstance(value, dict):
+        return {"kind": "dict", "items": {str(key): _form_of(each) for key, each in value.items()}}
+    if isinstance(value, set | frozenset):
+        return {"kind": "set"}
+    if hasattr(value, "get_params"):
+        return {"kind": "model", "class": kind, "learns": bool(_learned(value))}
+    if hasattr(value, "get_xlabel") or hasattr(value, "savefig"):
+        axes = axes_of("", value)
+        labels = [side for side in "xy" if getattr(axes, f"get_{side}label")()]
+        drawn = {"points": len(plotted_points(axes)), "bars": len(_bars(axes))}
+        return {"kind": "plot", "labels": labels, **drawn}
+    sequence = isinstance(value, list | tuple | np.ndarray) or kind in ("Series", "Index")
+    if sequence and any(isinstance(each, str) for each in value):
+        return {"kind": "list", "length": len(value)}
+    with contextlib.suppress(TypeError, ValueError):
+        if value is not None and value is not ...:
+            shape = np.asarray(value, dtype=float).shape
+            return {"kind": "array", "shape": list(shape)} if shape else {"kind": "number"}
+    if sequence:
+        return {"kind": "tuple", "items": list(map(_form_of, value))}
+    raise TypeError(f"a {kind} cannot be compared with the solution's. Write a part for it")
+
+
+def _flat(values: Any) -> list[Any]:
+    """Floats and text. A missing value is text, so that it equals another."""
+
+    def plain(value: Any) -> Any:
+        if isinstance(value, int | float | np.number | np.bool_):
+            return float(value) if math.isfinite(value) else str(value)
+        return "nan" if value is None or str(value) in ("<NA>", "NaT") else str(value).strip()
+
+    return list(map(plain, np.ravel(np.asarray(values, dtype=object)).tolist()))
+
+
+def _contents(name: str, value: Any, form: Mapping[str, Any]) -> dict[str, list[Any]]:
+    """What there is to compare in an answer, by what to call it. Stop if its form is another."""
+    attempted(**{name: value})
+    called = f"`{name}`"
+    if form["kind"] in ("set", "list", "tuple"):
+        many = hasattr(value, "__iter__") and not isinstance(value, str)
+        problem = f"{called} is a {type(value).__name__} and not a {form['kind']}."
+        require(many, problem, "compare it with the task.")
+        value = list(value)
+    match form["kind"]:
+        case "number":
+            return {called: _flat(number(name, value))}
+        case "choice":
+            return {called: [choice(name, value, form["options"])]}
+        case "text":
+            require(isinstance(value, str), f"{called} is not text.", "put it in quotes.")
+            return {called: _flat(value)}
+        case "array":
+            return {called: _flat(require_array(name, value, form["shape"]))}
+        case "set":
+            return {called: sorted(set(_flat(value)), key=str)}
+        case "list":
+            _require_count(called, len(value), form["length"], "items")
+            return {called: _flat(value)}
+        case "tuple":
+            _require_count(called, len(value), len(form["items"]), "items")
+            return _members_contents(name, dict(enumerate(value)), dict(enumerate(form["items"])))
+        case "dict":
+            require(hasattr(value, "keys"), f"{called} is not a dict.", "give it the task's keys.")
+            members = {str(key): value[key] for key in list(value.keys())}
+            problem = f"{called} has the keys {list(members)} and not {list(form['items'])}."
+            require(members.keys() == form["items"].keys(), problem, "spell them as the task does.")
+            return _members_contents(name, members, form["items"])
+        case "frame":
+            frame = require_frame(name, value, form["columns"], form["rows"])
+            columns = {f"The column `{key}` of {called}": each for key, each in frame.items()}
+            index = {f"The index of {called}": frame.index} if form["named"] else {}
+            return {key: _flat(list(each)) for key, each in (index | columns).items()}
+        case "model":
+            require_fitted(name, value, form["class"])
+            learned = _learned(value) if form["learns"] else list(_settings(value).values())
+            return {f"What {called} has learned": _flat(learned)}
+    axes = axes_of(name, value)
+    points, bars = plotted_points(axes), _bars(axes)
+    if not len(points) and not bars:
+        raise NotAttempted(f"{called} is still empty.\nTry: draw on it, and run its cell.")
+    _require_count(called, len(bars), form["bars"], "bars")
+    _require_count(called, len(points), form["points"], "different points")
+    for side in form["labels"]:
+        label = getattr(axes, f"get_{side}label")()
+        require(label, f"The {side} axis of {called} has no label.", f"use `set_{side}label`.")
+    along = {
+        f"What {called} has along its {side} axis": points[:, n] for n, side in enumerate("xy")
+    }
+    return {
+        key: _flat(each)
+        for key, each in (along | {f"What the bars of {called} show": bars}).items()
+    }
+
+
+def _members_contents(name: str, members: Any, forms: Any) -> dict[str, list[Any]]:
+    found = (_contents(f"{name}[{key!r}]", members[key], form) for key, form in forms.items())
+    return {label: values for each in found for label, values in each.items()}
+
+
+def _require_count(called: str, found: int, wanted: int, things: str) -> None:
+    problem = f"{called} has {found} {things} and not {wanted}."
+    require(found == wanted, problem, "compare it with the task.")
+
+
+# %% Compares answers with the solution's values, which the release has stored.
+
+import copy
+import functools
+import hashlib
+import inspect
+import json
+import math
+import sys
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from IPython.display import display
+
+
+# Hidden tests read the values themselves, from a private file. Self-checks have only fingerprints.
+_EXPECTED = "expected.json"
+_RECORDED = "application/vnd.holdout.expected+json"
+_ZERO = 1e-9  # Smaller differences are floating-point noise.
+_SLOW_ROUNDS = 30_000  # Of the hash of a single number, which could be found by a search.
+_FEW_DIGITS = (
+    "has fewer digits than the right one, as if it were rounded or typed in.\n"
+    "Try: store what your code works out, with all of its digits."
+)
+_recorded: dict[tuple[str, str], Any] = {}  # While the solution runs.
+
+
+@functools.cache
+def _stored() -> dict[str, Any]:
+    path = private_path(_EXPECTED)
+    return json.loads(path.read_bytes())["private"] if path.exists() else {}
+
+
+def _is_solution() -> bool:
+    return _is_authors_copy() or "" in _stored()  # The release's own run stores that key alone.
+
+
+def _entry(entries: Mapping[str, Any], key: str) -> Any:
+    """One that differs between variants is listed for each."""
+    if key not in entries:
+        raise KeyError(f"the release has stored no {key!r}. Staff: run `holdout release`")
+    return entries[key][variant()] if isinstance(entries[key], list) else entries[key]
+
+
+def _private(key: str) -> dict[str, Any]:
+    return _recorded["private", key] if _is_solution() else _entry(_stored(), key)
+
+
+def _public(key: str) -> dict[str, Any]:
+    return _recorded.get(("public", key)) or _entry(_RELEASE["public"], key)
+
+
+def _record(side: str, key: str, entry: dict[str, Any]) -> None:
+    _recorded[side, key] = entry
+    if not _is_authors_copy():
+        display({_RECORDED: {"side": side, "key": key, "entry": json.dumps(entry)}}, raw=True)
+
+
+def _solutions(key: str, compute: Any) -> Any:
+    with quietly():
+        return _look_up(key) if compute is None else compute() if callable(compute) else compute
+
+
+def _to_json(value: Any) -> Any:
+    kind = type(value).__name__
+    if kind == "DataFrame":
+        return {"frame": value.to_dict("split")}
+    if isinstance(value, np.ndarray) or kind in ("Series", "Index"):
+        return {"array": value.tolist()}
+    if isinstance(value, dict):
+        return {"dict": [_to_json(list(item)) for item in value.items()]}
+    if isinstance(value, set | frozenset):
+        return {"set": sorted(map(_to_json, value), key=str)}
+    if isinstance(value, tuple):
+        return {"tuple": _to_json(list(value))}
+    if isinstance(value, list):
+        return list(map(_to_json, value))
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def _from_json(value: Any) -> Any:
+    match value:
+        case {"frame": parts}:
+            import pandas as pd
+
+            return pd.DataFrame(**parts)
+        case dict():
+            [(kind, members)] = value.items()
+            kinds: dict[str, Any] = {"array": np.array, "dict": dict, "set": set, "tuple": tuple}
+            return kinds[kind](_from_json(members))
+        case list():
+            return list(map(_from_json, value))
+    return value
+
+
+def remember(key: str, compute: Any = None) -> None:
+    """Have the release store what `compute` gives for the solution, or else the variable `key`."""
+    if _is_solution():
+        _record("private", key, {"value": _to_json(_solutions(key, compute))})
+
+
+def expected(key: str) -> Any:
+    """For hidden tests: the value that `remember` stored."""
+    return _from_json(_private(key)["value"])
+
+
+def fingerprint(key: str, compute: Any = None, rtol: float = 1e-6, atol: float = 0) -> None:
+    """As `remember`, but for self-checks, which can only ask whether a value `matches` it."""
+    if _is_solution():
+        values = _flat(_solutions(key, compute))
+        right, long = next(_fingerprints(key, values, rtol, atol)), not (atol or _is_short(values))
+        _record("public", key, {"right": right, "rtol": rtol, "atol": atol, "long": long})
+
+
+def matches(key: str, value: Any) -> bool:
+    """Whether a number, text or array is the one whose `fingerprint` is called `key`."""
+    known, values = _public(key), _flat(value)
+    if known["right"] in _fingerprints(key, values, known["rtol"], known["atol"]):
+        _near_misses.clear()
+        return True
+    if known["long"] and _is_short(values):
+        _near_misses.append(f"The value {_FEW_DIGITS}")
+    return False
+
+
+def _fingerprints(key: str, values: list[Any], rtol: float, atol: float = 0) -> Iterator[str]:
+    """Of the values, then of their neighbours: one of these fits within a tolerance of them."""
+    numbers = np.array([each for each in values if isinstance(each, float)])
+    words = [each if isinstance(each, str) else 0 for each in values]
+    weights = 1 + (np.arange(len(numbers)) * 0.618034) % 1  # Uneven, so that the order counts.
+    if atol:
+        step = float(numbers @ weights / max(weights.sum(), 1)) / atol
+    else:  # Each term is positive, so that a relative error in each is one in their sum.
+        size = float((np.abs(numbers) + numbers / math.e) @ weights)
+        step = math.log(size + _ZERO / rtol) / rtol
+    sign = bool(len(values) == len(numbers) == 1 and not atol and numbers[0] < -_ZERO)
+    for shift in (0, -1, 1) if len(numbers) else (0,):
+        text = repr((words, sign, round(step) + shift if math.isfinite(step) else None))
+        yield _hash(key, text, _SLOW_ROUNDS if len(values) == len(numbers) == 1 else 1)
+
+
+@functools.cache
+def _hash(key: str, text: str, rounds: int = 1) -> str:
+    return hashlib.pbkdf2_hmac("sha256", text.encode(), key.encode(), rounds).hex()[:12]
+
+
+def claim(text: str, holds: Callable[[], Any]) -> None:
+    """State what the lab's text says of its data. No data that breaks it is released."""
+    if _is_solution():
+        _record_claim(text, bool(_solutions(text, holds)))
+
+
+def _record_claim(text: str, holds: bool) -> None:
+    if not holds:
+        _record("false claim", text, {})
+        if _is_authors_copy():
+            print(f"✗ This claim is false: {text}")
+
+
+def like_solution(
+    name: str,
+    points: float,
+    *,
+    mistakes: Mapping[str, Callable[..., Any]] | None = None,
+    inputs: Sequence[tuple] = (),
+    options: Any = None,
+    form_only: bool | None = None,
+    rtol: float = 1e-6,
+    hint: str = "compare each step with the task.",
+    title: str | None = None,
+) -> float | None:
+    """A part that `name` earns by being what it is in the solution. Its self-check is `check`.
+
+    `mistakes` gives a message for each wrong value. A function is called on each of `inputs`.
+    """
+    cell, mistakes = sys._getframe(1), mistakes or {}
+    if _is_solution():
+        form_only = bool(options) if form_only is None else form_only
+        _record_answer(name, mistakes, inputs, options, form_only, rtol, hint)
+    elif name not in _stored():
+        _private(name)  # Its error is for the staff, so no part may catch it.
+
+    def test() -> None:
+        answer, cases = _look_up(name), _private(name)["cases"]
+        for number, (arguments, case) in enumerate(zip(_calls(inputs), cases, strict=True)):
+            called, value = _result(name, answer, arguments, shown=not number)
+            _compare(called, value, case, list(mistakes), hint, functools.partial(_equals, rtol))
+
+    test.__doc__ = title or f"`{name}` is right."
+    _marking(cell).parts[f"{name} like the solution"] = _Part(test, points, ())
+    later = "".join(_source(cell).splitlines(keepends=True)[cell.f_lineno :])
+    return None if _HAS_PARTS.search(later) else _points(cell)
+
+
+def check(*names: str) -> Any:
+    """The self-check of answers whose hidden test is `like_solution`."""
+
+    def compare(**answers: Any) -> None:
+        attempted(**answers)
+        for name, answer in answers.items():
+            known = _public(name)
+            called, value = _result(name, answer, _from_json(known["arguments"]), shown=True)
+            if "right" not in known:
+                _contents(called, value, known["form"])
+                continue
+            agree = functools.partial(_has_fingerprint, name, known["rtol"])
+            _compare(called, value, known, known["messages"], known["hint"], agree)
+
+    parameters = [inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY) for name in names]
+    vars(compare)["__signature__"] = inspect.Signature(parameters)
+    entries = (_RELEASE["public"].get(name, {}) for name in names)
+    form_only = not all("right" in (e[0] if isinstance(e, list) else e) for e in entries)
+    return _run(sys._getframe(1), lambda: _check(compare, (), {}), form_only)
+
+
+def _calls(inputs: Sequence[tuple]) -> Sequence[tuple | None]:
+    """None stands for an answer that is compared as it is."""
+    return inputs if inputs else (None,)
+
+
+def _result(name: str, answer: Any, arguments: tuple | None, shown: bool) -> tuple[str, Any]:
+    """What to call the value that is compared, and the value."""
+    if arguments is None:
+        return name, answer
+    listed = ", ".join(map(repr, arguments))
+    brief = shown and len(listed) < 60 and "\n" not in listed
+    return f"{name}({listed if brief else '…'})", returned(answer, *copy.deepcopy(arguments))
+
+
+def _record_answer(
+    name: str,
+    mistakes: Mapping[str, Callable[..., Any]],
+    inputs: Sequence[tuple],
+    options: Any,
+    form_only: bool,
+    rtol: float,
+    hint: str,
 ) -> None:
-    """Stop unless `answer` means the option whose `digest(name, option)` is `fingerprint`."""
-    chosen = choice(name, answer, options)
-    require(digest(name, chosen) == fingerprint, f"`{name}` is not the right option.", advice)
+    cases: list[dict[str, Any]] = []
+    for arguments in _calls(inputs):
+        with quietly():
+            value = _result(name, _look_up(name), arguments, shown=True)[1]
+            made = [each(*copy.deepcopy(arguments or ())) for each in mistakes.values()]
+        form = {"kind": "choice", "options": options} if options else _form_of(value)
+        right = list(_contents(name, value, form).values())
+        wrong = [list(_contents(name, each, form).values()) for each in made]
+        settings = _settings(value) if form["kind"] == "model" else {}
+        hashed = {key: _hash(key, setting) for key, setting in settings.items()}
+        cases.append({"form": form, "right": right, "wrong": wrong, "settings": hashed})
+    for number, message in enumerate(mistakes):
+        pairs = (zip(case["wrong"][number], case["right"], strict=True) for case in cases)
+        same = all(_equals(rtol, *pair) for each in pairs for pair in each)
+        _record_claim(f"The mistake “{message}” changes `{name}`.", not same)
+    for case in cases:
+        case["sorted"] = [_in_order(each) for each in case["right"]]
+    _record("private", name, {"cases": cases})
+
+    def marks(contents: list[list[Any]]) -> list[str]:
+        return [next(_fingerprints(name, each, rtol / 2)) for each in contents]
+
+    first = cases[0]
+    public = {"form": first["form"], "arguments": _to_json(tuple(inputs[0]) if inputs else None)}
+    if not form_only:
+        public |= {side: marks(first[side]) for side in ("right", "sorted")}
+        public |= {"wrong": list(map(marks, first["wrong"])), "settings": first["settings"]}
+        public |= {"messages": list(mistakes), "hint": hint, "rtol": rtol / 2}
+        public["long"] = [not _is_short(each) for each in first["right"]]
+    _record("public", name, public)
+
+
+def _in_order(values: list[Any]) -> list[Any]:
+    return sorted(values, key=lambda each: (isinstance(each, str), each))
+
+
+def _is_short(values: list[Any]) -> bool:
+    return all(isinstance(each, str) or each == round(each, 6) for each in values)
+
+
+def _equals(rtol: float, values: list[Any], known: list[Any]) -> bool:
+    def split(members: list[Any]) -> tuple[list[Any], list[float]]:
+        words = [each if isinstance(each, str) else 0 for each in members]
+        return words, [each for each in members if not isinstance(each, str)]
+
+    (words, numbers), (known_words, known_numbers) = split(values), split(known)
+    return words == known_words and close(numbers, known_numbers, rtol, _ZERO)
+
+
+def _has_fingerprint(key: str, rtol: float, values: list[Any], known: str) -> bool:
+    return known in _fingerprints(key, values, rtol)
+
+
+def _compare(
+    name: str,
+    value: Any,
+    known: Mapping[str, Any],
+    messages: list[str],
+    hint: str,
+    agree: Callable[[list[Any], Any], bool],
+) -> None:
+    """Stop with the likeliest cause, unless `value` agrees with what is `known` to be right."""
+    contents = _contents(name, value, known["form"])
+    found = list(contents.values())
+    differing = [n for n, each in enumerate(found) if not agree(each, known["right"][n])]
+    if not differing:
+        return
+    rounded, first = bool(_near_misses), differing[0]
+    _near_misses.clear()
+    for message, wrong in zip(messages, known["wrong"], strict=True):
+        if all(map(agree, found, wrong)):
+            raise NotRight(message)
+    label, values = list(contents)[first], found[first]
+    if known["form"]["kind"] == "model":
+        theirs = _settings(value).items()
+        other = [
+            key
+            for key, each in theirs
+            if known["settings"].get(key) not in (None, _hash(key, each))
+        ]
+        # The task may leave the seed free.
+        other = [key for key in other if key != "random_state"] or other
+        hint = f"check its settings {other}." if other else "check the rows that it is fitted on."
+    elif known["form"]["kind"] != "plot":
+        reordered = all(agree(_in_order(found[n]), known["sorted"][n]) for n in differing)
+        require(
+            not reordered,
+            f"{label} has the right values in another order.",
+            "sort as the task says.",
+        )
+        negated = [each if isinstance(each, str) else -each for each in values]
+        require(not agree(negated, known["right"][first]), f"{label} has the wrong sign.", hint)
+    _near_misses.clear()
+    require(not rounded, f"{label} has been rounded.", "keep all of its digits.")
+    if known.get("long", [False] * len(found))[first] and _is_short(values):
+        raise NotRight(f"{label} {_FEW_DIGITS}")
+    right = "the right option" if known["form"]["kind"] == "choice" else "right"
+    raise NotRight(f"{label} is not {right}.\nTry: {hint}")
+
+
+# %% Finds the code of a test cell that belongs in the lab's tests.py. Releasing uses this too.
+
+import ast
+import re
+from typing import Any
+
+_LIFTED = re.compile(r"^(@t\.(self_check|shared)\b|\w+(:.*)? = t\.shared\()", re.MULTILINE)
+
+
+def lifted(cell: str) -> dict[str, str]:
+    """The text of each self-check, and of each function and constant that is marked as shared."""
+    found, lines = {}, cell.split("\n")
+    for statement in ast.parse(cell).body if _LIFTED.search(cell) else ():
+        start = min(each.lineno for each in [statement, *getattr(statement, "decorator_list", ())])
+        text = "\n".join(lines[start - 1 : statement.end_lineno])
+        if _LIFTED.search(text):
+            target: Any = getattr(statement, "targets", [getattr(statement, "target", None)])[0]
+            found[getattr(statement, "name", None) or target.id] = text
+    return found
+
+
+# %% The last step of importing a lab's tests.py.
+
+import contextlib
+import sys
+from types import ModuleType
+from typing import Any
+
+from IPython import get_ipython
+
+
+
+def _start(release: dict[str, Any]) -> None:
+    _RELEASE.update(release)
+    if shell := get_ipython():
+        shell.events.register("post_run_cell", _advise)
+        if _is_authors_copy():
+            shell.events.register("pre_run_cell", _take_edits)
+
+
+def _take_edits(cell: Any) -> None:
+    """An author's self-check works as soon as it is written, with no release."""
+    with contextlib.suppress(SyntaxError):  # Running the cell will report it.
+        if code := "\n".join(lifted(cell.raw_cell).values()):
+            for name, value in vars(sys.modules["__main__"]).items():
+                if (
+                    isinstance(value, ModuleType)
+                    or getattr(value, "__module__", "__main__") != "__main__"
+                ):
+                    globals().setdefault(name, value)  # As a release adds the notebook's imports.
+            exec(compile(code, __file__, "exec"), globals())
+
+
+# %% What this course's labs share.
+"""What several of this course's exercises share. `holdout release` puts it into each lab's file.
+
+A lab gets the start of this file, and the sections that name it. Nothing here may give an answer.
+"""
+
+import contextlib
+import functools
+import json
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
 
 
 
@@ -916,15 +1832,17 @@ SMS_MODELS = {
     "svm": ["svm_mod", "svc", "support vector machine"],
     "eager forest": ["eager", "eager random forest"],
 }
+
+
 SMS_METRICS = {
     "accuracy": [],
     "precision": [],
     "recall": ["sensitivity"],
     "f1": ["f", "f-measure", "f1-measure"],
 }
-SMS_THRESHOLDS = (0.3, 0.5, 0.7, 0.8, 0.9, 0.95, 0.99, 0.999, 0.9999)
 
-_SMS_DATA_NAMES = ("X_train", "X_test", "y_train", "y_test", "training_data", "testing_data")
+
+SMS_DATA_NAMES = ("X_train", "X_test", "y_train", "y_test", "training_data", "testing_data")
 
 
 @functools.cache
@@ -937,12 +1855,12 @@ def sms_data() -> Any:
     from sklearn.feature_extraction.text import CountVectorizer
     from sklearn.model_selection import train_test_split
 
-    path = data_path("SMSSpamCollection")
+    path = t.data_path("SMSSpamCollection")
     sms = pd.read_csv(path, sep="\t", names=["label", "message"], quoting=csv.QUOTE_NONE)
     parts = train_test_split(sms["message"], (sms["label"] == "spam").astype(int), random_state=1)
     vectorizer = CountVectorizer()
     parts += [vectorizer.fit_transform(parts[0]), vectorizer.transform(parts[1])]
-    data = SimpleNamespace(**dict(zip(_SMS_DATA_NAMES, parts, strict=True)))
+    data = SimpleNamespace(**dict(zip(SMS_DATA_NAMES, parts, strict=True)))
     data.fit_counts, data.val_counts, data.y_fit, data.y_val = train_test_split(
         data.training_data, data.y_train, stratify=data.y_train, random_state=2
     )
@@ -968,23 +1886,10 @@ def sms_cases(counts: Any) -> list[list[tuple]]:
     return [sms_forms(*rng.permutation(pairs, axis=1)) for pairs in labels]
 
 
-def sms_toy_problem(seed: int, training: int, testing: int) -> tuple:
-    """Arguments for `build_roc_auc`: a quick fitted model, made-up word counts and labels."""
-    import pandas as pd
-    from scipy.sparse import csr_matrix
-    from sklearn.naive_bayes import MultinomialNB
-
-    rng, size = np.random.default_rng(seed), training + testing
-    y = pd.Series((rng.random(size) < 0.3).astype(int), index=rng.permutation(size))
-    X = csr_matrix(rng.poisson(rng.uniform(0.6, 1.4, (2, 12))[y]))
-    X_train, y_train = X[:training], y.iloc[:training]
-    return MultinomialNB().fit(X_train, y_train), X_train, X[training:], y_train, y.iloc[training:]
-
-
 def sms_result(function: Any, *args: Any) -> float:
     """The number that a function of the student's gives, or NaN if it is missing or fails."""
     try:
-        return number("result", function(*(a.copy() if hasattr(a, "copy") else a for a in args)))
+        return t.number("result", function(*(a.copy() if hasattr(a, "copy") else a for a in args)))
     except Exception:
         return np.nan
 
@@ -999,8 +1904,8 @@ def sms_own_score(name: str, actual: Any, preds: Any, *settings: float) -> float
 
     It is NaN if the function takes no notice of the predictions.
     """
-    score = sms_result(own(name), actual, preds, *settings)
-    return np.nan if score == sms_result(own(name), actual, 1 - preds, *settings) else score
+    score = sms_result(t.own(name), actual, preds, *settings)
+    return np.nan if score == sms_result(t.own(name), actual, 1 - preds, *settings) else score
 
 
 def sms_calls_sklearn(function: Any) -> bool:
@@ -1014,15 +1919,15 @@ def sms_calls_sklearn(function: Any) -> bool:
 
 def sms_flags(name: str, value: Any, part: str = "test") -> Any:
     """One 0 or 1 for each message of the test or the training set, as an array."""
-    attempted(**{name: value})
+    t.attempted(**{name: value})
     flags = np.squeeze(np.asarray(value))
     count = len(sms_data().y_test if part == "test" else sms_data().y_train)
-    require(
+    t.require(
         flags.shape == (count,),
         f"`{name}` has shape {flags.shape}, but there are {count} {part} messages.",
         f"give one value for each message of the {part} set.",
     )
-    require(
+    t.require(
         np.isin(flags, (0, 1)).all(),
         f"`{name}` holds values other than 0 and 1.",
         "give a yes or no for each message, not a probability or a word.",
@@ -1030,28 +1935,28 @@ def sms_flags(name: str, value: Any, part: str = "test") -> Any:
     return flags.astype(int)
 
 
-def _sms_require_earlier(exercise: str, **answers: Any) -> None:
+def sms_require_earlier(exercise: str, **answers: Any) -> None:
     for name, value in answers.items():
-        require(
+        t.require(
             value is not ...,
             f"This exercise builds on `{name}`, which is still `...`.",
             f"finish Exercise {exercise} first.",
         )
 
 
-def _sms_label(label: Any) -> Any:
+def sms_label(label: Any) -> Any:
     """The lab's own spelling of a model's or a metric's name."""
     try:
-        return choice("label", label, SMS_MODELS | SMS_METRICS)
-    except NotRight:
+        return t.choice("label", label, SMS_MODELS | SMS_METRICS)
+    except t.NotRight:
         return label
 
 
 def sms_entries(name: str, answer: Any, keys: Any) -> dict[str, Any]:
     """The answer's entries for these keys. A gap under another key is not their fault."""
-    entries = {_sms_label(key): answer[key] for key in getattr(answer, "keys", list)()}
-    attempted(**{name: {key: entries[key] for key in keys if key in entries} or answer})
-    require(
+    entries = {sms_label(key): answer[key] for key in getattr(answer, "keys", list)()}
+    t.attempted(**{name: {key: entries[key] for key in keys if key in entries} or answer})
+    t.require(
         entries.keys() >= set(keys),
         f"`{name}` is not a dict with the keys {', '.join(map(repr, keys))}.",
         "keep the keys as they were given, and replace only each `...`.",
@@ -1061,10 +1966,10 @@ def sms_entries(name: str, answer: Any, keys: Any) -> dict[str, Any]:
 
 def sms_choices(name: str, answer: Any, keys: Any, options: Any) -> dict[str, str]:
     entries = sms_entries(name, answer, keys)
-    return {key: choice(f"{name}[{key!r}]", value, options) for key, value in entries.items()}
+    return {key: t.choice(f"{name}[{key!r}]", value, options) for key, value in entries.items()}
 
 
-def _sms_diagnose(
+def sms_diagnose(
     value: Any, fits: Callable[[Any, float], bool], problem: str, advice: str, slips: Any = None
 ) -> None:
     """Stop unless `fits(value, tolerance)`. `slips` says, by its advice, which mistake was made."""
@@ -1073,15 +1978,15 @@ def _sms_diagnose(
     usual = {
         "give a fraction between 0 and 1, not a percentage.": fits(value / 100, 1e-4),
         "do not round the result.": any(
-            close(value, np.round(value, digits), rtol=0) and fits(value, 0.51 * 10**-digits)
+            t.close(value, np.round(value, digits), rtol=0) and fits(value, 0.51 * 10**-digits)
             for digits in range(2, 6)
         ),
     }
     made = [text for text, shown in ((slips or {}) | usual).items() if shown]
-    require(False, problem, made[0] if made else advice)
+    t.require(False, problem, made[0] if made else advice)
 
 
-def _sms_fits(
+def sms_fits(
     metric: str, actual: Any, flags: Any, beta: float = 1
 ) -> Callable[[float, float], bool]:
     """A test of whether a number, spread over the messages that the metric counts, adds up."""
@@ -1097,19 +2002,19 @@ def _sms_fits(
     )
 
 
-def _sms_lab_sized(actual: Any, preds: Any, *settings: float) -> list[tuple]:
+def sms_lab_sized(actual: Any, preds: Any, *settings: float) -> list[tuple]:
     """The same arguments, repeated to the length of the test and of the validation set."""
     sizes = (len(sms_data().y_test), len(sms_data().y_val))
     return [(np.resize(actual, size), np.resize(preds, size), *settings) for size in sizes]
 
 
-def _sms_check_function(
+def sms_check_function(
     name: str, function: Any, cases: Any, lab_sized: Any, judge: Callable[[Any], None]
 ) -> None:
     """Have `judge` look at a function's results, and explain a failure by where it does work."""
     results = sms_results(function, cases)
     works = np.isfinite(results).all(axis=1)
-    require(
+    t.require(
         np.isfinite(results[0]).any()
         or not any(np.isfinite(sms_result(function, *args)) for args in lab_sized),
         f"`{name}` works only on data of the same shape as the lab's own.",
@@ -1117,9 +2022,9 @@ def _sms_check_function(
     )
     if not works.any():
         for case in cases:
-            number(f"{name}(...)", returned(function, *case[0]))
+            t.number(f"{name}(...)", t.returned(function, *case[0]))
     first = results[works.argmax()]
-    require(
+    t.require(
         np.isfinite(first).any(),
         f"`{name}` gives {first[0]}.",
         "look for a division by zero. The labels are the numbers 0 and 1, not words.",
@@ -1128,150 +2033,72 @@ def _sms_check_function(
         0: "divide with `/`, since `//` rounds down. And print your counts: is one of them 0?",
         1: "print your counts. `len` of a comparison counts False too, and `sum` only True.",
     }
-    require(
+    t.require(
         len(set(first)) > 1,
         f"`{name}` gives {first[0]:.6g} whatever it is asked.",
         causes.get(first[0], "use only its arguments, not the notebook's variables or a constant."),
     )
     try:
         judge(first)
-    except NotRight:
+    except t.NotRight:
         if works[0]:
-            require_no_memory(function, cases[0][0], cases[1][0])
+            t.require_no_memory(function, cases[0][0], cases[1][0])
         raise
-    require(
+    t.require(
         works[0],
         f"`{name}` works on Series, but fails on arrays.",
         "arrays have no `.values` or `.iloc`. `np.asarray` makes an array of either kind.",
     )
-    require(
-        all(close(row, first) for row in results),
+    t.require(
+        all(t.close(row, first) for row in results),
         f"`{name}` works on arrays, but not on a Series like `y_test`.",
         "a Series is indexed by label, not by position. `np.asarray` makes it an array.",
     )
 
 
-def _sms_rows_learned(model: Any) -> float:
-    if hasattr(model, "estimators_"):
-        tree = model.estimators_[0].tree_
-        return max(tree.n_node_samples[0], tree.weighted_n_node_samples[0])
-    return model.shape_fit_[0] if hasattr(model, "shape_fit_") else model.class_count_.sum()
-
-
-def sms_require_fitted(name: str, model: Any, sizes: Any = None, advice: str = "") -> None:
-    """Stop unless the model has learned what spam is, from one of `sizes` training messages."""
-    data = sms_data()
-    require(hasattr(model, "classes_"), f"`{name}` is not fitted.", "call its `fit` method.")
-    require(
-        any(hasattr(model, part) for part in ("shape_fit_", "class_count_"))
-        or len(getattr(model, "estimators_", ())),
-        f"The fit of `{name}` was interrupted.",
-        "run the cell again, and let it finish.",
-    )
-    rows = _sms_rows_learned(model)
-    require(
-        rows in (sizes or [len(data.y_train)]),
-        f"`{name}` learned from {rows:.0f} messages. The training set has {len(data.y_train)}.",
-        advice or "fit on the whole training set, and keep the test set unseen.",
-    )
-    # A few trees tell as much as all of them, and sooner.
-    voters = model.estimators_[:3] if hasattr(model, "estimators_") else [model]
-    votes = np.mean([voter.predict(data.training_data[:300]) == 1 for voter in voters], axis=0)
-    is_spam = data.y_train.to_numpy()[:300] == 1
-    require(
-        votes[is_spam].mean() > votes[~is_spam].mean() + 0.1,
-        f"`{name}` cannot tell spam from ham, even in the training set.",
-        "pass the labels as 0s and 1s, in the same order as the rows.",
-    )
-
-
-@self_check
-def check_fitted(naive_bayes: Any, bag_mod: Any, rf_mod: Any, ada_mod: Any, svm_mod: Any) -> None:
-    models = dict(locals())
-    if not any(hasattr(model, "classes_") for model in models.values()):
-        error = getattr(
-            getattr(get_ipython(), "last_execution_result", None), "error_in_exec", None
-        )
-        require(
-            not isinstance(error, ValueError | TypeError | NameError | AttributeError),
-            "No model is fitted, and the last cell stopped with an error.",
-            "give `fit` the features and then the labels. Models need numbers, not raw text.",
-        )
-        raise NotAttempted(
-            "No model is fitted yet.\nTry: fill in the TODO, and run its cell to the end."
-        )
-    for name, model in models.items():
-        sms_require_fitted(name, model)
-
-
-def _sms_check_names(question: str, names: Any, right: str, slips: dict[str, str]) -> None:
-    attempted(**{question: names})
-    require(
+def sms_check_names(question: str, names: Any, slips: list[str]) -> None:
+    t.attempted(**{question: names})
+    t.require(
         isinstance(names, set | frozenset | list | tuple)
-        and all(isinstance(name, str) and name in _SMS_DATA_NAMES for name in names),
+        and all(isinstance(name, str) and name in SMS_DATA_NAMES for name in names),
         f"`{question}` is not a set of names in quotes.",
-        f"put one or more of these in braces: {', '.join(map(repr, _SMS_DATA_NAMES))}.",
+        f"put one or more of these in braces: {', '.join(map(repr, SMS_DATA_NAMES))}.",
     )
-    given = digest(question, sorted(set(names)))
-    wrong = [slips[key] for name in sorted(names) if (key := digest(question, name)) in slips]
+    wrong = [
+        slip
+        for name in sorted(names)
+        for place, slip in enumerate(slips)
+        if t.matches(f"{question}_slip_{place}", name)
+    ]
     advice = wrong[0] if wrong else "name everything that you passed in the call, and no more."
-    require(given == right, f"`{question}` does not name what the models were given.", advice)
+    right = t.matches(question, sorted(set(names)))
+    t.require(right, f"`{question}` does not name what the models were given.", advice)
 
 
-@self_check
+@t.self_check
 def test_one(models_fit_on: Any) -> None:
     unseen = "a model that has learned from the test set can no longer be tested on it."
-    slips = {
-        "97645e34daca": "these models need numbers, and cannot read raw text.",
-        "9464a51d347a": unseen,
-        "117564be1ac6": unseen,
-        "961df520c0cf": unseen,
-    }
-    _sms_check_names("models_fit_on", models_fit_on, "ae0556f2b5e8", slips)
+    slips = ["these models need numbers, and cannot read raw text.", unseen, unseen, unseen]
+    sms_check_names("models_fit_on", models_fit_on, slips)
 
 
-def sms_require_predicted(name: str, preds: Any, model_name: str) -> None:
-    flags, data, model = sms_flags(name, preds), sms_data(), own(model_name)
-    require(hasattr(model, "classes_"), f"`{model_name}` is not fitted.", "finish Exercise 1a.")
-    # Predicting everything again is slow. A mix-up shows on the spam and on the flags.
-    rows = np.union1d(np.flatnonzero(flags | data.y_test), np.arange(0, len(flags), 10))
-    require(
-        close(flags[rows], model.predict(data.testing_data[rows])),
-        f"`{name}` is not what `{model_name}` predicts.",
-        "check which model each line calls. If you fitted again, predict again.",
-    )
-
-
-@self_check
-def check_predictions(
-    preds_nb: Any, preds_bag: Any, preds_rf: Any, preds_ada: Any, preds_svm: Any
-) -> None:
-    answers = dict(locals())
-    attempted(**answers)
-    models = ("naive_bayes", "bag_mod", "rf_mod", "ada_mod", "svm_mod")
-    for (name, preds), model_name in zip(answers.items(), models, strict=True):
-        sms_require_predicted(name, preds, model_name)
-
-
-@self_check
+@t.self_check
 def test_two(models_predict_on: Any) -> None:
     seen = "a fair test uses messages that the model has not seen."
-    slips = {
-        "275c2d93fa83": "these models need numbers, and cannot read raw text.",
-        "d9d94ac4e520": "a model that is handed the labels has nothing to predict.",
-        "d2a3d93c4445": seen,
-        "06f3af82e91e": seen,
-        "3d80b3a1bb82": seen,
-    }
-    _sms_check_names("models_predict_on", models_predict_on, "3aabcfbff843", slips)
+    slips = [
+        "these models need numbers, and cannot read raw text.",
+        "a model that is handed the labels has nothing to predict.",
+        *[seen] * 3,
+    ]
+    sms_check_names("models_predict_on", models_predict_on, slips)
 
 
 # A mistake is named only if it explains all three, since two mistakes can agree on one case.
-_SMS_COUNTS = ((10, 2, 5, 3), (2, 1, 4, 6), (7, 9, 3, 13))
+SMS_COUNTS = ((10, 2, 5, 3), (2, 1, 4, 6), (7, 9, 3, 13))
 
 
-def _sms_check_metric(name: str, function: Any, reminder: str) -> None:
-    tn, fp, fn, tp = np.transpose(_SMS_COUNTS)
+def sms_check_metric(name: str, function: Any, reminder: str) -> None:
+    tn, fp, fn, tp = np.transpose(SMS_COUNTS)
     total, spam, flagged = tn + fp + fn + tp, tp + fn, tp + fp
     p, r, y_test = tp / flagged, tp / spam, sms_data().y_test
     meanings = {
@@ -1306,146 +2133,40 @@ def _sms_check_metric(name: str, function: Any, reminder: str) -> None:
     def judge(values: Any) -> None:
         right = meanings[name]
         at = np.isclose(values, right, rtol=0, atol=1e-6).argmin()
-        _sms_diagnose(
+        sms_diagnose(
             values,
-            lambda value, tolerance: close(value, right, atol=tolerance),
+            lambda value, tolerance: t.close(value, right, atol=tolerance),
             f"With TN = {tn[at]}, FP = {fp[at]}, FN = {fn[at]} and TP = {tp[at]}, "
             f"`{name}` gives {values[at]:.6g}, not {right[at]:.6g}.",
             f"work this case out on paper. {reminder}",
             {
-                f"that is {meaning}. {reminder}": close(values, results, atol=1e-5)
+                f"that is {meaning}. {reminder}": t.close(values, results, atol=1e-5)
                 for meaning, results in meanings.items()
             },
         )
 
-    cases = sms_cases(_SMS_COUNTS)
-    _sms_check_function(name, function, cases, _sms_lab_sized(*cases[0][0]), judge)
+    cases = sms_cases(SMS_COUNTS)
+    sms_check_function(name, function, cases, sms_lab_sized(*cases[0][0]), judge)
 
 
 def sms_require_by_hand(name: str, function: Any) -> None:
     """Stop if a metric calls scikit-learn, unless it is `f1` and that is charged already."""
-    excused = name == "f1" and any(sms_calls_sklearn(own(part)) for part in ("precision", "recall"))
-    require(
+    excused = name == "f1" and any(
+        sms_calls_sklearn(t.own(part)) for part in ("precision", "recall")
+    )
+    t.require(
         excused or not sms_calls_sklearn(function),
         f"`{name}` leaves the work to `sklearn.metrics`.",
         "count the messages yourself. You compare with scikit-learn in Exercise 6b.",
     )
 
 
-@self_check
-def check_accuracy(accuracy: Any) -> None:
-    reminder = "Accuracy is the share of all predictions that are right, ham and spam alike."
-    _sms_check_metric("accuracy", accuracy, reminder)
-    sms_require_by_hand("accuracy", accuracy)
-
-
-@self_check
-def check_always_ham(baseline_preds: Any, baseline_accuracy: Any) -> None:
-    attempted(baseline_preds=baseline_preds, baseline_accuracy=baseline_accuracy)
-    flags, actual = sms_flags("baseline_preds", baseline_preds), sms_data().y_test
-    require(not flags.any(), "`baseline_preds` flags messages as spam.", "which number means ham?")
-    value = number("baseline_accuracy", baseline_accuracy)
-    if not close(value, sms_own_score("accuracy", actual, flags)):
-        _sms_diagnose(
-            value,
-            _sms_fits("accuracy", actual, flags),
-            "`baseline_accuracy` is not the accuracy of `baseline_preds`.",
-            "score them against the labels of the test set.",
-        )
-
-
-@self_check
-def check_confusion(tn: Any, fp: Any, fn: Any, tp: Any, preds_ada: Any) -> None:
-    attempted(tn=tn, fp=fp, fn=fn, tp=tp)
-    _sms_require_earlier("2a", preds_ada=preds_ada)
-    tn, fp, fn, tp = map(number, ("tn", "fp", "fn", "tp"), (tn, fp, fn, tp))
-    flags, actual = sms_flags("preds_ada", preds_ada), sms_data().y_test
-    layout = "mind the layout: rows are the truth, columns the prediction, and ham comes first."
-    model = "use `preds_ada`, and the labels of the test set."
-    sums = [
-        ("tn + fp + fn + tp", tn + fp + fn + tp, len(actual), "messages in the test set", model),
-        ("fn + tp", fn + tp, actual.sum(), "spam messages in the test set", layout),
-        ("fp + tp", fp + tp, flags.sum(), "messages that AdaBoost flags", model),
-        ("fp + fn", fp + fn, np.abs(actual - flags).sum(), "AdaBoost's mistakes", model),
-    ]
-    rearranged = actual.sum() in (tn + fp, tn + fn, tn + tp, fp + fn, fp + tp, fn + tp)
-    for terms, total, count, meaning, advice in sums:
-        require(
-            total == count,
-            f"`{terms}` is {total:g}, which is not the number of {meaning}.",
-            advice if rearranged else model,
-        )
-
-
-@self_check
-def check_precision(precision: Any) -> None:
-    reminder = "Precision asks what share of the flagged messages really is spam."
-    _sms_check_metric("precision", precision, reminder)
-    sms_require_by_hand("precision", precision)
-
-
-@self_check
-def check_recall(recall: Any) -> None:
-    _sms_check_metric("recall", recall, "Recall asks what share of the real spam was flagged.")
-    sms_require_by_hand("recall", recall)
-
-
-def sms_f1_follows(f1: Any, cases: Any) -> bool:
-    """Whether `f1` rightly combines the student's own precision and recall, right or wrong."""
-    f, p, r = (sms_results(each, cases) for each in (f1, own("precision"), own("recall")))
-    given = np.isfinite(p + r)  # Where one of those fails, its own exercise is charged.
-    f, p, r = f[given], p[given], r[given]
-    return len(set(f)) > 1 and close(p * (f - r), r * (p - f), atol=1e-6)
-
-
-@self_check
-def check_f1(f1: Any) -> None:
-    cases = sms_cases(_SMS_COUNTS)
-    if not sms_f1_follows(f1, cases):
-        try:
-            _sms_check_metric("f1", f1, "F1 is the harmonic mean of precision and recall.")
-        except NotAttempted:
-            raise
-        except Exception:
-            for name, exercise in (("precision", "5a"), ("recall", "5b")):
-                require(
-                    np.isfinite([sms_result(each, *cases[0][0]) for each in (f1, own(name))]).any(),
-                    f"`f1` gives no number, and neither does `{name}`.",
-                    f"finish Exercise {exercise} first, or run its cell again.",
-                )
-            raise
-    sms_require_by_hand("f1", f1)
-
-
-@self_check
-def check_sklearn_scores(sklearn_scores: Any, preds_nb: Any) -> None:
-    scores = sms_entries("sklearn_scores", sklearn_scores, SMS_METRICS)
-    _sms_require_earlier("2a", preds_nb=preds_nb)
-    flags, actual = sms_flags("preds_nb", preds_nb), sms_data().y_test.to_numpy()
-    for metric, score in scores.items():
-        value = number(f"sklearn_scores[{metric!r}]", score)
-        swapped = _sms_fits(metric, flags, actual)(value, 1e-6)
-        _sms_diagnose(
-            value,
-            _sms_fits(metric, actual, flags),
-            f"That is not the {metric} of naive Bayes on the test set.",
-            "call the function of that name on the test labels and `preds_nb`.",
-            {"precision and recall have changed places: the truth comes first.": swapped},
-        )
-
-
-@self_check
+@t.self_check
 def sol_seven(seven_sol: Any) -> None:
-    fits = {
-        "shredder": "866251b52038",
-        "sorter": "fb28fe789ced",
-        "contest": "178dc071d31a",
-        "fraud": "80dfbd270744",
-        "misleading": "3a2547283804",
-    }
+    fits = ["shredder", "sorter", "contest", "fraud", "misleading"]
     for situation, metric in sms_choices("seven_sol", seven_sol, fits, SMS_METRICS).items():
-        require(
-            digest(situation, metric) == fits[situation],
+        t.require(
+            t.matches(situation, metric),
             f"Another metric fits {situation!r} better than {metric}.",
             "put TP = 0 into each formula, and see which can still be large."
             if situation == "misleading"
@@ -1457,26 +2178,26 @@ def sms_table(score_table: Any) -> Any:
     """The student's scores by the lab's own labels, with a row for each model that they scored."""
     import pandas as pd
 
-    attempted(score_table=score_table)
+    t.attempted(score_table=score_table)
     advice = "use the keys of `val_predictions` for rows, and the four metrics' names for columns."
-    require(isinstance(score_table, pd.DataFrame | dict), "`score_table` is not a table.", advice)
-    table = pd.DataFrame(score_table).rename(index=_sms_label, columns=_sms_label)
+    t.require(isinstance(score_table, pd.DataFrame | dict), "`score_table` is not a table.", advice)
+    table = pd.DataFrame(score_table).rename(index=sms_label, columns=sms_label)
     table = table.T if table.index.isin(SMS_METRICS).any() else table
     for column in table.columns.difference(list(SMS_METRICS), sort=False):
-        if (labels := table[column].map(_sms_label)).isin(SMS_MODELS).any():
+        if (labels := table[column].map(sms_label)).isin(SMS_MODELS).any():
             table = table.set_axis(labels)
     for axis, names in enumerate((SMS_MODELS, SMS_METRICS)):
         if list(table.axes[axis]) == list(range(len(names))):  # No labels: take the lab's order.
             table = table.set_axis(list(names), axis=axis)
     table = table[table.index.isin(SMS_MODELS) & ~table.index.duplicated(keep="last")]
-    require(len(table) > 1, "The rows of `score_table` are not named after the models.", advice)
+    t.require(len(table) > 1, "The rows of `score_table` are not named after the models.", advice)
     table = table.reindex(columns=list(SMS_METRICS)).apply(pd.to_numeric, errors="coerce")
-    require(
+    t.require(
         table.notna().any(axis=None),
         "`score_table` has no numbers under the metrics' names.",
         "name the columns as the task does, and call each metric on labels and predictions.",
     )
-    require(
+    t.require(
         table.nunique().max() > 1,
         "Every model has the same scores in `score_table`.",
         "score each row with that model's own predictions.",
@@ -1484,116 +2205,309 @@ def sms_table(score_table: Any) -> Any:
     return table
 
 
-def sms_require_layout(score_table: Any) -> None:
-    require(
+@t.self_check
+def sol_eight(eight_sol: Any, score_table: Any) -> None:
+    fits = ["bank", "archive", "helpline", "magazine"]
+    choices = sms_choices("eight_sol", eight_sol, fits, SMS_MODELS)
+    sms_require_earlier("8a", score_table=score_table)
+    table = sms_table(score_table)
+    for situation, model in choices.items():
+        metric = next(name for name in SMS_METRICS if t.matches(situation, name))
+        t.require(table[metric].notna().any(), "Your table lacks a metric.", "finish Exercise 8a.")
+        t.require(
+            t.close(table[metric].get(model), table[metric].max()),
+            f"By your table, another model serves {situation!r} better than {model}.",
+            "decide which one metric fits the situation, then find the top of that column.",
+        )
+
+
+# %% This lab's own.
+
+
+
+@t.shared
+def sms_rows_learned(model):
+    if hasattr(model, "estimators_"):
+        tree = model.estimators_[0].tree_
+        return max(tree.n_node_samples[0], tree.weighted_n_node_samples[0])
+    return model.shape_fit_[0] if hasattr(model, "shape_fit_") else model.class_count_.sum()
+
+
+@t.shared
+def sms_require_fitted(name, model, sizes=None, advice=""):
+    """Stop unless the model has learned what spam is, from one of `sizes` training messages."""
+    data = t.sms_data()
+    t.require(hasattr(model, "classes_"), f"`{name}` is not fitted.", "call its `fit` method.")
+    t.require(
+        any(hasattr(model, part) for part in ("shape_fit_", "class_count_"))
+        or len(getattr(model, "estimators_", ())),
+        f"The fit of `{name}` was interrupted.",
+        "run the cell again, and let it finish.",
+    )
+    rows = t.sms_rows_learned(model)
+    t.require(
+        rows in (sizes or [len(data.y_train)]),
+        f"`{name}` learned from {rows:.0f} messages. The training set has {len(data.y_train)}.",
+        advice or "fit on the whole training set, and keep the test set unseen.",
+    )
+    # A few trees tell as much as all of them, and sooner.
+    voters = model.estimators_[:3] if hasattr(model, "estimators_") else [model]
+    votes = np.mean([voter.predict(data.training_data[:300]) == 1 for voter in voters], axis=0)
+    is_spam = data.y_train.to_numpy()[:300] == 1
+    t.require(
+        votes[is_spam].mean() > votes[~is_spam].mean() + 0.1,
+        f"`{name}` cannot tell spam from ham, even in the training set.",
+        "pass the labels as 0s and 1s, in the same order as the rows.",
+    )
+
+
+@t.self_check
+def check_fitted(naive_bayes, bag_mod, rf_mod, ada_mod, svm_mod):
+    models = dict(locals())
+    if not any(hasattr(model, "classes_") for model in models.values()):
+        error = getattr(
+            getattr(get_ipython(), "last_execution_result", None), "error_in_exec", None
+        )
+        t.require(
+            not isinstance(error, ValueError | TypeError | NameError | AttributeError),
+            "No model is fitted, and the last cell stopped with an error.",
+            "give `fit` the features and then the labels. Models need numbers, not raw text.",
+        )
+        raise t.NotAttempted(
+            "No model is fitted yet.\nTry: fill in the TODO, and run its cell to the end."
+        )
+    for name, model in models.items():
+        t.sms_require_fitted(name, model)
+
+
+@t.shared
+def sms_require_predicted(name, preds, model_name):
+    flags, data, model = t.sms_flags(name, preds), t.sms_data(), t.own(model_name)
+    t.require(hasattr(model, "classes_"), f"`{model_name}` is not fitted.", "finish Exercise 1a.")
+    # Predicting everything again is slow. A mix-up shows on the spam and on the flags.
+    rows = np.union1d(np.flatnonzero(flags | data.y_test), np.arange(0, len(flags), 10))
+    t.require(
+        t.close(flags[rows], model.predict(data.testing_data[rows])),
+        f"`{name}` is not what `{model_name}` predicts.",
+        "check which model each line calls. If you fitted again, predict again.",
+    )
+
+
+@t.self_check
+def check_predictions(preds_nb, preds_bag, preds_rf, preds_ada, preds_svm):
+    answers = dict(locals())
+    t.attempted(**answers)
+    models = ("naive_bayes", "bag_mod", "rf_mod", "ada_mod", "svm_mod")
+    for (name, preds), model_name in zip(answers.items(), models, strict=True):
+        t.sms_require_predicted(name, preds, model_name)
+
+
+@t.self_check
+def check_accuracy(accuracy):
+    reminder = "Accuracy is the share of all predictions that are right, ham and spam alike."
+    t.sms_check_metric("accuracy", accuracy, reminder)
+    t.sms_require_by_hand("accuracy", accuracy)
+
+
+@t.self_check
+def check_always_ham(baseline_preds, baseline_accuracy):
+    t.attempted(baseline_preds=baseline_preds, baseline_accuracy=baseline_accuracy)
+    flags, actual = t.sms_flags("baseline_preds", baseline_preds), t.sms_data().y_test
+    t.require(
+        not flags.any(), "`baseline_preds` flags messages as spam.", "which number means ham?"
+    )
+    value = t.number("baseline_accuracy", baseline_accuracy)
+    if not t.close(value, t.sms_own_score("accuracy", actual, flags)):
+        t.sms_diagnose(
+            value,
+            t.sms_fits("accuracy", actual, flags),
+            "`baseline_accuracy` is not the accuracy of `baseline_preds`.",
+            "score them against the labels of the test set.",
+        )
+
+
+@t.self_check
+def check_confusion(tn, fp, fn, tp, preds_ada):
+    t.attempted(tn=tn, fp=fp, fn=fn, tp=tp)
+    t.sms_require_earlier("2a", preds_ada=preds_ada)
+    tn, fp, fn, tp = map(t.number, ("tn", "fp", "fn", "tp"), (tn, fp, fn, tp))
+    flags, actual = t.sms_flags("preds_ada", preds_ada), t.sms_data().y_test
+    layout = "mind the layout: rows are the truth, columns the prediction, and ham comes first."
+    model = "use `preds_ada`, and the labels of the test set."
+    sums = [
+        ("tn + fp + fn + tp", tn + fp + fn + tp, len(actual), "messages in the test set", model),
+        ("fn + tp", fn + tp, actual.sum(), "spam messages in the test set", layout),
+        ("fp + tp", fp + tp, flags.sum(), "messages that AdaBoost flags", model),
+        ("fp + fn", fp + fn, np.abs(actual - flags).sum(), "AdaBoost's mistakes", model),
+    ]
+    rearranged = actual.sum() in (tn + fp, tn + fn, tn + tp, fp + fn, fp + tp, fn + tp)
+    for terms, total, count, meaning, advice in sums:
+        t.require(
+            total == count,
+            f"`{terms}` is {total:g}, which is not the number of {meaning}.",
+            advice if rearranged else model,
+        )
+
+
+@t.self_check
+def check_precision(precision):
+    reminder = "Precision asks what share of the flagged messages really is spam."
+    t.sms_check_metric("precision", precision, reminder)
+    t.sms_require_by_hand("precision", precision)
+
+
+@t.self_check
+def check_recall(recall):
+    t.sms_check_metric("recall", recall, "Recall asks what share of the real spam was flagged.")
+    t.sms_require_by_hand("recall", recall)
+
+
+@t.shared
+def sms_f1_follows(f1, cases):
+    """Whether `f1` rightly combines the student's own precision and recall, right or wrong."""
+    f, p, r = (t.sms_results(each, cases) for each in (f1, t.own("precision"), t.own("recall")))
+    given = np.isfinite(p + r)  # Where one of those fails, its own exercise is charged.
+    f, p, r = f[given], p[given], r[given]
+    return len(set(f)) > 1 and t.close(p * (f - r), r * (p - f), atol=1e-6)
+
+
+@t.self_check
+def check_f1(f1):
+    cases = t.sms_cases(t.SMS_COUNTS)
+    if not t.sms_f1_follows(f1, cases):
+        try:
+            t.sms_check_metric("f1", f1, "F1 is the harmonic mean of precision and recall.")
+        except t.NotAttempted:
+            raise
+        except Exception:
+            for name, exercise in (("precision", "5a"), ("recall", "5b")):
+                t.require(
+                    np.isfinite(
+                        [t.sms_result(each, *cases[0][0]) for each in (f1, t.own(name))]
+                    ).any(),
+                    f"`f1` gives no number, and neither does `{name}`.",
+                    f"finish Exercise {exercise} first, or run its cell again.",
+                )
+            raise
+    t.sms_require_by_hand("f1", f1)
+
+
+@t.self_check
+def check_sklearn_scores(sklearn_scores, preds_nb):
+    scores = t.sms_entries("sklearn_scores", sklearn_scores, t.SMS_METRICS)
+    t.sms_require_earlier("2a", preds_nb=preds_nb)
+    flags, actual = t.sms_flags("preds_nb", preds_nb), t.sms_data().y_test.to_numpy()
+    for metric, score in scores.items():
+        value = t.number(f"sklearn_scores[{metric!r}]", score)
+        swapped = t.sms_fits(metric, flags, actual)(value, 1e-6)
+        t.sms_diagnose(
+            value,
+            t.sms_fits(metric, actual, flags),
+            f"That is not the {metric} of naive Bayes on the test set.",
+            "call the function of that name on the test labels and `preds_nb`.",
+            {"precision and recall have changed places: the truth comes first.": swapped},
+        )
+
+
+@t.shared
+def sms_require_layout(score_table):
+    t.require(
         not isinstance(score_table, dict),
         "`score_table` is a dict.",
         "make a table of it with `pd.DataFrame`.",
     )
-    rows = set(map(_sms_label, score_table.index))
-    require(
-        rows.isdisjoint(SMS_METRICS),
+    rows = set(map(t.sms_label, score_table.index))
+    t.require(
+        rows.isdisjoint(t.SMS_METRICS),
         "`score_table` has the metrics as rows and the models as columns.",
         "turn it round with `.T`.",
     )
-    for model in SMS_MODELS:
-        require(
+    for model in t.SMS_MODELS:
+        t.require(
             model in rows,
             f"`score_table` has no row labelled {model!r}.",
             "index it by all the keys of `val_predictions`. `set_index` can move a column there.",
         )
-    require(
-        not set(map(_sms_label, score_table.columns)).isdisjoint(SMS_METRICS),
+    t.require(
+        not set(map(t.sms_label, score_table.columns)).isdisjoint(t.SMS_METRICS),
         "The columns of `score_table` have no names.",
         "name them after the four metrics.",
     )
 
 
-@self_check
-def check_score_table(score_table: Any, val_predictions: Any) -> None:
-    table, actual = sms_table(score_table), sms_data().y_val
-    for model, metric in ((model, metric) for model in table.index for metric in SMS_METRICS):
+@t.self_check
+def check_score_table(score_table, val_predictions):
+    table, actual = t.sms_table(score_table), t.sms_data().y_val
+    for model, metric in ((model, metric) for model in table.index for metric in t.SMS_METRICS):
         value, flags = table.loc[model, metric], np.asarray(val_predictions[model])
-        require(
+        t.require(
             not np.isnan(value),
             f"`score_table` has no {metric} for {model}.",
             f"check that there is a column of that name, and that `{metric}` returns a number.",
         )
-        swapped = _sms_fits(metric, flags, actual.to_numpy())(value, 5e-4)
-        require(
-            _sms_fits(metric, actual, flags)(value, 5e-4)
-            or close(value, sms_result(own(metric), actual, flags), atol=5e-4),
+        swapped = t.sms_fits(metric, flags, actual.to_numpy())(value, 5e-4)
+        t.require(
+            t.sms_fits(metric, actual, flags)(value, 5e-4)
+            or t.close(value, t.sms_result(t.own(metric), actual, flags), atol=5e-4),
             f"{value:.4g} is not the {metric} of {model} on the validation set.",
             "precision and recall have changed places: the truth comes first."
             if swapped
             else "score that row's `val_predictions` against `y_val`, unrounded. If you changed "
             "a function, run the cell that makes `metric_functions` again.",
         )
-    sms_require_layout(score_table)
+    t.sms_require_layout(score_table)
 
 
-@self_check
-def sol_eight(eight_sol: Any, score_table: Any) -> None:
-    fits = {
-        "bank": "fcc18be5e2e8",
-        "archive": "4b93d59975d8",
-        "helpline": "11615ff85b21",
-        "magazine": "d5683326dd62",
-    }
-    choices = sms_choices("eight_sol", eight_sol, fits, SMS_MODELS)
-    _sms_require_earlier("8a", score_table=score_table)
-    table = sms_table(score_table)
-    for situation, model in choices.items():
-        metric = next(name for name in SMS_METRICS if digest(situation, name) == fits[situation])
-        require(table[metric].notna().any(), "Your table lacks a metric.", "finish Exercise 8a.")
-        require(
-            close(table[metric].get(model), table[metric].max()),
-            f"By your table, another model serves {situation!r} better than {model}.",
-            "decide which one metric fits the situation, then find the top of that column.",
-        )
-
-
-@self_check
-def check_fbeta(f1_again: Any, f_half: Any, f_two: Any, preds_rf: Any) -> None:
+@t.self_check
+def check_fbeta(f1_again, f_half, f_two, preds_rf):
     answers = {"f_half": f_half, "f1_again": f1_again, "f_two": f_two}
-    attempted(**answers)
-    _sms_require_earlier("2a", preds_rf=preds_rf)
-    flags, actual = sms_flags("preds_rf", preds_rf), sms_data().y_test
+    t.attempted(**answers)
+    t.sms_require_earlier("2a", preds_rf=preds_rf)
+    flags, actual = t.sms_flags("preds_rf", preds_rf), t.sms_data().y_test
     mirrored = "the truth comes first. If it does, see whether your two betas have changed places."
     for power, (name, answer) in enumerate(answers.items(), start=-1):
-        value = number(name, answer)
-        _sms_diagnose(
+        value = t.number(name, answer)
+        t.sms_diagnose(
             value,
-            _sms_fits("f1", actual, flags, 2.0**power),
+            t.sms_fits("f1", actual, flags, 2.0**power),
             f"`{name}` is not the score that the task asks for.",
             "score `preds_rf` against the test labels, and check `beta` against the formula.",
-            {mirrored: _sms_fits("f1", actual, flags, 2.0**-power)(value, 1e-6)},
+            {mirrored: t.sms_fits("f1", actual, flags, 2.0**-power)(value, 1e-6)},
         )
 
 
-@self_check
-def check_large_beta(large_beta: Any) -> None:
-    advice = "score `preds_rf` with `beta=100`, and compare that with its other scores."
-    require_choice("large_beta", large_beta, "7bc4cd396ae2", advice)
+@t.shared
+def sms_toy_problem(seed, training, testing):
+    """Arguments for `build_roc_auc`: a quick fitted model, made-up word counts and labels."""
+    import pandas as pd
+    from scipy.sparse import csr_matrix
+    from sklearn.naive_bayes import MultinomialNB
+
+    rng, size = np.random.default_rng(seed), training + testing
+    y = pd.Series((rng.random(size) < 0.3).astype(int), index=rng.permutation(size))
+    X = csr_matrix(rng.poisson(rng.uniform(0.6, 1.4, (2, 12))[y]))
+    X_train, y_train = X[:training], y.iloc[:training]
+    return MultinomialNB().fit(X_train, y_train), X_train, X[training:], y_train, y.iloc[training:]
 
 
-def _sms_ranks_as(value: float, actual: Any, scores: Any, tolerance: float = 1e-6) -> bool:
+@t.shared
+def sms_ranks_as(value, actual, scores, tolerance=1e-6):
     """Whether spam outscores ham in that share of their pairs, with a tie as a half."""
     is_spam = np.asarray(actual) == 1
     lead = np.sign(scores[is_spam, None] - scores[~is_spam]).mean()
-    return close(2 * value - 1, lead, atol=2 * tolerance)
+    return t.close(2 * value - 1, lead, atol=2 * tolerance)
 
 
-@self_check
-def check_roc_auc(build_roc_auc: Any, auc_rf: Any, auc_other: Any) -> None:
+@t.self_check
+def check_roc_auc(build_roc_auc, auc_rf, auc_other):
     from sklearn.naive_bayes import MultinomialNB
 
-    problems, data = [sms_toy_problem(0, 150, 250), sms_toy_problem(1, 210, 170)], sms_data()
+    problems, data = [t.sms_toy_problem(0, 150, 250), t.sms_toy_problem(1, 210, 170)], t.sms_data()
 
-    def judge(values: Any) -> None:
-        def fits(areas: Any, tolerance: float = 1e-6, digits: int = 20, part: int = 2) -> bool:
+    def judge(values):
+        def fits(areas, tolerance=1e-6, digits=20, part=2):
             return all(
-                _sms_ranks_as(
+                t.sms_ranks_as(
                     area,
                     problem[part + 2],
                     problem[0].predict_proba(problem[part])[:, -1].round(digits),
@@ -1602,7 +2516,7 @@ def check_roc_auc(build_roc_auc: Any, auc_rf: Any, auc_other: Any) -> None:
                 for area, problem in zip(areas, problems, strict=True)
             )
 
-        _sms_diagnose(
+        t.sms_diagnose(
             values,
             fits,
             "On a small made-up problem, `build_roc_auc` does not return the AUC.",
@@ -1622,73 +2536,73 @@ def check_roc_auc(build_roc_auc: Any, auc_rf: Any, auc_other: Any) -> None:
     split = (data.training_data, data.testing_data, data.y_train, data.y_test)
     lab_sized = [(MultinomialNB().fit(data.training_data, data.y_train), *split)]
     cases = [[problem] for problem in problems]
-    _sms_check_function("build_roc_auc", build_roc_auc, cases, lab_sized, judge)
+    t.sms_check_function("build_roc_auc", build_roc_auc, cases, lab_sized, judge)
 
-    require(
+    t.require(
         auc_rf is not ... and auc_other is not ...,
         "`build_roc_auc` works, but `auc_rf` or `auc_other` is still `...`.",
         "call your function for the two models, at the end of its cell.",
     )
 
-    def belongs_to(*names: str) -> Callable[[float, float], bool]:
+    def belongs_to(*names):
         return lambda value, tolerance: any(
-            _sms_ranks_as(value, data.y_test, scores_of(name), max(tolerance, 1e-4))
+            t.sms_ranks_as(value, data.y_test, scores_of(name), max(tolerance, 1e-4))
             for name in names
-            if hasattr(own(name), "classes_")
+            if hasattr(t.own(name), "classes_")
         )
 
     @functools.cache
-    def scores_of(name: str) -> Any:
-        if hasattr(own(name), "predict_proba"):
-            return own(name).predict_proba(data.testing_data)[:, -1]
-        return own(name).decision_function(data.testing_data)
+    def scores_of(name):
+        if hasattr(t.own(name), "predict_proba"):
+            return t.own(name).predict_proba(data.testing_data)[:, -1]
+        return t.own(name).decision_function(data.testing_data)
 
-    _sms_diagnose(
-        number("auc_rf", auc_rf),
+    t.sms_diagnose(
+        t.number("auc_rf", auc_rf),
         belongs_to("rf_mod"),
         "`build_roc_auc` works, but `auc_rf` is not the forest's AUC on the test set.",
         "call it with `rf_mod`, the word counts and the labels, in the order of its signature.",
     )
-    require(
+    t.require(
         belongs_to("naive_bayes", "ada_mod", "bag_mod", "svm_mod")(
-            number("auc_other", auc_other), 0
+            t.number("auc_other", auc_other), 0
         ),
         "`auc_other` is not the test AUC of any of the other four models.",
         "call `build_roc_auc` as for the forest, with another of the lab's models. Do not round.",
     )
 
 
-@self_check
-def check_pr_curve(
-    pr_precisions: Any, pr_recalls: Any, average_precision: Any, naive_bayes: Any
-) -> None:
-    attempted(
+@t.self_check
+def check_pr_curve(pr_precisions, pr_recalls, average_precision, naive_bayes):
+    t.attempted(
         pr_precisions=pr_precisions, pr_recalls=pr_recalls, average_precision=average_precision
     )
-    require(
+    t.require(
         not any(np.ndim(each) for each in (*pr_precisions, *pr_recalls)),
         "`pr_precisions` or `pr_recalls` holds several arrays.",
         "`precision_recall_curve` gives three results. Unpack them: `a, b, c = ...`.",
     )
-    data = sms_data()
-    require(hasattr(naive_bayes, "classes_"), "`naive_bayes` is not fitted.", "finish Exercise 1a.")
+    data = t.sms_data()
+    t.require(
+        hasattr(naive_bayes, "classes_"), "`naive_bayes` is not fitted.", "finish Exercise 1a."
+    )
     scores = naive_bayes.predict_proba(data.testing_data)[:, -1]
     precisions, recalls, is_spam = np.ravel(pr_precisions), np.ravel(pr_recalls), data.y_test == 1
-    require(
+    t.require(
         len(precisions) == len(recalls),
         f"The curve has {len(precisions)} precisions but {len(recalls)} recalls.",
         "check the order in which the results come back. The thresholds are one shorter.",
     )
-    require(
+    t.require(
         len(recalls) > 3,
         f"The curve has only {len(recalls)} points.",
         "it needs one for each threshold, so start from scores, not from 0/1 predictions.",
     )
 
-    def is_ordered(values: Any) -> bool:
+    def is_ordered(values):
         return np.diff(values).max() <= 0 or np.diff(values).min() >= 0
 
-    require(
+    t.require(
         is_ordered(recalls),
         "`pr_recalls` goes both up and down, but recall can only fall as the threshold rises.",
         "check the order in which the results come back.",
@@ -1696,21 +2610,21 @@ def check_pr_curve(
     # Each spam message adds one step of recall, at the precision of its own score.
     area = np.mean([is_spam.to_numpy()[scores >= score].mean() for score in scores[is_spam]])
     order = np.lexsort((-precisions, recalls))
-    require(
-        close(np.diff(recalls[order], prepend=0) @ precisions[order], area),
+    t.require(
+        t.close(np.diff(recalls[order], prepend=0) @ precisions[order], area),
         "That is not the curve of naive Bayes on the test set.",
         "use `naive_bayes`, and its unrounded probability of spam. Which column is that?",
     )
-    _sms_diagnose(
-        number("average_precision", average_precision),
-        lambda value, tolerance: close(value, area, atol=tolerance),
+    t.sms_diagnose(
+        t.number("average_precision", average_precision),
+        lambda value, tolerance: t.close(value, area, atol=tolerance),
         "The curve is right, but `average_precision` does not belong to it.",
         "give `average_precision_score` the same labels and scores as the curve.",
     )
 
 
-@self_check
-def check_total_cost(total_cost: Any) -> None:
+@t.self_check
+def check_total_cost(total_cost):
     actual, scores = [0, 1, 0, 1, 1, 0, 1], [0.1, 0.2, 0.7, 0.3, 0.9, 0.4, 0.8]
     settings = [(0.6, 10, 1), (0.35, 10, 1), (0.25, 7, 3), (0.7, 7, 3), (0.8, 2, 5)]
     right = np.array([12, 22, 17, 13, 10])
@@ -1723,12 +2637,12 @@ def check_total_cost(total_cost: Any) -> None:
         "give the total, not the mean for a message.": right / len(actual),
     }
 
-    def judge(values: Any) -> None:
+    def judge(values):
         at = np.isclose(values, right).argmin()
         threshold, fp_cost, fn_cost = settings[at]
-        made = [advice for advice, results in slips.items() if close(values, results)]
-        require(
-            close(values, right),
+        made = [advice for advice, results in slips.items() if t.close(values, results)]
+        t.require(
+            t.close(values, right),
             f"With labels {actual}, scores {scores}, threshold {threshold}, and costs {fp_cost} "
             f"and {fn_cost}, `total_cost` gives {values[at]:g}, not {right[at]}.",
             made[0]
@@ -1736,112 +2650,173 @@ def check_total_cost(total_cost: Any) -> None:
             else "mark the flagged messages on paper, and price the mistakes alone.",
         )
 
-    cases = [sms_forms(actual, scores, *each) for each in settings]
-    _sms_check_function("total_cost", total_cost, cases, _sms_lab_sized(*cases[0][0]), judge)
+    cases = [t.sms_forms(actual, scores, *each) for each in settings]
+    t.sms_check_function("total_cost", total_cost, cases, t.sms_lab_sized(*cases[0][0]), judge)
 
 
-@self_check
-def check_threshold(best_threshold: Any, test_cost: Any, val_scores: Any, test_scores: Any) -> None:
-    attempted(best_threshold=best_threshold, test_cost=test_cost)
-    chosen = np.isclose(SMS_THRESHOLDS, number("best_threshold", best_threshold))
-    require(
+SMS_THRESHOLDS = t.shared((0.3, 0.5, 0.7, 0.8, 0.9, 0.95, 0.99, 0.999, 0.9999))
+
+
+@t.self_check
+def check_threshold(best_threshold, test_cost, val_scores, test_scores):
+    t.attempted(best_threshold=best_threshold, test_cost=test_cost)
+    chosen = np.isclose(t.SMS_THRESHOLDS, t.number("best_threshold", best_threshold))
+    t.require(
         chosen.any(),
         "`best_threshold` is not one of the nine `thresholds`.",
         "give the threshold itself, not its position or its cost. If another cell has set "
         "`thresholds` since, run the cell that lists them again.",
     )
 
-    def bills(actual: Any, scores: Any, prices: Any = (10, 1)) -> list[Any]:
+    def bills(actual, scores, prices=(10, 1)):
         """The cost of each threshold, and what the student's own function makes of it."""
         ham, spam = (np.sort(scores[np.asarray(actual) == label]) for label in (0, 1))
-        mistakes = [len(ham) - ham.searchsorted(SMS_THRESHOLDS), spam.searchsorted(SMS_THRESHOLDS)]
-        theirs = [sms_own_score("total_cost", actual, scores, c, *prices) for c in SMS_THRESHOLDS]
+        mistakes = [
+            len(ham) - ham.searchsorted(t.SMS_THRESHOLDS),
+            spam.searchsorted(t.SMS_THRESHOLDS),
+        ]
+        theirs = [
+            t.sms_own_score("total_cost", actual, scores, c, *prices) for c in t.SMS_THRESHOLDS
+        ]
         return [np.dot(prices, mistakes), np.array(theirs)]
 
-    def is_cheapest(*part: Any) -> bool:
+    def is_cheapest(*part):
         return any(costs[chosen][0] == costs.min() for costs in bills(*part))
 
-    validation, test = (sms_data().y_val, val_scores), (sms_data().y_test, test_scores)
-    require(
+    validation, test = (t.sms_data().y_val, val_scores), (t.sms_data().y_test, test_scores)
+    t.require(
         is_cheapest(*validation),
         "Another threshold is cheaper on the validation set.",
         "yours is the cheapest on the test set, which must have no say in the choice."
         if is_cheapest(*test)
         else "take the lowest cost on `y_val` and `val_scores`, with `fp_cost` 10 and `fn_cost` 1.",
     )
-    require(
-        any(close(number("test_cost", test_cost), costs[chosen]) for costs in bills(*test)),
+    t.require(
+        any(t.close(t.number("test_cost", test_cost), costs[chosen]) for costs in bills(*test)),
         "`best_threshold` is right, but `test_cost` is not what it costs on the test set.",
         "price that one threshold again, with the test set's labels and scores.",
     )
 
 
-def _sms_check_recall(name: str, answer: Any, flags: Any, rows: Any, advice: str) -> None:
-    value, actual = number(name, answer), sms_data().y_test[rows]
-    if not close(value, sms_own_score("recall", actual, flags[rows])):
+@t.shared
+def sms_check_recall(name, answer, flags, rows, advice):
+    value, actual = t.number(name, answer), t.sms_data().y_test[rows]
+    if not t.close(value, t.sms_own_score("recall", actual, flags[rows])):
         problem = f"`{name}` is not that forest's recall on those messages."
-        _sms_diagnose(value, _sms_fits("recall", actual, flags[rows]), problem, advice)
+        t.sms_diagnose(value, t.sms_fits("recall", actual, flags[rows]), problem, advice)
 
 
-@self_check
-def check_repeats(seen_before: Any, recall_seen: Any, recall_new: Any, preds_rf: Any) -> None:
-    attempted(seen_before=seen_before, recall_seen=recall_seen, recall_new=recall_new)
-    seen = sms_flags("seen_before", seen_before) == 1
-    require(
+@t.self_check
+def check_repeats(seen_before, recall_seen, recall_new, preds_rf):
+    t.attempted(seen_before=seen_before, recall_seen=recall_seen, recall_new=recall_new)
+    seen = t.sms_flags("seen_before", seen_before) == 1
+    t.require(
         seen.any(),
         "`seen_before` is False for every message.",
         "compare the texts. `in` on a Series searches its index, not its values.",
     )
-    texts, known = sms_data().X_test, set(sms_data().X_train)
-    require(
+    texts, known = t.sms_data().X_test, set(t.sms_data().X_train)
+    t.require(
         known.issuperset(texts[seen]) and known.isdisjoint(texts[~seen]),
         "`seen_before` is wrong for some test messages.",
         "it is True where a message of `X_test` has its exact text in `X_train`.",
     )
-    _sms_require_earlier("2a", preds_rf=preds_rf)
-    flags = sms_flags("preds_rf", preds_rf)
+    t.sms_require_earlier("2a", preds_rf=preds_rf)
+    flags = t.sms_flags("preds_rf", preds_rf)
     advice = "select the same rows of the labels and of `preds_rf`. `~` turns a mask round."
-    _sms_check_recall("recall_seen", recall_seen, flags, seen, advice)
-    _sms_check_recall("recall_new", recall_new, flags, ~seen, advice)
+    t.sms_check_recall("recall_seen", recall_seen, flags, seen, advice)
+    t.sms_check_recall("recall_new", recall_new, flags, ~seen, advice)
 
 
-def sms_require_forest_kept() -> None:
-    forest = own("rf_mod")
-    require(
+@t.shared
+def sms_require_forest_kept():
+    forest = t.own("rf_mod")
+    t.require(
         not hasattr(forest, "classes_")
-        or _sms_rows_learned(forest) != _sms_rows_learned(own("clean_forest")),
+        or t.sms_rows_learned(forest) != t.sms_rows_learned(t.own("clean_forest")),
         "`rf_mod` has been fitted again, so the first forest is lost.",
         "fit `clean_forest` alone, and run Exercise 1a again.",
     )
 
 
-@self_check
-def check_without_copies(
-    keep: Any, clean_forest: Any, recall_seen_clean: Any, seen_before: Any
-) -> None:
-    attempted(keep=keep, recall_seen_clean=recall_seen_clean)
-    kept, data = sms_flags("keep", keep, "training") == 1, sms_data()
+@t.self_check
+def check_without_copies(keep, clean_forest, recall_seen_clean, seen_before):
+    t.attempted(keep=keep, recall_seen_clean=recall_seen_clean)
+    kept, data = t.sms_flags("keep", keep, "training") == 1, t.sms_data()
     tested = set(data.X_test)
-    require(
+    t.require(
         tested.isdisjoint(data.X_train[kept]),
         "`keep` keeps messages whose text is in the test set.",
         "`~` turns a mask round."
         if tested.issuperset(data.X_train[kept])
         else "compare the texts, with `isin`. `in` on a Series searches its index.",
     )
-    require(
+    t.require(
         tested.issuperset(data.X_train[~kept]),
         "`keep` drops messages whose text is not in the test set.",
         "drop only the copies of test messages.",
     )
     advice = "fit it on the rows that `keep` marks, and no others."
-    sms_require_fitted("clean_forest", clean_forest, [kept.sum()], advice)
-    sms_require_forest_kept()
-    _sms_require_earlier("13a", seen_before=seen_before)
-    _sms_check_recall(
+    t.sms_require_fitted("clean_forest", clean_forest, [kept.sum()], advice)
+    t.sms_require_forest_kept()
+    t.sms_require_earlier("13a", seen_before=seen_before)
+    t.sms_check_recall(
         "recall_seen_clean",
         recall_seen_clean,
         clean_forest.predict(data.testing_data),
-        sms_flags("seen_before", seen_before) == 1,
+        t.sms_flags("seen_before", seen_before) == 1,
         "predict with `clean_forest`, and score the test messages that `seen_before` marks.",
     )
+
+
+_start({'lab': '3-classification-metrics',
+ 'source': 'source/3-classification-metrics',
+ 'variants': 0,
+ 'public': {'models_fit_on': {'right': '9f0eecae559f', 'rtol': 1e-06, 'atol': 0, 'long': False},
+            'models_fit_on_slip_0': {'right': '158efa7c9aab',
+                                     'rtol': 1e-06,
+                                     'atol': 0,
+                                     'long': False},
+            'models_fit_on_slip_1': {'right': 'b580bff7e3da',
+                                     'rtol': 1e-06,
+                                     'atol': 0,
+                                     'long': False},
+            'models_fit_on_slip_2': {'right': '0a10c4922e46',
+                                     'rtol': 1e-06,
+                                     'atol': 0,
+                                     'long': False},
+            'models_fit_on_slip_3': {'right': '3c733512fed9',
+                                     'rtol': 1e-06,
+                                     'atol': 0,
+                                     'long': False},
+            'models_predict_on': {'right': 'f999a752ed89', 'rtol': 1e-06, 'atol': 0, 'long': False},
+            'models_predict_on_slip_0': {'right': 'a24ecd024397',
+                                         'rtol': 1e-06,
+                                         'atol': 0,
+                                         'long': False},
+            'models_predict_on_slip_1': {'right': '17c04b349dd6',
+                                         'rtol': 1e-06,
+                                         'atol': 0,
+                                         'long': False},
+            'models_predict_on_slip_2': {'right': 'a64068430707',
+                                         'rtol': 1e-06,
+                                         'atol': 0,
+                                         'long': False},
+            'models_predict_on_slip_3': {'right': 'ee4d44f1071d',
+                                         'rtol': 1e-06,
+                                         'atol': 0,
+                                         'long': False},
+            'models_predict_on_slip_4': {'right': '3b9b6265bbd4',
+                                         'rtol': 1e-06,
+                                         'atol': 0,
+                                         'long': False},
+            'shredder': {'right': 'de2f7dbc61bf', 'rtol': 1e-06, 'atol': 0, 'long': False},
+            'sorter': {'right': '338b47c995ea', 'rtol': 1e-06, 'atol': 0, 'long': False},
+            'contest': {'right': '01c9a1ca22a8', 'rtol': 1e-06, 'atol': 0, 'long': False},
+            'fraud': {'right': '77a68eac9a35', 'rtol': 1e-06, 'atol': 0, 'long': False},
+            'misleading': {'right': '0c0909c5e0da', 'rtol': 1e-06, 'atol': 0, 'long': False},
+            'bank': {'right': '25eb1a0742b6', 'rtol': 1e-06, 'atol': 0, 'long': False},
+            'archive': {'right': 'd33102f6dee0', 'rtol': 1e-06, 'atol': 0, 'long': False},
+            'helpline': {'right': '3c6eb0376acf', 'rtol': 1e-06, 'atol': 0, 'long': False},
+            'magazine': {'right': 'f21c6b26a136', 'rtol': 1e-06, 'atol': 0, 'long': False},
+            'large_beta': {'form': {'kind': 'choice', 'options': 'abcd'}, 'arguments': None}}})

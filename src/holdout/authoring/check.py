@@ -15,9 +15,10 @@ from holdout.authoring.running import run_notebooks
 from holdout.authoring.trials import LongNotebook, Trial, tests_below
 from holdout.course import BankAnswer, Course, Leak, TrialRelease, read_bank, trial_release
 from holdout.errors import HoldoutError
+from holdout.grading.expected import is_stored
 from holdout.notebook.cells import grade_id, is_code_answer, is_test, label, worth
 from holdout.notebook.flow import Flow
-from holdout.notebook.parts import read_parts
+from holdout.notebook.parts import has_parts, read_parts
 from holdout.notebook.record import add_notes, notes, read_doubts
 from holdout.notebook.regions import Regions
 
@@ -42,6 +43,8 @@ def check_lab(
     try:
         with trial_release(course, name) as draft:
             found.faults += [*drift(draft), *leaks(draft)]
+            if not is_stored(course, name):
+                return found
             bank = read_bank(course, name)
             if unknown := set(cells) - {answer.cell for answer in bank}:
                 raise HoldoutError(f"The bank has no answers for {', '.join(sorted(unknown))}.")
@@ -126,7 +129,7 @@ class _NotebookCheck:
         for index, cell in reversed(list(enumerate(notebook.cells))):
             add_notes(cell, label=label(cell, index))
             visible, blocks = self._hidden.split(cell.source)
-            if is_test(cell) and ".points()" in "".join(blocks):
+            if is_test(cell) and has_parts(blocks):
                 notebook.cells.insert(index, new_code_cell(visible))
                 add_notes(notebook.cells[index], label=label(cell, index))
         return notebook

@@ -8,9 +8,10 @@ from typing import Annotated
 import pooch
 from msgspec import Meta, Struct
 
-from holdout.course import Course, labs_with_marks, read_toml, update_release
+from holdout.course import Course, labs_with_marks, read_toml
 from holdout.errors import HoldoutError
 from holdout.files import replace_file
+from holdout.grading.expected import release_lab, store_expected
 
 MANIFEST = Path("staff", "data.toml")
 NOTE = "ORIGINAL.md"  # Stands in a lab's data folder while that holds the originals.
@@ -111,9 +112,10 @@ def _switch(course: Course, lab: str, files: Files) -> None:
     before = _read(folder, files)
     try:
         _write(folder, files)
-        update_release(course, lab)
+        release_lab(course, lab)
     except BaseException:
         _write(folder, before)
+        store_expected(course, lab)
         raise
 
 

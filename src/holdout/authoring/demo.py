@@ -2,7 +2,6 @@
 
 import shutil
 
-from holdout.authoring.running import confines
 from holdout.course import (
     BESIDE_THE_LABS,
     CONFIG_FILE,
@@ -14,6 +13,7 @@ from holdout.course import (
 )
 from holdout.errors import HoldoutError
 from holdout.files import remove
+from holdout.grading.trial_run import confines
 
 _IGNORE_ALL = "# `holdout demo` makes this folder anew each time.\n*\n"
 _CONFIG = """\

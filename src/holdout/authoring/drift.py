@@ -6,12 +6,15 @@ import nbformat
 
 from holdout.authoring.notebooks import Fault
 from holdout.course import SELF_CHECKS, TrialRelease, describe_changes, is_released, stored_cells
+from holdout.grading.expected import is_stored
 from holdout.notebook.cells import label
 
 _REMEDY = "Run `holdout release`."
 
 
 def drift(draft: TrialRelease) -> list[Fault]:
+    if not is_stored(draft.course, draft.name):
+        return [Fault("", f"The solution has changed since its values were stored. {_REMEDY}")]
     if is_released(draft.course, draft.name):
         return []
     faults = [*_release_drift(draft), *_gradebook_drift(draft)]

@@ -12,6 +12,7 @@ from holdout.errors import HoldoutError
 from holdout.notebook.cells import first_error, is_test, label
 from holdout.notebook.imports import imported_modules
 from holdout.notebook.mentions import asked_for
+from holdout.notebook.parts import has_parts
 from holdout.notebook.record import add_notes, notes
 
 
@@ -51,7 +52,7 @@ def _solution_faults(trial: TrialRelease) -> Iterator[str]:
             add_notes(cell, label=label(cell, index), for_students=_imports_tests(cell.source))
             visible, hidden = lab.regions.hidden.split(cell.source)
             # Grading skips the self-check of a test whose parts pass, but students run it.
-            if is_test(cell) and ".points()" in "".join(hidden):
+            if is_test(cell) and has_parts(hidden):
                 solved.cells.insert(index, new_code_cell(visible))
                 add_notes(solved.cells[index], label=label(cell, index), for_students=True)
         [ran] = run_notebooks(trial, name, [solved])

@@ -1,33 +1,14 @@
-"""Runs a lab's notebooks as the grader would."""
-
-import copy
-from dataclasses import replace
+"""Runs the notebooks of a trial release."""
 
 from nbformat import NotebookNode
 
-from holdout.course import Course, TrialRelease
-from holdout.grading.backends.pool import threads_for
-from holdout.grading.backends.selection import can_confine, open_backend
-from holdout.grading.running import in_order
+from holdout.course import TrialRelease
 from holdout.grading.task import make_task
-
-_NO_LIMIT = 1e9  # One long notebook tries the whole bank.
+from holdout.grading.trial_run import run_versions
 
 
 def run_notebooks(
     draft: TrialRelease, name: str, notebooks: list[NotebookNode]
 ) -> list[NotebookNode]:
     """Run each as a version of the lab's notebook `name`."""
-    task = make_task(draft.course, draft.lab())
-    limits = replace(task.plan.limits, notebook_seconds=_NO_LIMIT)
-    plan = replace(task.plan, confine=confines(draft.course), limits=limits)
-    task, order = replace(task, plan=plan), in_order(task.solutions)
-    earlier = {each: task.solutions[each] for each in order[: order.index(name)]}
-    versions = [copy.deepcopy({**earlier, name: notebook}) for notebook in notebooks]
-    with open_backend(draft.course, task) as place, threads_for(place) as threads:
-        return [ran[name] for ran in threads.map(place.run, versions)]
-
-
-def confines(course: Course) -> bool:
-    """Sample answers are the staff's own code, so they may run where nothing can confine them."""
-    return course.settings.confine and can_confine(course)
+    return run_versions(draft.course, make_task(draft.course, draft.lab()), name, notebooks)

@@ -3,9 +3,10 @@
 import re
 from pathlib import Path
 
-from holdout.course import CONFIG_FILE, Course, update_release
+from holdout.course import CONFIG_FILE, Course
 from holdout.errors import HoldoutError
 from holdout.files import replace_file
+from holdout.grading.expected import release_lab
 
 # Files that git or Python tools would act on where they lie carry the extra suffix `.in`.
 _TEMPLATE = Path(__file__).with_name("template")
@@ -28,5 +29,5 @@ def start_course(root: Path) -> Course:
         replace_file(path, before + template.read_bytes().replace(b"$COURSE", course_id.encode()))
     course = Course.load(root)
     for lab in course.labs():
-        update_release(course, lab)
+        release_lab(course, lab)
     return course

@@ -8,8 +8,9 @@ import click
 
 from holdout.authoring.demo import copy_course
 from holdout.authoring.sample import hand_in_samples
-from holdout.course import Course, read_lab, read_standings, update_release
+from holdout.course import Course, read_lab, read_standings
 from holdout.errors import HoldoutError
+from holdout.grading.expected import release_lab
 from holdout.notebook.cells import grade_id, is_test
 from holdout.pages.leaderboard.entries import has_scores
 from holdout.pages.leaderboard.page import write_leaderboard
@@ -23,7 +24,7 @@ def run_demo(course: Course, labs: list[str]) -> None:
     click.echo(f"Making a sample class in {demo.root}")
     classes = {}
     for lab in labs:
-        update_release(demo, lab)
+        release_lab(demo, lab)
         classes[lab] = hand_in_samples(demo, lab, None if len(labs) == 1 else _MISTAKES_ON_A_TOUR)
     for step in ("autograde", "generate_feedback"):
         words = ["nbgrader", step, labs[0] if len(labs) == 1 else "*"]

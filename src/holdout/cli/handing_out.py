@@ -29,12 +29,13 @@ _check_option = click.option(
 
 def release_labs(course: "Course", lab: str | None, consent: "Consent | None" = None) -> None:
     """A lab that cannot be released does not stop the others."""
-    from holdout.course import Consent, update_release, users_mistake
+    from holdout.course import Consent, users_mistake
+    from holdout.grading.expected import release_lab
 
     failures = []
     for name in chosen_labs(course, lab):
         try:
-            update = update_release(course, name, consent=consent or Consent())
+            update = release_lab(course, name, consent=consent or Consent())
         except Exception as error:
             if not (cause := users_mistake(error)):
                 raise

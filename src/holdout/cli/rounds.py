@@ -81,13 +81,14 @@ def import_(
 def grade(lab: str) -> None:
     """Autograde what is new or changed, and write the feedback and the class page."""
     from holdout.cli import grading, summary
-    from holdout.course import Hold, keep_out_of_git, read_standings, update_release
+    from holdout.course import Hold, keep_out_of_git, read_standings
+    from holdout.grading.expected import release_lab
     from holdout.pages.report.page import write_report
 
     course, lab = open_lab(lab)
     grading.require_work(course, lab)
     with course.changing(lab):
-        if update := update_release(course, lab, unasked=True):
+        if update := release_lab(course, lab, unasked=True):
             summary.show_update(update)
         before = grading.autograde(course, lab)
     standings = grading.write_feedback(course, lab, read_standings(course, lab))

@@ -34,6 +34,16 @@ from holdout.course.gradebook.stored_cells import (
     stored_cells,
 )
 from holdout.course.labs.bank import BankAnswer, read_bank, read_toml
+from holdout.course.labs.expected import (
+    EXPECTED,
+    count_variants,
+    expected_file,
+    private_files,
+    private_folder,
+    read_expected,
+    source_cells,
+    stores_values,
+)
 from holdout.course.labs.handout import write_single_file, write_zip, zipped
 from holdout.course.labs.lab import Lab, read_lab
 from holdout.course.labs.leaks import Leak
@@ -47,7 +57,12 @@ from holdout.course.labs.release import (
 )
 from holdout.course.labs.removals import Consent
 from holdout.course.labs.secrets import SHORTEST_SECRET, secret_blocks, squeezed
-from holdout.course.labs.selfchecks import BESIDE_THE_LABS, SELF_CHECKS
+from holdout.course.labs.selfchecks import (
+    BESIDE_THE_LABS,
+    SELF_CHECKS,
+    copy_self_checks,
+    courses_share,
+)
 from holdout.course.labs.stray_notebooks import refuse_stray_notebooks
 from holdout.course.labs.trial_release import TrialRelease, copy_release_options, trial_release
 from holdout.course.reconciling import copy_penalties, reconcile

@@ -21,12 +21,12 @@ from holdout.course import (
     read_work,
     reconcile,
     refuse_stray_notebooks,
-    update_release,
     users_mistake,
 )
 from holdout.errors import HoldoutError, Incomplete
 from holdout.grading.backends.pool import open_pool
 from holdout.grading.commit import Committer
+from holdout.grading.expected import release_lab, store_expected
 from holdout.grading.job import Task
 from holdout.grading.progress import Progress
 from holdout.grading.task import make_task
@@ -66,7 +66,7 @@ def standings_to_export(course: Course, lab: str, log: logging.Logger) -> dict[s
     ]:
         log.info("Holdout or the wording of %s has changed, so the work is graded again.", lab)
         if any(each.reworded for each in found.values()):
-            update_release(course, lab, unasked=True)
+            release_lab(course, lab, unasked=True)
         converter = course.converter(Autograde, lab, log=log)
         _refuse_own_preprocessors(converter)
         _grade_lab(converter, course, lab, due)
@@ -85,6 +85,7 @@ def _grade_lab(
 def _grade_in_rounds(
     converter: Autograde, course: Course, name: str, only: Collection[str] | None
 ) -> bool:
+    store_expected(course, name)
     if notice := catch_up_with_release(course, name):
         converter.log.warning("%s", notice)
     lab = read_lab(course, name)

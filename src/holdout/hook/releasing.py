@@ -4,6 +4,7 @@ from nbgrader.converters import GenerateAssignment
 
 from holdout.course import Course, release, users_mistake
 from holdout.errors import HoldoutError
+from holdout.grading.expected import store_expected
 
 
 def generate_assignment(converter: GenerateAssignment) -> None:
@@ -22,7 +23,9 @@ def generate_assignment(converter: GenerateAssignment) -> None:
             converter.log.info("Skipping existing assignment: %s", folder)
         elif wanted:
             try:
-                update = release(converter, lab)
+                with course.changing(lab):
+                    store_expected(course, lab)
+                    update = release(converter, lab)
             except Exception as error:
                 if not (cause := users_mistake(error)):
                     raise

@@ -1,5 +1,6 @@
-"""The report that a test with part marks displays, as `points()` in tests.py does."""
+"""The report that a test with part marks displays, as the kit's `points()` does."""
 
+import re
 from dataclasses import dataclass
 
 import msgspec
@@ -42,6 +43,11 @@ class PartsReport:
     @property
     def failures(self) -> list[Complaint]:
         return [part.failure for part in self.parts if part.failure and part.failure.tried]
+
+
+def has_parts(hidden: list[str]) -> bool:
+    """Whether a test's hidden blocks give its mark by parts. Its self-check then only explains."""
+    return any(re.search(r"\.(points|like_solution)\(", block) for block in hidden)
 
 
 def read_parts(test: NotebookNode) -> PartsReport | None:

@@ -12,6 +12,7 @@ from nbformat import NotebookNode
 
 from holdout.course.folders import Course
 from holdout.course.gradebook.stored_cells import Rows, restore_master, stored_cells
+from holdout.course.labs.expected import expected_for_tests, private_files
 from holdout.course.labs.fingerprint import fingerprint, outline
 from holdout.course.labs.secrets import Secrets
 from holdout.course.settings import marking_settings
@@ -75,7 +76,8 @@ def assemble_lab(
     """`cells` has each notebook's rows, with the hidden tests. `newer` files replace source's."""
     files = course.files(course.folder("source", name), "*.ipynb") | newer
     secrets = Secrets(course, name, files)
-    files, for_tests = secrets.for_grading(), frozenset(secrets.for_tests)
+    expected = expected_for_tests(course, name)
+    files, for_tests = secrets.for_grading() | expected, frozenset({*secrets.for_tests, *expected})
     masters, imports = {}, {}
     remedy = f"Run `holdout release {name}`."
     for notebook, rows in sorted(cells.items()):
@@ -85,7 +87,7 @@ def assemble_lab(
         imports[notebook] = imports_of_tests(masters[notebook])
         if not restore_master(masters[notebook], rows):
             raise HoldoutError(f"The release of {name} does not match the gradebook. {remedy}")
-    judge_files = _judge_files(course, name)
+    judge_files = private_files(course, name) | _judge_files(course, name)
     regions, settings = Regions.of(course.config), marking_settings(course.config, name)
     return Lab(name, masters, imports, files, judge_files, regions, settings, for_tests)
 

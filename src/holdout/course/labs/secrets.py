@@ -23,6 +23,7 @@ from holdout.notebook.cells import Cells, grade_id, is_code_answer, is_question
 from holdout.notebook.mentions import asked_for
 from holdout.notebook.reading import read_notebook
 from holdout.notebook.regions import Region, Regions
+from holdout.selfcheck.lifting import lifted
 
 # In letters and digits. Less, such as one call of a library, may well stand in a hint too.
 SHORTEST_SECRET = 45
@@ -40,9 +41,18 @@ def squeezed(text: str | bytes) -> bytes:
 def secret_blocks(cell: NotebookNode, regions: Regions) -> Iterator[tuple[str, str]]:
     """Each kind and text that the release takes out of a cell."""
     for region in regions:
-        yield from ((region.kind, block) for block in region.split(cell.source)[1])
+        blocks = region.split(cell.source)[1]
+        yield from ((region.kind, block) for block in blocks if not _is_all_lifted(block))
     if is_solution(cell) and regions.solution.begin not in cell.source:
         yield regions.solution.kind, cell.source
+
+
+def _is_all_lifted(block: str) -> bool:
+    """Whether it holds only self-checks, which students get."""
+    with contextlib.suppress(SyntaxError):
+        public = "".join(lifted(block).values())
+        return bool(public) and squeezed(public) == squeezed(block)
+    return False
 
 
 class Secrets:
