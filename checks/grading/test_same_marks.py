@@ -181,6 +181,14 @@ CASES = {
         "raise Exception",
         RAISES.format("RuntimeError", "type(error) is RuntimeError"),
     ),
+    "pytest": function(
+        "raise KeyError(a)", "pass", "import pytest\nwith pytest.raises(KeyError, match='1'): f(1)"
+    ),
+    "recorded-warning": function(
+        "import warnings; warnings.warn('old', FutureWarning)",
+        "pass",
+        "with pytest.warns(FutureWarning, match='old'): f(1)",
+    ),
     "line-magic": function(
         "return a", "return 0", "%matplotlib inline\n%time y = f(1)\nassert y == 1"
     ),

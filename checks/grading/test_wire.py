@@ -41,6 +41,13 @@ OTHERS = [
     *({1: 2}.keys(), {1: 2}.values(), {1: 2}.items(), collections.deque([1], 3), bytearray(b"a")),
     *(datetime.date(2020, 1, 2), datetime.datetime(2020, 1, 2, 3), datetime.timedelta(1, 2)),
     *(Path("a/b"), np.dtype("f4"), np.dtype(object), pd.Timedelta(1)),
+    *(
+        pd.Period("2020-01"),
+        pd.RangeIndex(3),
+        pd.date_range("2020", periods=2),
+        np.ma.array([1, 2], mask=[0, 1]),
+    ),
+    *(np.eye(2).view(np.matrix), np.rec.fromarrays([[1], [0.5]], names="a,b").view(np.ndarray)),
 ]
 
 
@@ -136,7 +143,11 @@ def is_data(value):
         return len(value) <= 10**6
     if kind is type:
         return value in {*ATOMS, *CONTAINERS, dict, inspect.Parameter.empty}
-    if kind is np.ndarray or issubclass(kind, np.generic):
+    if value is np.ma.masked:
+        return True
+    if issubclass(kind, np.ndarray | np.void) and value.dtype.names:
+        return all(is_data(value[name]) for name in value.dtype.names)
+    if kind in (np.ndarray, np.matrix, np.ma.MaskedArray) or issubclass(kind, np.generic):
         return is_data(value.tolist()) if value.dtype == object else value.dtype.kind in "biufcSUMm"
     if kind in (scipy.sparse.csr_matrix, scipy.sparse.csr_array):
         return all(0 <= index < value.shape[-1] for index in value.indices) and is_data(value.data)

@@ -9,6 +9,7 @@ import os
 import random
 import subprocess
 import sys
+import warnings
 from collections.abc import Callable, Iterable
 from types import ModuleType
 from typing import Any
@@ -42,6 +43,7 @@ class Bridge:
         self._console = {name: vars(builtins)[name] for name in _CONSOLE}
         self._active: list[tuple[Any, Any]] = []  # Each of mock's patches, and its new value.
         self._patched = False
+        self._show_warning = vars(warnings)["_showwarnmsg_impl"]
         self._options = options.current()  # Those that no test has set.
         self._seeded: set[ModuleType] = set()
         _wrap(mock._patch, "__enter__", self._enter_patch)
@@ -108,6 +110,9 @@ class Bridge:
         for name, usual in self._console.items():
             if callable(now := dict.get(self._names, name, vars(builtins)[name])) and now != usual:
                 found["builtins", name] = now
+        if vars(warnings)["_showwarnmsg_impl"] is not self._show_warning:  # A test records them.
+            found["warnings", "filters"] = [("always", None, Warning, None, 0)]
+            found["warnings", "showwarning"] = lambda message, kind, *_: _warn(str(message), kind)
         for patch, new in self._active:
             if isinstance(patch.target, ModuleType):
                 found[patch.target.__name__, patch.attribute] = new
@@ -169,6 +174,11 @@ class _Examples(dict[str, Any]):
 
     def copy(self) -> "_Examples":
         return _Examples(self._names)
+
+
+def _warn(message: str, kind: Any) -> None:
+    real = (each for each in kind.__mro__ if type(each) is type and issubclass(each, Warning))
+    warnings.warn(message, next(real), stacklevel=1)
 
 
 def _find_own_examples(

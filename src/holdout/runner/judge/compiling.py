@@ -4,6 +4,7 @@ import ast
 from types import CodeType
 from typing import NamedTuple
 
+from holdout.runner.judge import gaps
 from holdout.runner.judge.remote import same, type_of
 from holdout.runner.kernel.shell import NotebookShell
 
@@ -50,6 +51,8 @@ def compile_test(source: str, file: str, visible_lines: int = 0) -> Compiled:
         module, lines = ast.parse(python, file), len(source.splitlines())
         if visible_lines < lines != len(python.splitlines()):
             visible_lines = 0  # A magic has moved the lines, so any of them may be hidden.
+    if "await" in source and any(isinstance(node, ast.Await) for node in ast.walk(module)):
+        gaps.note("The test awaits, which the judge cannot do.")
     if "type" in source or "__class__" in source or " is " in source:
         SeeThrough().visit(module)
     statements, last = module.body, None

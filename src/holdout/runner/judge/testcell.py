@@ -22,7 +22,7 @@ from holdout.runner.judge.guard import Guard
 from holdout.runner.judge.names import Namespace
 from holdout.runner.judge.outputs import Outputs
 from holdout.runner.judge.recorded import RecordedCalls
-from holdout.runner.judge.student import Student
+from holdout.runner.judge.student import Stopped, Student
 from holdout.runner.kernel.process import use_one_core
 from holdout.runner.protocol.plan import Failure, Outcome, Plan, Step
 
@@ -64,7 +64,9 @@ class Tests:
             if last and (result := eval(last, names)) is not None:
                 shown = {"data": {"text/plain": repr(result)}, "metadata": {}}
                 self._outputs.add("execute_result", shown)
-        except (Exception, SystemExit) as error:
+        except Stopped:
+            raise
+        except BaseException as error:  # pytest's failures are no `Exception`.
             self._outputs.add_error(type(error).__name__, str(error), _traceback(error))
             _note_failure(error, outcome, file, visible_lines)
         finally:
@@ -100,7 +102,7 @@ def _note_failure(error: BaseException, outcome: Outcome, file: str, visible_lin
         outcome.failure = theirs.failure
     if isinstance(error, StudentError):
         return
-    if not isinstance(error, AssertionError | NotImplementedError):
+    if isinstance(error, Exception) and not isinstance(error, AssertionError | NotImplementedError):
         message = str(error) if isinstance(error, _QUOTABLE) else ""
         outcome.failure = Failure(type(error).__name__, message, students=False)
     elif not outcome.in_hidden_part:

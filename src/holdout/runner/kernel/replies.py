@@ -9,6 +9,7 @@ import itertools
 import os
 import random
 import sys
+import warnings
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from types import CodeType, FunctionType
@@ -146,6 +147,8 @@ class Replies:
                     old = names.get(name, _MISSING)
                     undo.callback(names.pop if old is _MISSING else names.__setitem__, name, old)
                     names[name] = value
+            if self._patches:
+                vars(warnings)["_filters_mutated"]()  # Or a warning that came before stays silent.
             yield
 
     @contextlib.contextmanager

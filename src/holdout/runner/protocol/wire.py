@@ -132,6 +132,12 @@ def _python_parts(value: Any) -> tuple[Any, ...] | None:
 def _library_parts(value: Any) -> tuple[Any, ...] | None:
     if isinstance(value, np.ndarray | np.generic):
         array = np.asarray(value)
+        if hasattr(value, "mask") and isinstance(value, np.ma.MaskedArray):
+            return "masked", array, np.ma.getmaskarray(value)
+        if isinstance(value, np.matrix):
+            return "matrix", array
+        if (names := array.dtype.names) and all(array[name].shape == array.shape for name in names):
+            return "records", [array[name] for name in names], list(names)
         if _PLAIN_DTYPE.fullmatch(array.dtype.str):
             kind = "array" if isinstance(value, np.ndarray) else "scalar"
             return kind, array.dtype.str, array.shape, array.tobytes()
@@ -154,6 +160,10 @@ def _pandas_parts(pd: Any, value: Any) -> tuple[Any, ...] | None:
             return "series", _column(value), value.index, value.name
         case pd.MultiIndex():
             return "multi-index", [value.get_level_values(n) for n in range(value.nlevels)]
+        case pd.RangeIndex() if len(value) <= _LONGEST_RANGE:
+            return "range-index", range(value.start, value.stop, value.step), value.name
+        case pd.DatetimeIndex() if value.freq and not value.tz:
+            return "regular-index", value.to_numpy(), value.freqstr, value.name
         case pd.Index():
             return "index", _column(value), value.name
         case pd.Categorical():
@@ -162,6 +172,8 @@ def _pandas_parts(pd: Any, value: Any) -> tuple[Any, ...] | None:
             return "extension", value.tolist(), str(value.dtype)
         case pd.Timestamp():
             return "timestamp", value.isoformat()
+        case pd.Period():
+            return "period", value.ordinal, value.freqstr
         case pd.Timedelta():
             return "timedelta", value.to_timedelta64()
         case pd.Interval():
@@ -258,6 +270,11 @@ _BUILDERS: dict[str, Callable[..., Any]] = {
     "path": PosixPath,
     "dtype": _dtype,
     "array": _array,
+    "masked": lambda data, mask: np.ma.array(np.ndarray.view(data), mask=np.ndarray.view(mask)),
+    "matrix": lambda data: np.ndarray.view(data, np.matrix),
+    "records": lambda columns, names: np.asarray(
+        np.rec.fromarrays([np.ndarray.view(each) for each in columns], names=list(map(str, names)))
+    ),
     "scalar": lambda *parts: _array(*parts)[()],
     "items of": lambda array: list(np.ravel(array)),
     "objects": lambda shape, items: np.fromiter(items, object).reshape(shape),
@@ -266,10 +283,15 @@ _BUILDERS: dict[str, Callable[..., Any]] = {
     "frame": _pandas(_frame),
     "series": _pandas(lambda pd, data, index, name: pd.Series(data, index, data.dtype, name)),
     "index": _pandas(lambda pd, data, name: pd.Index(data, data.dtype, name=name)),
+    "range-index": _pandas(lambda pd, values, name: pd.RangeIndex.from_range(values, name)),
+    "regular-index": _pandas(
+        lambda pd, times, step, name: pd.DatetimeIndex(times, freq=str(step), name=name)
+    ),
     "multi-index": _pandas(lambda pd, levels: pd.MultiIndex.from_arrays(levels)),
     "categorical": _pandas(lambda pd, *parts: pd.Categorical.from_codes(*parts[:3])),
     "extension": _pandas(lambda pd, items, dtype: pd.array(items, dtype=str(dtype))),
     "timestamp": _pandas(lambda pd, text: pd.Timestamp(text)),
+    "period": _pandas(lambda pd, number, unit: pd.Period(ordinal=int(number), freq=str(unit))),
     "timedelta": _pandas(lambda pd, value: pd.Timedelta(value)),
     "interval": _pandas(lambda pd, *parts: pd.Interval(*parts)),
     "missing": _pandas(lambda pd, is_na: pd.NA if is_na else pd.NaT),
