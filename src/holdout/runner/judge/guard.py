@@ -89,7 +89,8 @@ class Guard:
         path = Path(os.path.realpath(os.fsdecode(name).removeprefix("file:")))
         if path.is_relative_to(self._folder) or str(path) == os.devnull:
             return
-        if writes or self._readable.isdisjoint((path, *path.parents)):
+        # Libraries look for settings in the home folder, where there are none.
+        if writes or (self._readable.isdisjoint((path, *path.parents)) and os.path.exists(path)):
             _refuse("The test uses a path outside the lab's folder, which grading cannot reach.")
 
     def _check_code(self, source: Any, caller: Any) -> None:

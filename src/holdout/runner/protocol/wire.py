@@ -131,7 +131,7 @@ def _python_parts(value: Any) -> tuple[Any, ...] | None:
 
 def _library_parts(value: Any) -> tuple[Any, ...] | None:
     if isinstance(value, np.ndarray | np.generic):
-        array = np.asarray(value)
+        array: Any = np.asarray(value)
         if hasattr(value, "mask") and isinstance(value, np.ma.MaskedArray):
             return "masked", array, np.ma.getmaskarray(value)
         if isinstance(value, np.matrix):
@@ -191,6 +191,12 @@ def _array(dtype: str, shape: tuple[int, ...], data: bytes) -> np.ndarray:
     if not _PLAIN_DTYPE.fullmatch(dtype):  # An object dtype would read pointers from the bytes.
         raise TypeError(dtype)
     return np.frombuffer(data, dtype).reshape(shape).copy()
+
+
+def _records(columns: list[np.ndarray], names: list[str]) -> np.ndarray:
+    arrays = list(map(np.ndarray.view, columns))
+    fields = [(str(name), array.dtype) for name, array in zip(names, arrays, strict=True)]
+    return np.asarray(np.rec.fromarrays(arrays, fields))
 
 
 def _dtype(code: str) -> np.dtype:
@@ -272,9 +278,7 @@ _BUILDERS: dict[str, Callable[..., Any]] = {
     "array": _array,
     "masked": lambda data, mask: np.ma.array(np.ndarray.view(data), mask=np.ndarray.view(mask)),
     "matrix": lambda data: np.ndarray.view(data, np.matrix),
-    "records": lambda columns, names: np.asarray(
-        np.rec.fromarrays([np.ndarray.view(each) for each in columns], names=list(map(str, names)))
-    ),
+    "records": _records,
     "scalar": lambda *parts: _array(*parts)[()],
     "items of": lambda array: list(np.ravel(array)),
     "objects": lambda shape, items: np.fromiter(items, object).reshape(shape),
