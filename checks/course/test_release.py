@@ -30,6 +30,8 @@ from holdout.course.gradebook.stored_cells import stored_cells
 from holdout.course.labs.release import is_released, update_release
 from holdout.errors import HoldoutError
 
+pytestmark = pytest.mark.quick
+
 
 def test_an_unchanged_source_changes_nothing(graded):
     before = snapshot(graded.root / "release")

@@ -24,6 +24,8 @@ from holdout.runner.protocol import wire
 from holdout.runner.protocol.channel import Malformed
 from holdout.runner.protocol.objects import describe
 
+pytestmark = pytest.mark.quick
+
 SCALARS = st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False) | st.text()
 FRAME = pd.DataFrame(
     {

@@ -6,7 +6,7 @@ from bs4 import BeautifulSoup
 from courses import LAB
 from pages.reading import words
 
-from holdout.course.marking.acts import Act
+from holdout.course.gradebook.acts import Act
 from holdout.course.marking.claims import ClaimRequest
 from holdout.review import requests
 from holdout.review.service import ReviewService

@@ -16,8 +16,8 @@ from pages.reading import feedback, words
 from rounds import configure, holdout, mark, source_cells
 
 from holdout.course import read_standings
+from holdout.course.gradebook.acts import Conflict
 from holdout.course.marking import claims, rubric
-from holdout.course.marking.acts import Conflict
 from holdout.course.submissions.enrolment import Enrolment, Enrolments, write_enrolments
 from holdout.errors import HoldoutError
 from holdout.notebook.regions import Regions

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
+from holdout.errors import HoldoutError
+
 
 def now() -> datetime:
     return datetime.now(UTC).replace(tzinfo=None)
@@ -17,3 +19,7 @@ class Act:
     @property
     def columns(self) -> dict[str, object]:
         return {"act": self.id, "marker": self.marker, "time": self.time}
+
+
+class Conflict(HoldoutError):
+    """Something changed after the TA last saw it, so nothing was saved."""

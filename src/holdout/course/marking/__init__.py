@@ -4,7 +4,7 @@ Totals and comments go into nbgrader's own rows, which are always believed. Hold
 explain them, so a change made in Formgrader wins.
 """
 
-from holdout.course.marking.acts import Act, Conflict
+from holdout.course.gradebook.acts import Act, Conflict
 from holdout.course.marking.book import GONE, MarkBook, MarkedAnswer
 from holdout.course.marking.changes import Action, MarkRequest, save, undo_save
 from holdout.course.marking.claims import ClaimRequest, claim, release_claims

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from holdout.course.gradebook.acts import Act, Conflict
 from holdout.course.gradebook.doubts import confirm_doubts, unconfirm_doubts
-from holdout.course.marking.acts import Act, Conflict
 from holdout.course.marking.book import MarkBook, MarkedAnswer
 from holdout.course.marking.entries import Entry
 from holdout.course.marking.history import events_of

@@ -10,8 +10,8 @@ from itertools import groupby
 
 from sqlalchemy import select
 
+from holdout.course.gradebook.acts import now
 from holdout.course.gradebook.tables import CLAIMS
-from holdout.course.marking.acts import now
 from holdout.course.marking.book import MarkBook
 
 LEASE = timedelta(minutes=3)  # A browser may wake a hidden tab only once a minute.

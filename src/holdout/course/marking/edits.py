@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from holdout.course.marking.acts import Act, Conflict
+from holdout.course.gradebook.acts import Act, Conflict
 from holdout.course.marking.book import MarkBook, MarkedAnswer
 from holdout.course.marking.entries import Entry
 from holdout.course.marking.history import events_of

@@ -5,8 +5,8 @@ from dataclasses import asdict, dataclass
 from sqlalchemy import Select, select
 from sqlalchemy.orm import scoped_session
 
+from holdout.course.gradebook.acts import Act
 from holdout.course.gradebook.tables import RUBRICS
-from holdout.course.marking.acts import Act
 from holdout.course.marking.questions import GradedCell
 from holdout.course.marking.rubric import KEYS, Item, Rubric
 

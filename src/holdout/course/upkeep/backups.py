@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from nbgrader import api
-from sqlalchemy import Connection, column, create_engine, inspect, select, table, text
+from sqlalchemy import Connection, column, create_engine, func, inspect, select, table, text
 from sqlalchemy.exc import DatabaseError
 
 from holdout.course.folders import Course
@@ -246,6 +246,7 @@ def _contents(connection: Connection) -> str:
         tables.STATE.select().where(tables.STATE.c.key.not_like("backup%")),
         *(each.__table__.select() for each in _SMALL_TABLES),
         select(api.Grade.id).where(api.Grade.needs_manual_grade),
+        select(func.count(), func.max(tables.HISTORY.c.time)),  # Its rows never change.
     ]
     rows = {ascii(tuple(row)) for query in queries for row in connection.execute(query)}
     return digest({"": "".join(sorted(rows | _given_by_staff(connection))).encode()})
