@@ -57,10 +57,12 @@ class Marker:
         self.look()
         return act
 
-    def proposal(self, place, points=None, comment=""):
+    def proposal(self, place, points=None, comment="", if_missing=None):
         """A `place` of None adds an item, and `points` of None remove it."""
         before = None if place is None else self.items[place]
         after = None if points is None else {"points": points, "comment": comment}
+        if if_missing is not None:
+            after["ifMissing"] = if_missing
         body = {"id": before["id"] if before else self._act().id, "before": before, "after": after}
         return requests.read_edit(body, self.question["outOf"])
 

@@ -108,7 +108,7 @@ def test_items_are_added_given_edited_found_and_corrected(live, url, tab):
     tab.click("#rubric .edit >> nth=1")
     tab.fill("#item-points", "-1")
     press(tab, "Enter")
-    assert "on 3 answers, and 3 marks" in tab.inner_text("#item-notice")
+    assert "reaches 3 answers, and 3 marks" in tab.inner_text("#item-notice")
     assert manual_marks(live) == given
     press(tab, "Enter")
     assert sorted(manual_marks(live).values()) == [1, 1, 1, 2]
@@ -386,3 +386,17 @@ def test_pasted_pictures_and_those_beside_the_notebook_are_shown(live, url, tab)
     tab.goto(page_path(live, "raises").as_uri())
     assert tab.locator(".answer img").evaluate_all(widths) == [400] * 3
     assert "base64" not in tab.inner_text("main")
+
+
+def test_a_ta_writes_what_a_missing_item_tells_the_student(live, url, tab):
+    student = shown(sit_down(tab, url))
+    press(tab, "0")
+    enter(tab)
+    tab.click("#rubric .edit")
+    tab.fill("#item-missing", "Say which rows.")
+    press(tab, "Control+Enter")
+    assert "and 0 marks will change" in tab.inner_text("#item-notice")
+    press(tab, "Enter")
+    assert comments(live)[student] == "Say which rows."
+    tab.click("#rubric .edit")
+    assert tab.input_value("#item-missing") == "Say which rows."

@@ -21,7 +21,7 @@ from holdout.course.marking import claims, rubric
 from holdout.course.submissions.enrolment import Enrolment, Enrolments, write_enrolments
 from holdout.errors import HoldoutError
 from holdout.notebook.regions import Regions
-from holdout.notebook.scheme import criteria
+from holdout.notebook.scheme import criteria, without_criteria
 from holdout.pages.feedback.lines import LineComments
 from holdout.pages.markup import prose
 from holdout.review.differences import differences
@@ -52,8 +52,28 @@ def resubmit(course, student, **answers):
     ],
 )
 def test_criteria_are_read_as_people_write_them(scheme, expected):
-    found = [(text, -points if deducts else points) for text, points, deducts in criteria(scheme)]
+    found = [
+        (text, -points if deducts else points) for text, points, deducts, _ in criteria(scheme)
+    ]
     assert found == expected
+
+
+@pytest.mark.parametrize(
+    ("scheme", "sentences"),
+    [
+        ("1 for A. If missing: Say why. 1 for B. If missing: Say how.", ["Say why.", "Say how."]),
+        ("1 for A. If missing: Which rows? 1 for B. Be kind.", ["Which rows?", ""]),
+        ('1 for A. If missing: Ask "why?" 1 for B.', ['Ask "why?"', ""]),
+        ("1 for A; if missing: Say why, and 1 for B.", ["Say why.", ""]),
+        ("1 for A. Accept C. **If missing:** Say why. Accept D. 1 for B.", ["Say why.", ""]),
+        ("- A (1 pt)\n  - *If missing:* See part (2)\n- B: 1", ["See part (2).", ""]),
+        ("- A: 1\n- B: 1\n  If\n  missing: Say\n  how.", ["", "Say how."]),
+    ],
+)
+def test_the_sentence_for_students_takes_in_nothing_else_of_the_scheme(scheme, sentences):
+    found = [(each.text, each.points, each.if_missing) for each in criteria(scheme)]
+    assert found == [("A", 1, sentences[0]), ("B", 1, sentences[1])]
+    assert "missing" not in without_criteria(scheme, ["A", "B"])
 
 
 @pytest.mark.parametrize("path", sorted(REPOSITORY.glob("source/*/*.ipynb")), ids=lambda p: p.stem)
@@ -92,6 +112,44 @@ def test_students_read_an_items_comment_and_never_the_scheme(course):
     page = feedback(course, "raises")
     assert page.select("#lost-why strong") and page.select("#lost-why mfrac")
     assert "new rows" not in str(page).lower()
+
+
+def test_students_read_what_their_answer_missed(course):
+    scheme = "1 for withheld rows. If missing: Say which. 1 for optimism. If missing: Say why."
+    with source_cells(course) as cells:
+        cells["why"].source = courses.solution(f"To generalise.\n\n**Mark scheme.** {scheme}")
+    holdout(course, "release", LAB)
+    mark(course, "raises", 0, "Close.")
+    ta = Marker(course)
+    ta.give("raises", items=[0])
+    ta.give("constant", "0")
+    ta.give("markup", "1")
+    ta.give("all-right", items=[0, 1])
+    told = {"raises": "Say why.\n\nClose.", "constant": "Say which.\n\nSay why."}
+    assert comments(course) == told
+    page = feedback(course, "raises")
+    assert "Say why." in words(page.select_one("#lost-why"))
+    assert not [
+        text for text in ("withheld", "optimism", "generalise", "Say which") if text in str(page)
+    ]
+
+    marks = manual_marks(course)
+    assert ta.reach(1, "1", "", "Why?") == {"answers": 3, "marks": 0, "unmarked": 0, "fixed": 0}
+    edit = ta.edit(1, "1", "", "Why?")
+    assert comments(course) == {"raises": "Why?\n\nClose.", "constant": "Say which.\n\nWhy?"}
+    ta.undo(edit)
+    assert comments(course) == told and manual_marks(course) == marks
+    with pytest.raises(HoldoutError, match="adds points"):
+        ta.edit(1, "-1", "")
+
+    ta.edit(0, "2", "")  # Full marks miss nothing.
+    assert comments(course)["raises"] == "Close."
+    mark(course, "constant", 0, "Say which.\n\nMy own words.")
+    ta.look()
+    ta.edit(0, "2", "", "Which?")
+    assert comments(course)["constant"] == "Which?\n\nMy own words."
+    ta.give("constant", "1")
+    assert comments(course)["constant"] == "My own words."
 
 
 def test_an_edit_reaches_everyone_and_can_be_undone(course):

@@ -23,35 +23,56 @@ _NEW_LINE = re.compile(rf"^ *(?:[-*+]|\d+[.)]) +|^(?=[-−+]?\d[\d.,]*{_UNIT}?:)
 _NEW_SENTENCE = r"(?<!e\.g)(?<!i\.e)(?<!vs)\. (?=(?-i:[^a-z]))|(?<=\.[”\"]) "
 _NEW_CLAUSE = rf"(?:[,;](?: and| plus)?| and) (?=[-−+]?(?:{_AMOUNT}){_UNIT}? for )"
 _BREAK = re.compile(f"{_NEW_SENTENCE}|{_NEW_CLAUSE}", re.IGNORECASE)
+_MISSING_LABEL = re.compile(r"[*_]?if\s+missing[*_]?:[*_]?\s+", re.IGNORECASE)
+_IF_MISSING = re.compile(r"If missing: (.+)")
+_AFTER_QUESTION = re.compile(r"(?:(?<=[?!])|(?<=[?!][”\"])|(?<=\.\))) (?=[^a-z])")
 
 
 class Criterion(NamedTuple):
     text: str
     points: float
     deducts: bool
+    if_missing: str = ""  # For a student who loses these points.
 
 
 def criteria(scheme: str) -> list[Criterion]:
     """A sentence that gives no points is advice to the marker, and is left out."""
-    return list(filter(None, map(_criterion, _pieces(scheme))))
+    found: list[Criterion] = []
+    for piece in _pieces(scheme):
+        if criterion := _criterion(piece):
+            found.append(criterion)
+        elif found and (sentence := _IF_MISSING.fullmatch(piece)):
+            stop = "" if re.search(r"[.?!][”\"]?$", sentence[1]) else "."
+            found[-1] = found[-1]._replace(if_missing=sentence[1] + stop)
+    return found
 
 
 def without_criteria(scheme: str, texts: Collection[str]) -> str:
     """The rest of the scheme, in Markdown."""
-    pieces = _pieces(scheme)
-    rest = [each for each in pieces if not ((found := _criterion(each)) and found.text in texts)]
+    pieces, rest, omitted = _pieces(scheme), [], False
+    for piece in pieces:
+        if criterion := _criterion(piece):
+            omitted = criterion.text in texts
+        if not (omitted and (criterion or _IF_MISSING.match(piece))):
+            rest.append(piece)
     return scheme if rest == pieces else "\n".join(f"- {piece}" for piece in rest if piece)
 
 
 def _pieces(scheme: str) -> list[str]:
-    blocks = re.split(r"\n\s*\n", _NEW_LINE.sub("\n\n", scheme.replace("**", "")))
-    paragraphs = (" ".join(block.split()) for block in blocks)
-    return [piece.rstrip(".;, ") for each in paragraphs for piece in _BREAK.split(each)]
+    text = _MISSING_LABEL.sub("\n\nIf missing: ", _NEW_LINE.sub("\n\n", scheme.replace("**", "")))
+    paragraphs = (" ".join(block.split()) for block in re.split(r"\n\s*\n", text))
+    pieces = []
+    for piece in (piece for each in paragraphs for piece in _BREAK.split(each)):
+        # What follows a question to the student is for the staff again.
+        pieces += _AFTER_QUESTION.split(piece, 1) if _IF_MISSING.match(piece) else [piece]
+    return [piece.rstrip(".;, ") for piece in pieces]
 
 
 def _criterion(piece: str) -> Criterion | None:
     match = next(filter(None, (form.fullmatch(piece) for form in _FORMS)), None)
-    if match is None or match["text"].lower() in ("total", "in total", "in all", "maximum"):
+    if match is None or _IF_MISSING.match(piece):
+        return None
+    if match["text"].lower() in ("total", "in total", "in all", "maximum"):
         return None
     number, text = match["number"].lower(), match["text"]
     points = _WORDS.get(number) or float(number.replace(",", "."))

@@ -52,8 +52,15 @@ def _questions(
 
 
 def _seeds(scheme: str) -> Rubric:
-    """They have no comment until a TA writes one, since the scheme is not for students."""
+    """Of the scheme, students may read only what follows "If missing:"."""
     return Rubric.of(
-        Item(digest({text: b"%d" % number}), points, deducts, criterion=text)
-        for number, (text, points, deducts) in enumerate(criteria(scheme))
+        Item(
+            digest({text: b"%d" % number}),
+            points,
+            deducts,
+            criterion=text,
+            comment=sentence if deducts else "",
+            if_missing="" if deducts else sentence,
+        )
+        for number, (text, points, deducts, sentence) in enumerate(criteria(scheme))
     )

@@ -62,7 +62,11 @@ def read_edit(body: Json, out_of: float) -> Edit:
         raise HoldoutError("Write the item's comment.")
     # A deduction that is set to 0 still leaves full marks, where a gain of 0 leaves none.
     deducts = typed.startswith(("-", "−")) or (item.deducts and not points and "+" not in typed)
-    return Edit(item_id, before, replace(item, points=points, deducts=deducts, comment=comment))
+    if_missing = _comment(body["after"].get("ifMissing", item.if_missing))
+    after = replace(item, points=points, deducts=deducts, comment=comment, if_missing=if_missing)
+    if if_missing and not after.gains:
+        raise HoldoutError("Only an item that adds points can be missing. Empty “If missing”.")
+    return Edit(item_id, before, after)
 
 
 def read_claim(body: Json, marker: str) -> ClaimRequest:

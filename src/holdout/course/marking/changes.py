@@ -49,9 +49,9 @@ def save(
             raise Conflict(f"The question is now marked out of {out_of:g}.")
         if len(rubric.chosen(request.items)) != len(set(request.items)):
             raise Conflict("That item is no longer in the rubric.")
-        if request.items:
-            keep_seeds(book.db, cell, act)
         changes = [(each, _requested(each, act, request, rubric, out_of)) for each in answers]
+        if request.items or any(entry.item_comments(rubric, out_of) for _, entry in changes):
+            keep_seeds(book.db, cell, act)
         for answer, entry in changes:
             _check(cell, request, answer.entry, entry, out_of)
         book.write(cell, act, request.action, changes)
@@ -99,16 +99,19 @@ def _requested(
             fixed=False,
             items=tuple(item.id for item in rubric.chosen(request.items)),
             plain=request.plain,
-            silent=tuple(item for item in old.silent if item in request.items),
+            silent=tuple(i for i in old.silent if (i in request.items) == (i in old.items)),
             marker=act.marker,
         ).totalled(rubric, out_of)
         # The reason for replacing an automatic mark goes when that mark comes back.
         restored = answer.automatic is not None and old.mark is not None and entry.mark is None
         if restored and request.note == old.note:
             entry = replace(entry, note="")
-    if (entry.items, entry.note) == (old.items, old.note):
+    was, now = (
+        (each.items, each.note, each.item_comments(rubric, out_of)) for each in (old, entry)
+    )
+    if was == now:
         return replace(entry, comment=old.comment)
-    return entry.worded(rubric)
+    return entry.worded(rubric, out_of)
 
 
 def _as_mark(request: MarkRequest, answer: MarkedAnswer, rubric: Rubric) -> MarkRequest:

@@ -1,4 +1,4 @@
-"""Editing a rubric, which changes everyone who has the item, and taking that back."""
+"""Editing a rubric, which changes everyone who has or misses the item, and taking that back."""
 
 from dataclasses import dataclass
 
@@ -44,7 +44,7 @@ def apply_edit(book: MarkBook, cell: GradedCell, act: Act, edit: Edit, shown: in
             return list(events_of(book.db, cell.id, act.id))
         changes = _changes(book, cell, edit)
         if len(changes) != shown:
-            raise Conflict(f"The number of answers that have this item is now {len(changes)}.")
+            raise Conflict(f"The number of answers that this edit reaches is now {len(changes)}.")
         add_version(book.db, cell, act, book.rubric(cell).changed(edit.id, edit.after))
         book.write(cell, act, "edited the rubric", changes)
     return [answer.id for answer, _ in changes]
@@ -62,7 +62,8 @@ def undo_edit(book: MarkBook, cell: GradedCell, act: Act, undone: str) -> list[s
         edit = Edit(item, new.find(item), old.find(item))
         changes = {answer.id: (answer, entry) for answer, entry in _changes(book, cell, edit)}
         events = events_of(book.db, cell.id, undone)
-        if edit.after is None and changes.keys() - events.keys():
+        holders = {answer.id for answer, _ in changes.values() if item in answer.entry.items}
+        if edit.after is None and holders - events.keys():
             raise Conflict("Answers have been given this item since. Edit it to remove it.")
         present, out_of = book.rubric(cell), book.out_of(cell)
         restored = present.changed(item, edit.after).ordered_as(old)
@@ -81,8 +82,9 @@ def _changes(book: MarkBook, cell: GradedCell, edit: Edit) -> list[tuple[MarkedA
         raise Conflict("Someone else has edited this item meanwhile.")
     if (new := old.changed(edit.id, edit.after)) == old:
         raise HoldoutError("The item is the same as before.")
+    after = ((each, each.entry.following(old, new, out_of)) for each in book.answers(cell))
     return [
-        (answer, answer.entry.following(old, new, out_of))
-        for answer in book.answers(cell)
-        if edit.id in answer.entry.items
+        (answer, entry)
+        for answer, entry in after
+        if edit.id in answer.entry.items or entry.comment != answer.entry.comment
     ]

@@ -41,8 +41,8 @@ class Entry:
             return self
         return replace(self, mark=total(rubric.chosen(self.items), self.plain, out_of))
 
-    def worded(self, rubric: Rubric) -> "Entry":
-        parts = [*self._item_comments(rubric), self.note]
+    def worded(self, rubric: Rubric, out_of: float) -> "Entry":
+        parts = [*self.item_comments(rubric, out_of), self.note]
         return replace(self, comment="\n\n".join(filter(None, parts)))
 
     def following(self, old: Rubric, new: Rubric, out_of: float) -> "Entry":
@@ -51,8 +51,8 @@ class Entry:
         was, now = ([(i.points, i.deducts) for i in each.chosen(self.items)] for each in (old, new))
         if was != now:
             entry = entry.totalled(new, out_of)
-        if self._item_comments(old) != self._item_comments(new):
-            entry = entry.worded(new)
+        if self.item_comments(old, out_of) != entry.item_comments(new, out_of):
+            entry = entry.worded(new, out_of)
         return entry
 
     def overruled(self, mark: float | None, comment: str, rubric: Rubric) -> "Entry":
@@ -64,14 +64,25 @@ class Entry:
             entry = replace(entry, mark=mark, plain=mark, fixed=True, marker=ELSEWHERE)
         if comment != self.comment:
             rest, silent = f"\n{comment}\n", []
-            for item in rubric.chosen(self.items):
-                if item.comment and f"\n{item.comment}\n" in rest:
-                    rest = rest.replace(f"\n{item.comment}\n", "\n", 1)
-                elif item.comment:
+            for item in rubric if self._is_itemised(rubric) else rubric.chosen(self.items):
+                words = item.comment if item.id in self.items else item.if_missing
+                if words and f"\n{words}\n" in rest:
+                    rest = rest.replace(f"\n{words}\n", "\n", 1)
+                elif words:
                     silent.append(item.id)
             entry = replace(entry, comment=comment, note=rest.strip(), silent=tuple(silent))
         return entry
 
-    def _item_comments(self, rubric: Rubric) -> list[str]:
-        voiced = rubric.chosen(set(self.items) - set(self.silent))
-        return [item.comment for item in voiced if item.comment]
+    def item_comments(self, rubric: Rubric, out_of: float) -> list[str]:
+        """The comments of its items, and then what the other items say is missing."""
+        voiced = [item for item in rubric if item.id not in self.silent]
+        comments = [item.comment for item in voiced if item.id in self.items]
+        if self._is_itemised(rubric) and (self.mark or 0) < out_of:
+            comments += [item.if_missing for item in voiced if item.id not in self.items]
+        return list(filter(None, comments))
+
+    def _is_itemised(self, rubric: Rubric) -> bool:
+        """A typed mark does not tell which items were missed, unless it is 0."""
+        if self.plain is None:
+            return any(item.gains for item in rubric.chosen(self.items))
+        return self.plain == 0 and not self.fixed

@@ -14,6 +14,11 @@ class Item:
     comment: str = ""  # For students.
     criterion: str = ""  # The mark scheme's words, which are for staff alone.
     key: str = ""
+    if_missing: str = ""  # For students who did not get it.
+
+    @property
+    def gains(self) -> bool:
+        return bool(self.points) and not self.deducts
 
 
 @dataclass(frozen=True)
@@ -57,7 +62,7 @@ def total(items: list[Item], plain: float | None, out_of: float) -> float | None
     if plain is None and not items:
         return None
     if plain is None:
-        gains = any(item.points and not item.deducts for item in items)
+        gains = any(item.gains for item in items)
         plain = out_of if not gains and any(item.deducts for item in items) else 0
     mark = plain + sum(-item.points if item.deducts else item.points for item in items)
     return float(min(max(round(mark, 9), 0), out_of))

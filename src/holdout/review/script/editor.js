@@ -8,6 +8,7 @@ import { isNamed } from "./filters.js";
 const typedItem = () => ({
   points: field("item-points").value,
   comment: field("item-comment").value,
+  ifMissing: field("item-missing").value,
 });
 
 export class Editor {
@@ -35,7 +36,7 @@ export class Editor {
       event.preventDefault();
       this.#attempt(() => (this.#offer ? this.#apply(this.#offer) : this.#propose(typedItem())));
     };
-    $("item-comment").onkeydown = ({ key, ctrlKey, metaKey }) => {
+    $("item-comment").onkeydown = $("item-missing").onkeydown = ({ key, ctrlKey, metaKey }) => {
       if (key === "Enter" && (ctrlKey || metaKey)) $("item-save").click();
     };
     $("item-remove").onclick = () => this.#attempt(() => this.#propose(null));
@@ -50,6 +51,7 @@ export class Editor {
     $("editor-title").textContent = item ? "Edit the item" : "New item";
     field("item-points").value = item ? `${item.deducts ? "-" : ""}${item.points}` : "";
     field("item-comment").value = item?.comment ?? this.#newNote;
+    field("item-missing").value = item?.if_missing ?? "";
     $("item-remove").hidden = !item;
     $("item-scheme").hidden = !item?.criterion;
     setHtml($("item-criterion"), this.#viewer.question.rubric.html[this.#id]?.criterion ?? "");
@@ -104,7 +106,7 @@ export class Editor {
     this.#offer = { after, shown: answers };
     const whom = counted(answers, "answer");
     const sentences = [
-      `This item is on ${whom}, and ${counted(marks, "mark")} will change.`,
+      `This reaches ${whom}, and ${counted(marks, "mark")} will change.`,
       unmarked && `${counted(unmarked, "answer")} will need marking again.`,
       fixed && `${counted(fixed, "mark")} from Formgrader will stay.`,
     ];

@@ -7,6 +7,7 @@ interface Item {
   comment: string;
   criterion: string;
   key: string;
+  if_missing: string;
 }
 
 interface Rubric {
