@@ -1,4 +1,4 @@
-# `holdout release` writes this file. Staff: edit the notebook. Checksum: 60cc3cb27627d4ec670a1473
+# `holdout release` writes this file. Staff: edit the notebook. Checksum: 2342c3637938f9aba194aef6
 """Self-checks for this lab. In its notebook: `import tests as t`.
 
 A check says "not attempted", "right", or what is probably wrong. It holds no answers.
@@ -170,11 +170,17 @@ def quietly() -> Iterator[None]:
 import hashlib
 import itertools
 
+ID_USED = "application/vnd.holdout.student-id"  # An output by which a test tells the grader.
+
+
+def plain_id(student_id: object) -> str:
+    """Case and spaces do not matter."""
+    return "".join(str(student_id).split()).casefold()
+
 
 def variant_of(student_id: object, variants: int) -> int:
-    """Case and spaces do not matter."""
-    typed = "".join(str(student_id).split()).casefold()
-    return int.from_bytes(hashlib.sha256(typed.encode()).digest(), "big") % variants
+    hashed = hashlib.sha256(plain_id(student_id).encode(errors="replace"))
+    return int.from_bytes(hashed.digest(), "big") % variants
 
 
 def an_id_for(variant: int, variants: int) -> str:
@@ -189,6 +195,8 @@ import glob
 import os
 from pathlib import Path
 from typing import Any
+
+from IPython.display import display
 
 
 _LAB_FOLDER = Path(__file__).resolve().parent
@@ -212,9 +220,6 @@ def _is_authors_copy() -> bool:
     return not _is_grading() and _LAB_FOLDER.match(glob.escape(_RELEASE["source"]))
 
 
-_variants_used: set[int] = set()  # Since the last test's report.
-
-
 def variant() -> int:
     """The number of the variant that the notebook's `student_id` picks."""
     student_id = own("student_id")
@@ -223,8 +228,12 @@ def variant() -> int:
             "`student_id` is not set, and it picks your data.\n"
             "Try: set it to your own id, in quotes, and run its cell."
         )
-    _variants_used.add(number := variant_of(student_id, _RELEASE["variants"]))
-    return number
+    if not _RELEASE["variants"]:
+        raise LookupError("this lab has no variants. Staff: run `holdout reseed`")
+    typed = str(student_id)[:200]  # Once, so that the id which is reported is the one which picks.
+    if _is_grading():
+        display({ID_USED: typed}, raw=True)
+    return variant_of(typed, _RELEASE["variants"])
 
 
 def variant_path(name: str, private: bool = False) -> Path:
@@ -941,9 +950,7 @@ def _points(cell: FrameType) -> float:
             for part in marking.parts.values()
         ],
         "self_check": explanation,
-        "variants": sorted(_variants_used),
     }
-    _variants_used.clear()
     display({"application/vnd.holdout.parts+json": report, "text/plain": _text(report)}, raw=True)
     return round(sum(part.points for part in marking.parts.values() if part not in failures), 6)
 
@@ -1752,6 +1759,108 @@ def _compare(
         raise NotRight(f"{label} {_FEW_DIGITS}")
     right = "the right option" if known["form"]["kind"] == "choice" else "right"
     raise NotRight(f"{label} is not {right}.\nTry: {hint}")
+
+
+# %% Moves a student's answers into a corrected release of the lab.
+
+import hashlib
+import itertools
+import json
+from pathlib import Path
+from typing import Any
+
+
+
+def take_answers(old: str | Path, new: str | Path | None = None) -> None:
+    """Write a copy of the `new` notebook with the answers of the `old` one. Neither changes.
+
+    Without `new`, it is the one other version of that notebook in the lab's folder.
+    """
+    theirs = _read_notebook(old)
+    path = Path(new) if new else _new_version(Path(old), theirs)
+    notebook = _read_notebook(path)
+    answers = {_grade_id(cell): cell for cell in notebook["cells"] if _is_answer(cell)}
+    written = [cell for cell in theirs["cells"] if _is_answer(cell) and not _is_stub(cell)]
+    require(written, f"{old} holds no answers.", "save it, and name it first.")
+    changed, gone = [], []
+    for cell in written:
+        target = answers.get(name := _grade_id(cell))
+        if not target or target["cell_type"] != cell["cell_type"]:
+            gone.append(name)
+            continue
+        if _marking_of(cell).get("checksum") != _marking_of(target).get("checksum"):
+            changed.append(name)
+        target |= {key: cell[key] for key in ("source", "attachments") if key in cell}
+    notebook["cells"] = _with_own_cells(notebook["cells"], theirs["cells"])
+    names = (f"{path.stem}-with-answers{f'-{n}' * (n > 1)}.ipynb" for n in itertools.count(1))
+    result = next(path.with_name(name) for name in names if not path.with_name(name).exists())
+    result.write_text(json.dumps(notebook, indent=1), encoding="utf-8")
+    print(f"Open {result.name}, run all of its cells, and hand that file in.")
+    if changed:
+        print(f"These answer cells have changed, so compare yours with the new ones: {changed}")
+    if gone:
+        print(f"These answers have no place in the new lab, and are only in {old}: {gone}")
+
+
+def _read_notebook(path: str | Path) -> dict[str, Any]:
+    try:
+        notebook = json.loads(Path(path).read_bytes())
+        return notebook | {"cells": list(notebook["cells"])}
+    except (OSError, ValueError, LookupError, TypeError):
+        raise NotRight(
+            f"{path} cannot be read as a notebook.\nTry: check its name and its folder."
+        ) from None
+
+
+def _new_version(old: Path, theirs: dict[str, Any]) -> Path:
+    """The one whose answers are untouched, and are for some of the same cells."""
+    ids, found = {_grade_id(cell) for cell in theirs["cells"] if _is_answer(cell)}, []
+    for path in _LAB_FOLDER.glob("[!.]*.ipynb"):
+        answers = list(filter(_is_answer, _read_notebook(path)["cells"]))
+        if not path.samefile(old) and ids & set(map(_grade_id, answers)):
+            found += [path] * all(map(_is_stub, answers))
+    advice = "name both files, as in `t.take_answers('old.ipynb', 'new.ipynb')`."
+    require(len(found) == 1, "It is not clear which notebook is the new one.", advice)
+    return found[0]
+
+
+def _with_own_cells(new: list[Any], old: list[Any]) -> list[Any]:
+    """Each cell that the student added goes below the cell that it followed."""
+
+    def key(cell: Any) -> str:
+        return _grade_id(cell) or cell.get("id") or "".join(cell["source"])
+
+    places, place = {key(cell): n for n, cell in enumerate(new)}, 0
+    given = {"".join(cell["source"]) for cell in new}
+    groups = [[cell] if "take_answers(" not in "".join(cell["source"]) else [] for cell in new]
+    for cell in old:
+        place, text = places.get(key(cell), place), "".join(cell["source"])
+        theirs = not _grade_id(cell) and key(cell) not in places and text not in given
+        if theirs and text.strip() and "take_answers(" not in text and "_unpack_the" not in text:
+            groups[place].append(cell)
+    return [cell for group in groups for cell in group]
+
+
+def _marking_of(cell: Any) -> dict[str, Any]:
+    return cell.get("metadata", {}).get("nbgrader", {})
+
+
+def _grade_id(cell: Any) -> str:
+    return _marking_of(cell).get("grade_id", "")
+
+
+def _is_answer(cell: Any) -> bool:
+    return bool(_marking_of(cell).get("solution"))
+
+
+def _is_stub(answer: Any) -> bool:
+    """Whether it has the checksum that nbgrader gave it."""
+    marking = _marking_of(answer)
+    graded = bool(marking.get("grade"))
+    parts = ["".join(answer["source"]), answer["cell_type"], graded, True, False, _grade_id(answer)]
+    text = "".join(map(str, [*parts, *[float(marking.get("points") or 0)] * graded]))
+    checksum = hashlib.md5(text.encode(errors="replace"), usedforsecurity=False)
+    return checksum.hexdigest() == marking.get("checksum")
 
 
 # %% Finds the code of a test cell that belongs in the lab's tests.py. Releasing uses this too.

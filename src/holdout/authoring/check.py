@@ -13,9 +13,18 @@ from holdout.authoring.notebooks import Fault, answer_texts, with_answers
 from holdout.authoring.results import complaint, earned, failure, scores
 from holdout.authoring.running import run_notebooks
 from holdout.authoring.trials import LongNotebook, Trial, tests_below
-from holdout.course import BankAnswer, Course, Leak, TrialRelease, read_bank, trial_release
+from holdout.course import (
+    BankAnswer,
+    Course,
+    Leak,
+    TrialRelease,
+    count_variants,
+    read_bank,
+    trial_release,
+)
 from holdout.errors import HoldoutError
 from holdout.grading.expected import is_stored
+from holdout.grading.variants import on_variant, picking_cell
 from holdout.notebook.cells import grade_id, is_code_answer, is_test, label, worth
 from holdout.notebook.flow import Flow
 from holdout.notebook.parts import has_parts, read_parts
@@ -94,12 +103,26 @@ class _NotebookCheck:
             long.notebook, self._with_self_checks(), self._untouched
         )
         faults = list(_solution_faults(solution))
+        faults += self._variant_faults() if self._thorough else []
         faults += [
             Fault(cell, f"The untouched release earns {points:g}.")
             for cell, points in scores(untouched).items()
             if points
         ]
         return sum(scores(solution).values()), faults + self._trial_faults(long.trials, tried)
+
+    def _variant_faults(self) -> Iterator[Fault]:
+        solved, count = (
+            self._with_self_checks(),
+            count_variants(self._draft.course, self._draft.name),
+        )
+        if count and picking_cell(solved.cells) < len(solved.cells):
+            runs = (on_variant(solved.cells, variant, count) for variant in range(count))
+            for variant, ran in enumerate(
+                self._run(*(NotebookNode(solved, cells=c) for c in runs))
+            ):
+                for fault in _solution_faults(ran):
+                    yield replace(fault, problem=f"On variant {variant}: {fault.problem}")
 
     def _cell_faults(self) -> list[Fault]:
         """The solution and the stub are tried as two more answers, so that one run is enough."""

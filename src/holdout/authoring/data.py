@@ -45,7 +45,7 @@ def use_originals(course: Course, lab: str, originals: list[Original]) -> bool:
         current = _read(_data(course, lab), files)
         if current == files:
             return False
-        _refuse_if_submitted(course, lab)
+        refuse_if_submitted(course, lab)
         if not (_data(course, lab) / NOTE).exists():
             _write(_kept(course, lab), current)
         rows = "".join(f"- `{each.file}`: <{each.url}>\n" for each in originals)
@@ -58,7 +58,7 @@ def use_bundled(course: Course, lab: str, originals: list[Original]) -> bool:
     with course.changing(lab):
         if not (_data(course, lab) / NOTE).exists():
             return False
-        _refuse_if_submitted(course, lab)
+        refuse_if_submitted(course, lab)
         if not _kept(course, lab).exists():
             raise HoldoutError(
                 "The data was switched in another copy of the course, so the bundled files were "
@@ -99,7 +99,7 @@ def _download(course: Course, original: Original) -> bytes:
         raise HoldoutError(f"{original.url} is not a zip that holds {original.member}.") from error
 
 
-def _refuse_if_submitted(course: Course, lab: str) -> None:
+def refuse_if_submitted(course: Course, lab: str) -> None:
     if lab in labs_with_marks(course) or course.students("submitted", lab):
         raise HoldoutError(
             "It has submissions, so its data stays as it is: "

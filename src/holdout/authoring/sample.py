@@ -5,7 +5,8 @@ from nbformat import NotebookNode
 from nbgrader.utils import is_solution
 
 from holdout.authoring.notebooks import with_answers
-from holdout.course import Course, read_bank
+from holdout.course import Course, count_variants, read_bank
+from holdout.grading.variants import picking_cell
 from holdout.notebook.cells import grade_id
 from holdout.notebook.reading import read_notebook
 from holdout.notebook.regions import Regions
@@ -22,7 +23,11 @@ def hand_in_samples(course: Course, lab: str, most_mistakes: int | None) -> dict
         for student, answers in {"all-right": right, **wrong, "untouched": {}}.items():
             folder = course.folder("submitted", lab, student)
             folder.mkdir(parents=True, exist_ok=True)
-            nbformat.write(with_answers(released, answers), folder / path.name)
+            notebook = with_answers(released, answers)
+            if answers and count_variants(course, lab):
+                for cell in notebook.cells[picking_cell(notebook.cells) :][:1]:
+                    cell.source += f"\nstudent_id = {student!r}"
+            nbformat.write(notebook, folder / path.name)
     shown = {student: f"{answer.cell}: {answer.name}" for student, answer in mistakes.items()}
     return {"all-right": "the solution", **shown, "untouched": "the release"}
 

@@ -3,11 +3,15 @@
 import shlex
 import textwrap
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from holdout.cli.opening import chosen_labs, load_course
 from holdout.errors import HoldoutError
+
+if TYPE_CHECKING:
+    from holdout.course import Course
 
 
 @click.command()
@@ -73,6 +77,41 @@ def data(lab: str | None, bundled: bool) -> None:
         )
     if failed:
         raise SystemExit(1)
+
+
+@click.command()
+@click.argument("lab", required=False)
+@click.option("--seed", type=int, help="For a draw that can be repeated, and so is no secret.")
+def reseed(lab: str | None, seed: int | None) -> None:
+    """Give a lab with simulated data new data from a secret seed, and release it."""
+    course = load_course()
+    if not (labs := chosen_labs(course, lab) if lab else labs_to_reseed(course)):
+        raise HoldoutError("No lab has data to draw: there is no file for one in staff/draws/.")
+    reseed_labs(course, labs, seed)
+
+
+def labs_to_reseed(course: "Course") -> list[str]:
+    from holdout.authoring.reseeding import draws_file
+
+    return [lab for lab in course.labs() if draws_file(course, lab).exists()]
+
+
+def reseed_labs(course: "Course", labs: list[str], seed: int | None = None) -> None:
+    from holdout.authoring import reseeding
+
+    failures = []
+    for lab in labs:
+        try:
+            variants = reseeding.reseed(course, lab, seed)
+            click.echo(
+                f"{lab}: released with new data{f' in {variants} variants' * bool(variants)}"
+            )
+        except HoldoutError as error:
+            failures.append(f"{lab} was not reseeded. {error}")
+    if len(failures) < len(labs):
+        click.echo("Run `holdout check`, then commit source/, release/ and staff/.")
+    if failures:
+        raise HoldoutError("\n".join(failures))
 
 
 @click.command()

@@ -41,14 +41,15 @@ def grade(folder: Path) -> None:
     signal.signal(signal.SIGALRM, lambda *_: os._exit(0))  # Gradescope would keep no results.
     signal.alarm(autograder.seconds)
     try:
+        ids = _ids(folder / "submission_metadata.json")
         files = read_submission(folder / "submission", autograder.submission_mb, autograder.ignored)
-        first = _graded(files, autograder.self_checks or autograder.marks)
+        first = _graded(files, autograder.self_checks or autograder.marks, ids)
     except Exception as error:
         return tell(not_graded(_why(error)))
     shown = results.at_once(first)
     tell(results.without_marks(shown, _CUT_SHORT))
     try:
-        marked = _graded(files, autograder.marks) if autograder.self_checks else first
+        marked = _graded(files, autograder.marks, ids) if autograder.self_checks else first
         tell(results.with_marks(shown, marked))
     except Exception as error:
         tell(results.without_marks(shown, _why(error)))
@@ -71,9 +72,14 @@ def try_solution(folder: Path) -> None:
     click.echo(f"The solution of {task.lab.name} earns all {marked['score']:g} automatic points.")
 
 
-def _graded(files: dict[str, bytes], task: Task) -> Result:
+def _ids(metadata: Path) -> tuple[str, ...]:
+    users = json.loads(metadata.read_bytes()).get("users", []) if metadata.exists() else []
+    return tuple(str(user[key]) for user in users for key in ("email", "sid") if user.get(key))
+
+
+def _graded(files: dict[str, bytes], task: Task, ids: tuple[str, ...] = ()) -> Result:
     with contextlib.closing(LocalBackend(task, cores=1)) as local:
-        return local.grade(Work(files, None, digest(files)))
+        return local.grade(Work(files, None, digest(files), ids))
 
 
 def _why(error: Exception) -> str:

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from holdout.cli.authoring import labs_to_reseed, reseed_labs
 from holdout.cli.handing_out import drop_option, release_labs, rename_option
 from holdout.cli.opening import load_course, open_course
 
@@ -53,7 +54,8 @@ def pull(drop: tuple[str, ...], rename: tuple[tuple[str, str], ...]) -> None:
 @click.option(
     "--to", type=click.Path(file_okay=False, path_type=Path), help="A new folder for the archive."
 )
-def new_term(to: Path | None) -> None:
+@click.option("--reseed", is_flag=True, help="Also give the labs with simulated data new data.")
+def new_term(to: Path | None, reseed: bool) -> None:
     """Archive the students, their work and their marks, and leave a clean course."""
     from holdout.course import lost_marks, start_new_term
 
@@ -66,3 +68,7 @@ def new_term(to: Path | None) -> None:
     if any(course.config.Deadlines.get(setting) for setting in ("due", "extensions")):
         click.echo("Now change the due dates and extensions in nbgrader_config.py.")
     click.echo("If you use nbgrader's exchange, empty this course's folder in it too.")
+    if reseed:
+        reseed_labs(course, labs_to_reseed(course))
+    elif labs := labs_to_reseed(course):
+        click.echo(f"To give {', '.join(labs)} new data, run `holdout reseed`.")

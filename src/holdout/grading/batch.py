@@ -4,11 +4,13 @@ import contextlib
 import gc
 import logging
 from collections.abc import Collection
+from dataclasses import replace
 
 from nbgrader.converters import Autograde
 
 from holdout.course import (
     Course,
+    Enrolled,
     Hold,
     Standing,
     Standings,
@@ -18,6 +20,7 @@ from holdout.course import (
     guard_gradebook,
     read_lab,
     read_standings,
+    read_students,
     read_work,
     reconcile,
     refuse_stray_notebooks,
@@ -115,7 +118,7 @@ def _grade_in_rounds(
             if not due or done == _MOST_ROUNDS:
                 break
             tried |= due
-            tried |= _grade_students(converter, task, list(due), progress)
+            tried |= _grade_students(converter, task, _ids(course, found, due), progress)
     finally:
         progress.close()
     if doubted := sorted(who for who in chosen if found[who].doubts):
@@ -123,8 +126,20 @@ def _grade_in_rounds(
     return not progress.failures and not due
 
 
+def _ids(
+    course: Course, standings: dict[str, Standing], authors: Collection[str]
+) -> dict[str, tuple[str, ...]]:
+    """For each, all that they and their group's members are known by."""
+    students, ids = read_students(course), dict.fromkeys(authors, tuple[str, ...]())
+    for member, standing in standings.items():
+        if standing.author in ids:
+            known = students.get(member, Enrolled(member))
+            ids[standing.author] += tuple(filter(None, (known.id, known.email, known.lms_id)))
+    return ids
+
+
 def _grade_students(
-    converter: Autograde, task: Task, due: list[str], progress: Progress
+    converter: Autograde, task: Task, due: dict[str, tuple[str, ...]], progress: Progress
 ) -> dict[str, str]:
     """Returns the fingerprint of each student's work, as it was when it was read."""
     course, lab, read = Course.of(converter), task.lab.name, {}
@@ -139,14 +154,14 @@ def _grade_students(
         with course.lock():  # An import may be moving it.
             work = read_work(course, lab, student)
         read[student] = work.fingerprint
-        return work
+        return replace(work, ids=due[student])
 
     with (
         open_pool(course, task) as pool,
         contextlib.closing(Committer(converter, task)) as committer,
         contextlib.chdir(course.root),  # Where nbgrader runs the hooks.
     ):
-        for student, outcome in pool.map(make_job, due):
+        for student, outcome in pool.map(make_job, list(due)):
             try:
                 committer.commit(student, outcome.result())
             except Exception as error:

@@ -33,11 +33,10 @@ from holdout.files import digest, replace_file
 from holdout.grading.backends.versions import installed_version
 from holdout.grading.task import make_task
 from holdout.grading.trial_run import run_versions
+from holdout.grading.variants import on_variant, picking_cell
 from holdout.notebook.cells import first_error, grade_id, is_test, label
-from holdout.notebook.code import read_code
 from holdout.notebook.illustrations import is_illustration
 from holdout.notebook.record import add_notes, notes
-from holdout.selfcheck.variants import an_id_for
 
 _FORMAT = 1  # Of what the kit stores.
 _RECORDED = "application/vnd.holdout.expected+json"
@@ -165,14 +164,11 @@ def _runs(
         kept = itertools.dropwhile(lambda cell: not stores_values(cell), reversed(run))
         return NotebookNode(solution, cells=list(kept)[::-1])
 
-    picks = (n for n, c in enumerate(cells) if "student_id" in read_code(c.source).defines)
-    at = next(picks, len(cells)) if variants else len(cells)
+    at = picking_cell(cells) if variants else len(cells)
     if (common := notebook(cells[:at])).cells:
         yield None, common
     for variant in range(variants) if any(map(stores_values, cells[at:])) else ():
-        picked = copy.deepcopy(cells[at])
-        picked.source += f"\nstudent_id = {an_id_for(variant, variants)!r}"
-        yield variant, notebook([*cells[: min(at, 1)], picked, *cells[at + 1 :]])
+        yield variant, notebook(on_variant(cells, variant, variants))
 
 
 def _recorded(lab: str, name: str, ran: NotebookNode) -> Iterator[tuple[str, str, Any]]:

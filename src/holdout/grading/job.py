@@ -11,6 +11,7 @@ from holdout.files import digest
 from holdout.grading.running import in_order, run_lab, settle_saved
 from holdout.grading.scoring.points import score
 from holdout.grading.task import Task
+from holdout.grading.variants import doubt_other_variants
 from holdout.notebook.cells import grade_id, is_as_released
 from holdout.notebook.record import Repair, write_repairs
 from holdout.notebook.sanitise import is_inert, sanitise
@@ -40,6 +41,7 @@ def grade(job: Work, task: Task, server: Server) -> Result:
         notebook = repaired.notebook
         if not task.execute:
             settle_saved(notebook, task)
+        doubt_other_variants(notebook, job.ids)
         write_repairs(notebook, [*repaired.repairs, *missing])
         graded[name] = _marked(notebook)
         if not task.execute:  # A cell that was put back has no saved output to go by.

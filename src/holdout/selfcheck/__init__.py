@@ -6,5 +6,5 @@ name, and each imports from the others only with `from holdout.selfcheck.MODULE 
 
 MODULES = (
     *("messages", "cells", "variants", "files", "hints", "illustrations", "answers", "parts"),
-    *("checks", "forms", "values", "lifting", "start"),
+    *("checks", "forms", "values", "corrections", "lifting", "start"),
 )

@@ -5,9 +5,11 @@ import os
 from pathlib import Path
 from typing import Any
 
+from IPython.display import display
+
 from holdout.selfcheck.cells import _is_grading, own
 from holdout.selfcheck.messages import NotAttempted
-from holdout.selfcheck.variants import variant_of
+from holdout.selfcheck.variants import ID_USED, variant_of
 
 _LAB_FOLDER = Path(__file__).resolve().parent
 _RELEASE: dict[str, Any] = {}  # The end of a lab's tests.py fills it in.
@@ -30,9 +32,6 @@ def _is_authors_copy() -> bool:
     return not _is_grading() and _LAB_FOLDER.match(glob.escape(_RELEASE["source"]))
 
 
-_variants_used: set[int] = set()  # Since the last test's report.
-
-
 def variant() -> int:
     """The number of the variant that the notebook's `student_id` picks."""
     student_id = own("student_id")
@@ -41,8 +40,12 @@ def variant() -> int:
             "`student_id` is not set, and it picks your data.\n"
             "Try: set it to your own id, in quotes, and run its cell."
         )
-    _variants_used.add(number := variant_of(student_id, _RELEASE["variants"]))
-    return number
+    if not _RELEASE["variants"]:
+        raise LookupError("this lab has no variants. Staff: run `holdout reseed`")
+    typed = str(student_id)[:200]  # Once, so that the id which is reported is the one which picks.
+    if _is_grading():
+        display({ID_USED: typed}, raw=True)
+    return variant_of(typed, _RELEASE["variants"])
 
 
 def variant_path(name: str, private: bool = False) -> Path:

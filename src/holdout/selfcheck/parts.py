@@ -14,7 +14,6 @@ from IPython.display import display
 
 from holdout.selfcheck.answers import _near_misses
 from holdout.selfcheck.cells import _source, quietly
-from holdout.selfcheck.files import _variants_used
 from holdout.selfcheck.hints import _explain, _students_line
 from holdout.selfcheck.messages import _Brief
 
@@ -98,9 +97,7 @@ def _points(cell: FrameType) -> float:
             for part in marking.parts.values()
         ],
         "self_check": explanation,
-        "variants": sorted(_variants_used),
     }
-    _variants_used.clear()
     display({"application/vnd.holdout.parts+json": report, "text/plain": _text(report)}, raw=True)
     return round(sum(part.points for part in marking.parts.values() if part not in failures), 6)
 

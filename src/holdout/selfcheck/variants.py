@@ -3,11 +3,17 @@
 import hashlib
 import itertools
 
+ID_USED = "application/vnd.holdout.student-id"  # An output by which a test tells the grader.
+
+
+def plain_id(student_id: object) -> str:
+    """Case and spaces do not matter."""
+    return "".join(str(student_id).split()).casefold()
+
 
 def variant_of(student_id: object, variants: int) -> int:
-    """Case and spaces do not matter."""
-    typed = "".join(str(student_id).split()).casefold()
-    return int.from_bytes(hashlib.sha256(typed.encode()).digest(), "big") % variants
+    hashed = hashlib.sha256(plain_id(student_id).encode(errors="replace"))
+    return int.from_bytes(hashed.digest(), "big") % variants
 
 
 def an_id_for(variant: int, variants: int) -> str:

@@ -129,7 +129,7 @@ class Secrets:
 
     def found_in(self, name: str, data: bytes) -> str | None:
         for content in _contents(name, data):
-            if b'"nbgrader"' in content and b'"cell_type"' in content:
+            if b'"nbgrader"' in content and re.search(rb'"cell_type"\s*:', content):
                 return "is a copy of a notebook"
             for region in self._regions:
                 found = sum(marker.encode() in content for marker in (region.begin, region.end))

@@ -21,6 +21,7 @@ class Work:
     files: dict[str, bytes]
     timestamp: datetime | None  # In UTC.
     fingerprint: str
+    ids: tuple[str, ...] = ()  # Of those whose work it is, with their email addresses.
 
 
 def read_work(course: Course, lab: str, student: str) -> Work:
