@@ -284,3 +284,13 @@ def test_unusable_losses_are_refused(losses):
 def test_runs_of_ranks_name_exactly_those_ranks(ranks):
     runs = [run.split("–") for run in in_runs(sorted(ranks)).split(", ")]
     assert [n for run in runs for n in range(int(run[0]), int(run[-1]) + 1)] == sorted(ranks)
+
+
+@pytest.mark.parametrize(
+    ("relative", "estimate", "missed"),
+    [(False, 4.4, False), (False, 5, True), (True, 5.9, False), (True, 1.9, True)],
+)
+def test_a_relative_tolerance_is_a_fraction_of_the_real_score(relative, estimate, missed):
+    contest = Contest("id", "RMSE", CONTEST.rows, tolerance=0.5, relative=relative)
+    assert contest.misses(estimate, 4) == missed
+    assert not CONTEST.misses(estimate, 4)

@@ -36,12 +36,20 @@ class Contest(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     root: bool = False  # The score is the square root of the mean loss.
     baselines: dict[str, Losses] | None = None
     tolerance: float | None = None
+    relative: bool = False  # The tolerance is a fraction of the real score.
     team_size: int | None = None
 
     def __post_init__(self) -> None:
         _require_both(self.rows)
         for losses in (self.baselines or {}).values():
             _require_both(losses)
+
+    def allowance(self, score: float) -> float:
+        """How far an estimate of this score may be off."""
+        return (self.tolerance or 0) * (score if self.relative else 1)
+
+    def misses(self, estimate: float, score: float) -> bool:
+        return bool(self.tolerance) and abs(estimate - score) > self.allowance(score)
 
 
 class _Report(msgspec.Struct, forbid_unknown_fields=True):

@@ -50,13 +50,12 @@ def write_leaderboard(course: Course, lab: str, final: bool) -> Written:
     part = "final" if final else "public"
     rows, public = rank(contest, teams, part), rank(contest, teams, "public")
     ranked = [row for row in rows if row.rank]
-    tolerance = contest.tolerance if final else None  # It does not allow for the public rows' luck.
     left, right = axis_limits([end for row in rows for end in (row.low, row.high)])
     page = render(
         "leaderboard/page.html",
         lab=lab,
         final=final,
-        metric=contest.metric,
+        contest=contest,
         row_count=contest.rows[part],
         rows=rows,
         ranked=ranked,
@@ -65,9 +64,8 @@ def write_leaderboard(course: Course, lab: str, final: bool) -> Written:
         unscored=[team.name for team in teams if not team.losses],
         late=late,
         ungraded=len(ungraded),
-        tolerance=tolerance,
         # Until the end, a team could copy the estimate of its neighbour in the table.
-        plot=estimates_plot(ranked, contest.metric, tolerance) if final else None,
+        plot=estimates_plot(ranked, contest) if final else None,
         percent=lambda score: round(100 * min(max((score - left) / (right - left), 0), 1), 1),
         in_runs=in_runs,
     )

@@ -7,6 +7,7 @@ import numpy as np
 from matplotlib import rc_context
 from matplotlib.figure import Figure
 
+from holdout.pages.leaderboard.entries import Contest
 from holdout.pages.leaderboard.ranking import Ranking
 
 BLUE, RED, GREY, GREEN = "#1f55b5", "#a32620", "#566072", "#e6f4ea"
@@ -20,21 +21,24 @@ def axis_limits(values: list[float]) -> tuple[float, float]:
     return float(low - margin), float(high + margin)
 
 
-def estimates_plot(teams: list[Ranking], metric: str, tolerance: float | None) -> str | None:
+def estimates_plot(teams: list[Ranking], contest: Contest) -> str | None:
     """An image's `data:` address, if any team gave an estimate."""
     points = [(team.estimate, team.score, team.rank) for team in teams if team.estimate is not None]
     if not points:
         return None
     estimates, scores, _ = zip(*points, strict=True)
-    room = [min(scores) - (tolerance or 0), min(scores) + (tolerance or 0)]
+    best, metric = min(scores), contest.metric
+    room = [best - contest.allowance(best), best + contest.allowance(best)]
     x_limits, y_limits = axis_limits([*estimates, *scores, *room]), axis_limits([*scores, *room])
 
     figure = Figure(figsize=(8, 4.2), layout="constrained")
     axes = figure.subplots()
     line = np.array(x_limits)
-    if tolerance:
-        band = f"within {tolerance:g}"
-        axes.fill_between(line, line - tolerance, line + tolerance, color=GREEN, label=band)
+    if tolerance := contest.tolerance:
+        band = f"within {100 * tolerance:g}%" if contest.relative else f"within {tolerance:g}"
+        real = np.array(y_limits)
+        off = np.array([contest.allowance(score) for score in real])
+        axes.fill_betweenx(real, real - off, real + off, color=GREEN, label=band)
     axes.plot(line, line, color=GREY, linewidth=1, label="estimate = real error")
 
     corner, span = np.array([x_limits[0], y_limits[0]]), np.ptp([x_limits, y_limits], axis=1)
@@ -43,7 +47,7 @@ def estimates_plot(teams: list[Ranking], metric: str, tolerance: float | None) -
         exact = (np.array([estimate, score]) - corner) / span
         place = exact.clip(0.015, 0.985)
         outside = np.any((exact < 0) | (exact > 1))
-        colour = RED if tolerance and abs(estimate - score) > tolerance else BLUE
+        colour = RED if contest.misses(estimate, score) else BLUE
         marker = "x" if outside else "o"
         axes.plot(*place, marker, color=colour, alpha=0.8, markersize=5, transform=axes.transAxes)
         if np.all(np.any(abs(labelled - place) > [0.03, 0.04], axis=1)):
