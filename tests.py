@@ -792,71 +792,64 @@ NEWS_CODES = ["weekday", "category"]
 
 # %% Lab: 5-challenge
 
-
 CHALLENGE_SECONDS = 15  # To fit and predict. Grading allows twice as long, for a slower machine.
+CHALLENGE_ROWS = 22_000
+CHALLENGE_CLOSE, CHALLENGE_NEAR = 0.12, 0.18  # For all of the estimate's points, and for some.
+CHALLENGE_STEPS = {1: (0.9, "constant"), 2: (0.65, "constant"), 3: (1.1, "reference")}
 
-
-CHALLENGE_ROWS = 42_000
-
-
-CHALLENGE_TOLERANCE, CHALLENGE_NEAR = 0.05, 0.06  # For all of the estimate's points, and for some.
-
-
-_challenge_memory: dict[tuple[str, str], tuple[Any, Any]] = {}
+_challenge_memory: dict[str, tuple[Any, Any]] = {}
 
 
 def challenge_data() -> tuple[Any, Any]:
     """Fresh copies of the training articles, a DataFrame, and their shares, a Series."""
     import pandas as pd
 
-    lines = t.data_path("features.txt").read_text(encoding="utf-8").splitlines()
-    names = ["id", *(line.split()[0] for line in lines)]
-    articles = pd.read_csv(t.data_path("train.csv"), sep=" ", names=names).drop(columns="id")
-    return articles, pd.read_csv(t.data_path("train-targets.csv"))["Prediction"].rename("shares")
-
-
-def challenge_errors(build_model: Any, otherwise: Callable[[Any], float]) -> dict[str, float]:
-    """For grading: the RMSLE of your "model" and of each baseline, on the final rows.
-
-    Where there are none, the grader's own function `otherwise` scores each model.
-    """
-    _challenge_rehearsed(build_model)
-    rows = _challenge_private_rows()
-    if rows is None:
-        return _challenge_once(_challenge_scored, build_model, otherwise)
-    losses = _challenge_losses(build_model, rows)
-    return {name: float(np.sqrt(loss[~rows["public"]].mean())) for name, loss in losses.items()}
+    articles = pd.read_csv(t.data_path("train.csv"))
+    return articles, articles.pop("shares")
 
 
 @functools.cache
-def _challenge_private_rows() -> dict[str, np.ndarray] | None:
-    """Only the judge has this file."""
-    if not t.data_path("private.npz").exists():
-        return None
-    with np.load(t.data_path("private.npz")) as arrays:
-        return dict(arrays)
+def challenge_private() -> dict[str, Any]:
+    """For grading: the private rows, and the baselines' predictions. Students lack the files."""
+    import runpy
+
+    seed = t.private_path("rows.seed")  # Only Holdout's judge is given one.
+    return runpy.run_path(str(t.private_path("simulator.py")))["for_grading"](
+        json.loads(t.private_path("truth.json").read_text()),
+        int(seed.read_text()) if seed.exists() else 0,
+        *challenge_data(),
+    )
 
 
-def _challenge_loss(predictions: Any, shares: Any) -> np.ndarray:
-    return (np.log1p(predictions) - np.log1p(np.asarray(shares))) ** 2
+def challenge_losses(build_model: Any) -> dict[str, np.ndarray]:
+    """For grading: the squared error of your "model" and of each baseline, on each private row."""
+    predictions = {"model": challenge_predictions(build_model), **challenge_private()["baselines"]}
+    target = np.log1p(challenge_private()["shares"])
+    return {name: (np.log1p(each) - target) ** 2 for name, each in predictions.items()}
 
 
-def _challenge_losses(build_model: Any, rows: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
-    predictions = {name: rows[name] for name in ("constant", "linear", "reference")}
-    predictions["model"] = _challenge_rehearsed(build_model)["new"]
-    return {name: _challenge_loss(each, rows["shares"]) for name, each in predictions.items()}
+def challenge_errors(build_model: Any) -> dict[str, float]:
+    losses, final = challenge_losses(build_model), ~challenge_private()["public"]
+    return {name: float(np.sqrt(loss[final].mean())) for name, loss in losses.items()}
 
 
-def _challenge_once(work: Callable[..., Any], build_model: Any, *arguments: Any) -> Any:
+def challenge_passes(build_model: Any, step: int) -> bool:
+    errors, (ratio, baseline) = challenge_errors(build_model), CHALLENGE_STEPS[step]
+    return errors["model"] <= ratio * errors[baseline]
+
+
+def challenge_predictions(build_model: Any) -> np.ndarray:
     """All of the test cells judge one fit, and none waits again for a model that failed."""
     # The judge gets a new reference to the function in each cell, but the repr stays the same.
     # Keeping the function stops a later one from getting its address, and so its repr.
-    key = work.__name__, repr(build_model)
+    key = repr(build_model)
     if key not in _challenge_memory:
-        outcome = t.NotRight("Your model was stopped before it finished.\nTry: a faster model.")
+        outcome: Any = t.NotRight(
+            "Your model was stopped before it finished.\nTry: a faster model."
+        )
         try:
             with t.quietly():
-                outcome = work(build_model, *arguments)
+                outcome = _challenge_run(build_model)
         except Exception as error:
             outcome = error
         finally:
@@ -867,55 +860,21 @@ def _challenge_once(work: Callable[..., Any], build_model: Any, *arguments: Any)
     return outcome
 
 
-def _challenge_rehearsed(build_model: Any) -> dict[str, np.ndarray]:
-    return _challenge_once(_challenge_rehearsal, build_model)
-
-
-def _challenge_rehearsal(build_model: Any) -> dict[str, np.ndarray]:
-    """Predictions for the training rows, and for the private rows or as many stand-ins."""
+def _challenge_run(build_model: Any) -> np.ndarray:
+    """Predictions for the private rows or, without them, for as many rows from the sample."""
     import pandas as pd
 
-    articles, shares = challenge_data()
-    if rows := _challenge_private_rows():
-        new = pd.DataFrame({name: rows[name] for name in articles})
+    if t.private_path("truth.json").exists():
+        new = challenge_private()["articles"].copy()
     else:
-        new = articles.iloc[np.arange(CHALLENGE_ROWS) % len(articles)].reset_index(drop=True)
-        # New articles also have counts that no training article has.
-        for row, name in enumerate(["nb_words_title", "nb_images", "nb_videos", "ave_word_length"]):
-            new.loc[row, name] = articles[name].max() + 1
+        sample = pd.read_csv(t.data_path("new-sample.csv"))
+        new = sample.iloc[np.arange(CHALLENGE_ROWS) % len(sample)].reset_index(drop=True)
+        # Among so many articles, some have counts that no training article has.
+        for row, name in enumerate(["nb_words_content", "nb_links", "nb_images"]):
+            new.loc[row, name] = challenge_data()[0][name].max() + 1
+    articles, shares = challenge_data()
     with _challenge_clock(build_model):
-        model = _challenge_fit(build_model, articles.copy(), shares)
-        predictions = _challenge_predict(model, new)
-    return {"new": predictions, "training": _challenge_predict(model, articles)}
-
-
-def _challenge_scored(build_model: Any, score: Callable[[Any], float]) -> dict[str, float]:
-    from sklearn.base import BaseEstimator
-    from sklearn.compose import TransformedTargetRegressor
-    from sklearn.dummy import DummyRegressor
-    from sklearn.linear_model import LinearRegression
-
-    class Entry(BaseEstimator):
-        """Any model that `build_model` returns, in a form that scikit-learn can clone."""
-
-        def fit(self, articles: Any, shares: Any) -> "Entry":
-            known = (each.reset_index(drop=True) for each in (articles, shares))
-            self.model_ = _challenge_fit(build_model, *known)
-            return self
-
-        def predict(self, articles: Any) -> np.ndarray:
-            return _challenge_predict(self.model_, articles.reset_index(drop=True))
-
-    errors = {"model": float(score(Entry()))}
-    for name, regressor in [("constant", DummyRegressor()), ("linear", LinearRegression())]:
-        model = TransformedTargetRegressor(regressor, func=np.log1p, inverse_func=np.expm1)
-        errors[name] = float(score(model))
-    t.require(
-        errors["model"] > errors["constant"] / 4,
-        "Your model does better than is possible, so it has seen the labels of held-out rows.",
-        "let it learn only from the arguments of `fit`, never from the notebook's `X` and `y`.",
-    )
-    return errors
+        return _challenge_predict(_challenge_fit(build_model, articles, shares), new)
 
 
 def _challenge_fit(build_model: Any, articles: Any, shares: Any) -> Any:
@@ -952,17 +911,17 @@ def _challenge_predict(model: Any, articles: Any) -> np.ndarray:
     t.require(
         np.isfinite(predictions).all(),
         "Some predictions are NaN or infinite.",
-        "look for a division by zero, or the log of 0 or less: some columns hold 0 and -1.",
+        "look for a division by zero, or the log of 0 or less: some columns hold 0.",
     )
     t.require(
         predictions.min() >= 0,
         "Some predictions are negative, and the RMSLE has no value for those.",
-        "learn log(1 + shares), as `constant_model` does, or clip the predictions at 0.",
+        "fit log(1 + shares), as `constant_model` does. If you do, compare `new_sample` with `X`.",
     )
     t.require(
         not 5 < np.median(predictions) < 10,
         "The predictions look like logarithms: a typical article has about 1,000 shares.",
-        "turn them back into shares with `np.expm1`.",
+        "transform them back with `np.expm1`. If you do, compare `new_sample` with `X`.",
     )
     return predictions
 
@@ -976,7 +935,7 @@ def _challenge_calling(call: str) -> Iterator[None]:
     except Exception as error:
         raise t.NotRight(
             f"`{call}` raised {type(error).__name__}: {str(error)[:300]}\n"
-            "Try: run it in a new cell, to see where. The model gets lab 4's 43 raw columns, so "
+            "Try: run it in a new cell, to see where. The model gets the raw columns of `X`, so "
             "all preparation belongs inside it, and must allow for values that `X` lacks."
         ) from error
 

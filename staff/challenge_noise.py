@@ -1,16 +1,17 @@
-"""`python staff/challenge_noise.py` measures what lab 5's steps and tolerance rest on.
+"""`python staff/challenge_noise.py` measures what lab 5's steps and tolerances rest on.
 
-For each working model of the answer bank it draws fresh training rows again and again, and compares
-the model's cross-validated error with its real one.
+For each seed it draws new data, runs the solution's experiments, and scores the answer bank's
+working models. Unlike `holdout reseed`, it keeps a draw that breaks one of the lab's claims.
 """
 
 import contextlib
+import runpy
 import sys
 import warnings
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import challenge
 import click
 import numpy as np
 import pandas as pd
@@ -19,78 +20,67 @@ from sklearn.model_selection import KFold, cross_val_score
 from threadpoolctl import threadpool_limits
 
 from holdout.course import Course, read_bank
+from holdout.notebook.cells import grade_id
+from holdout.notebook.reading import read_notebook
 
-ROOT = Path(__file__).resolve().parents[1]
-FIRST_SEED = 1000
+LAB, ROOT = "5-challenge", Path(__file__).resolve().parents[1]
+METRIC = "neg_root_mean_squared_log_error"
+simulator = runpy.run_path(str(ROOT / "staff" / "private" / LAB / "simulator.py"))
 
 
-def entries() -> dict[str, dict[str, Any]]:
-    """For the solution and each working model, the names that its notebook defines."""
-    solution = challenge.source_cells(ROOT)
-    models = {"solution": solution["model"]}
-    for answer in read_bank(Course.load(ROOT), challenge.LAB):
-        if answer.cell == "model" and (answer.right or answer.hidden):
-            models[answer.name] = answer.cells["model"]
-    kit: dict[str, Any] = {}
-    exec(solution["setup"] + "\n" + solution["baseline-code"], kit)
-    notebooks = {name: dict(kit) for name in models}
+def measure(cells: dict[Any, str], models: dict[str, str], seed: int) -> Iterator[dict[str, Any]]:
+    truth = simulator["draw_truth"](seed)
+    X, y = simulator["archive"](truth, seed)
+    private = simulator["for_grading"](truth, seed, X, y)
+    final = ~private["public"]
+
+    def real_error(predictions: Any) -> float:
+        return root_mean_squared_log_error(private["shares"][final], np.ravel(predictions)[final])
+
+    names: dict[str, Any] = {}
+    exec(cells["setup"] + "\n" + cells["baseline-code"], names)
+    names |= {"X": X, "y": y}
+    exec(cells["experiments"], names)
     for name, code in models.items():
-        exec(code, notebooks[name])
-    return notebooks
-
-
-def real_error(model: Any, training: tuple, final: tuple) -> float:
-    model.fit(*training)
-    return root_mean_squared_log_error(final[1], model.predict(final[0]))
-
-
-def trial(build_model: Any, seed: int, folds: int) -> tuple[float, float]:
-    """On fresh rows: the error as a share of the linear model's, and the estimate's miss."""
-    simulate = challenge.simulator["simulate"]
-    training = simulate(len(challenge.simulator["TRAIN_IDS"]), 2 * seed, challenge=True)
-    final = simulate(challenge.FINAL_ROWS, 2 * seed + 1, challenge=True)
-    error = real_error(build_model(), training, final)
-    linear = real_error(challenge.baselines(ROOT)["linear"], training, final)
-    scores = cross_val_score(
-        build_model(),
-        *training,
-        cv=KFold(folds, shuffle=True, random_state=seed),
-        scoring="neg_root_mean_squared_log_error",
-    )
-    return error / linear, -scores.mean() - error
-
-
-def measure(notebook: dict[str, Any], sets: int, folds: int) -> dict[str, float]:
-    build_model = notebook["build_model"]
-    final = challenge.simulator["simulate"](challenge.FINAL_ROWS, FIRST_SEED, challenge=True)
-    trials = [trial(build_model, FIRST_SEED + each, folds) for each in range(sets)]
-    ratios, misses = np.transpose(trials)
-    return {
-        "error": real_error(build_model(), (notebook["X"], notebook["y"]), final),
-        "least / linear": ratios.min(),
-        "most / linear": ratios.max(),
-        "mean miss": misses.mean(),
-        "sd": misses.std(ddof=1),
-        "worst": abs(misses).max(),
-        "within tolerance": np.mean(abs(misses) <= notebook["t"].CHALLENGE_TOLERANCE),
-    }
+        exec(code, names)
+        model = names["build_model"]()
+        model.fit(X, y)
+        error = real_error(model.predict(private["articles"]))
+        shuffled = cross_val_score(
+            model, X, y, cv=KFold(5, shuffle=True, random_state=0), scoring=METRIC
+        )
+        yield {
+            "model": name,
+            "error": error,
+            **{
+                f"/ {base}": error / real_error(each) for base, each in private["baselines"].items()
+            },
+            "miss by story": names["validation_error"](model, folds=10, seed=1) / error - 1,
+            "miss shuffled": -shuffled.mean() / error - 1,
+            "miss training": root_mean_squared_log_error(y, model.predict(X)) / error - 1,
+            "theories found": float(list(map(str, names["helpful"])) == list(truth["theories"])),
+        }
 
 
 @click.command()
 @click.argument("words", nargs=-1)
-@click.option("--sets", default=100, help="How many fresh training sets to draw.")
-@click.option("--folds", default=10, help="The folds of each cross-validation.")
-def main(words: tuple[str, ...], sets: int, folds: int) -> None:
+@click.option("--seeds", default=20, help="How many data sets to draw.")
+def main(words: tuple[str, ...], seeds: int) -> None:
     """Measure every model, or those whose names hold one of WORDS."""
-    sys.path.insert(0, str(ROOT / "source" / challenge.LAB))  # For the lab's tests.py.
+    notebook = read_notebook(ROOT / "source" / LAB / f"{LAB}.ipynb")
+    cells = {grade_id(cell): cell.source for cell in notebook.cells}
+    models = {"solution": cells["model"]} | {
+        answer.name: answer.cells["model"]
+        for answer in read_bank(Course.load(ROOT), LAB)
+        if answer.cell == "model" and (answer.right or answer.hidden)
+    }
+    chosen = {name: code for name, code in models.items() if any(w in name for w in words or [""])}
+    sys.path.insert(0, str(ROOT / "source" / LAB))  # For the lab's tests.py.
     warnings.simplefilter("ignore")  # Some of the bank's models warn at every fit.
     with threadpool_limits(1), contextlib.redirect_stdout(None):
-        table = {
-            name: measure(notebook, sets, folds)
-            for name, notebook in entries().items()
-            if not words or any(word in name for word in words)
-        }
-    click.echo(pd.DataFrame(table).T.round(4).to_string())
+        rows = [row for seed in range(seeds) for row in measure(cells, chosen, seed)]
+    table = pd.DataFrame(rows).groupby("model", sort=False).agg(["min", "mean", "max"])
+    click.echo(table.T.round(3).to_string())
 
 
 if __name__ == "__main__":

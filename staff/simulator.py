@@ -1,7 +1,6 @@
 """Simulated news articles, with the columns and file layout of the Online News Popularity subset.
 
-`python staff/simulator.py DIR` writes lab 4's four data files into DIR, and with `--challenge`
-lab 5's three.
+`python staff/simulator.py DIR` writes lab 4's four data files into DIR.
 """
 
 from pathlib import Path
@@ -12,7 +11,6 @@ import pandas as pd
 from numpy.random import MT19937, RandomState
 
 LAB_SEED = 4
-CHALLENGE_SEED = 50
 TRAIN_IDS, TEST_IDS = range(2000, 7000), range(2000)
 MOST_SHARES = 843_300
 
@@ -61,8 +59,8 @@ FEATURES = {
 Columns = dict[str, np.ndarray]
 
 
-def simulate(rows: int, seed: int, challenge: bool = False) -> tuple[pd.DataFrame, pd.Series]:
-    """Independent articles, and how often each was shared by lab 4's readers or by lab 5's."""
+def simulate(rows: int, seed: int) -> tuple[pd.DataFrame, pd.Series]:
+    """Independent articles, and how often each was shared."""
     # Unlike Generator, RandomState promises the same draws in every version of numpy.
     random = RandomState(MT19937(seed))
     columns = _placement(random, rows)
@@ -73,11 +71,10 @@ def simulate(rows: int, seed: int, challenge: bool = False) -> tuple[pd.DataFram
     columns |= _headline_and_media(random, rows) | _keywords(random, rows)
     columns |= _linked(random, columns["nb_links"] - columns["nb_outside_links"])
     articles = pd.DataFrame({name: _as_recorded(name, columns[name]) for name in FEATURES})
-    log_shares = (_challenge_log_shares if challenge else _lab_log_shares)(random, articles)
-    return articles, as_shares(log_shares)
+    return articles, _as_shares(_log_shares(random, articles))
 
 
-def as_shares(log_shares: pd.Series) -> pd.Series:
+def _as_shares(log_shares: pd.Series) -> pd.Series:
     return np.clip(np.exp(log_shares), 1, MOST_SHARES).round().astype(np.int64).rename("shares")
 
 
@@ -184,7 +181,7 @@ def _as_recorded(name: str, values: np.ndarray) -> np.ndarray:
     return np.rint(values * scale) / scale + 0.0  # Adding zero turns -0.0 into 0.0.
 
 
-def _lab_log_shares(random: RandomState, articles: pd.DataFrame) -> pd.Series:
+def _log_shares(random: RandomState, articles: pd.DataFrame) -> pd.Series:
     """Part of the signal is linear, part needs encoded or logged columns, part needs trees."""
     weekend = articles.weekday >= 5
     keywords = np.tanh(np.log(articles.nb_avea_avek / 2900) / 0.4)
@@ -208,46 +205,14 @@ def _lab_log_shares(random: RandomState, articles: pd.DataFrame) -> pd.Series:
     return 6.1 + signal + luck
 
 
-def _challenge_log_shares(random: RandomState, articles: pd.DataFrame) -> pd.Series:
-    """Each step of the challenge has its own share of the signal."""
-    keywords = np.tanh(np.log(articles.nb_avea_avek / 2900) / 0.5)
-    plain = 0.45 * keywords + 1.2 * articles.subj - 0.4 * articles.dist_topic_2
-    encoded = (
-        np.array([0.45, -0.4, 0.15, 0.55, -0.3, 0.2])[articles.category]
-        + np.array([0.15, -0.05, -0.15, -0.1, 0, 0.55, 0.3])[articles.weekday]
-        + 0.25 * np.tanh(np.log((articles.nb_ave_linked + 300) / 2000))
-        + 0.25 * (articles.nb_videos > 0)
-    )
-    # These run at a slant to the columns, so trees can only follow them in steps. A neural network
-    # can find the two sweet spots, but not the quick wave.
-    outside_share = articles.nb_outside_links / articles.nb_links.clip(lower=1)
-    stop_word_gap = articles["pp_uniq_non-stop_words"] - articles.pp_uniq_words
-    screens = (articles.nb_words_content + 35 * articles.nb_images + 55 * articles.nb_videos) / 80
-    built = (
-        0.95 * _sweet_spot(outside_share, 0.6, 0.14)
-        + _sweet_spot(stop_word_gap, 0.14, 0.027)
-        - 0.5 * np.cos(2 * np.pi * screens)
-    )
-    # With little luck, and no long tail to it, 5,000 rows measure a model's error closely.
-    return 5.7 + plain + encoded + built + random.normal(0, 0.25, len(articles))
-
-
-def _sweet_spot(values: pd.Series, best: float, width: float) -> pd.Series:
-    return np.exp(-(((values - best) / width) ** 2))
-
-
 def write_articles(path: Path, articles: pd.DataFrame, ids: range) -> None:
     articles.set_axis(ids).to_csv(
         path, sep=" ", header=False, float_format="%.4g", lineterminator="\n"
     )
 
 
-def training_rows(challenge: bool) -> tuple[pd.DataFrame, pd.Series]:
-    return simulate(len(TRAIN_IDS), CHALLENGE_SEED if challenge else LAB_SEED, challenge)
-
-
-def write_training_files(folder: Path, challenge: bool) -> None:
-    articles, shares = training_rows(challenge)
+def write_training_files(folder: Path) -> None:
+    articles, shares = simulate(len(TRAIN_IDS), LAB_SEED)
     folder.mkdir(parents=True, exist_ok=True)
     write_articles(folder / "train.csv", articles, TRAIN_IDS)
     targets = pd.DataFrame({"Id": TRAIN_IDS, "Prediction": shares})
@@ -258,13 +223,11 @@ def write_training_files(folder: Path, challenge: bool) -> None:
 
 @click.command()
 @click.argument("folder", type=click.Path(file_okay=False, path_type=Path))
-@click.option("--challenge", is_flag=True, help="Write lab 5's rows, which have no test-val.csv.")
-def main(folder: Path, challenge: bool) -> None:
+def main(folder: Path) -> None:
     """Write train.csv, train-targets.csv, features.txt and test-val.csv into FOLDER."""
-    write_training_files(folder, challenge)
-    if not challenge:
-        unlabelled, _ = simulate(len(TEST_IDS), LAB_SEED + 1)
-        write_articles(folder / "test-val.csv", unlabelled, TEST_IDS)
+    write_training_files(folder)
+    unlabelled, _ = simulate(len(TEST_IDS), LAB_SEED + 1)
+    write_articles(folder / "test-val.csv", unlabelled, TEST_IDS)
 
 
 if __name__ == "__main__":

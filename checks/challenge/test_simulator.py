@@ -47,10 +47,9 @@ def test_lab_4_has_what_the_simulator_writes(folder, name):
     assert (folder / name).read_text() == (data / name).read_text()
 
 
-@pytest.mark.parametrize("challenge", [False, True])
 @pytest.mark.parametrize("seed", range(3))
-def test_articles_make_sense(seed, challenge):
-    articles, shares = simulator["simulate"](5000, seed, challenge)
+def test_articles_make_sense(seed):
+    articles, shares = simulator["simulate"](5000, seed)
     assert np.isfinite(articles).all(axis=None) and shares.min() >= 1
     assert articles.eval("nb_outside_links <= nb_links").all()
     assert articles.eval("nb_min_linked <= nb_ave_linked <= nb_max_linked").all()
