@@ -70,14 +70,20 @@ def insurance_stand_in_mse(actual: Any, predicted: Any) -> float:
 
 
 def insurance_order_split(notebook: dict[str, Any]) -> None:
-    """Put the two tables of inputs before the two targets. That earns no points."""
+    """If the four parts do not pair up, put features first, and the larger part first."""
     names = ["X_train", "X_test", "y_train", "y_test"]
     parts = [notebook.get(name) for name in names]
-    is_target = [getattr(part, "shape", ())[1:] in ((), (1,)) for part in parts]
-    if sum(is_target) == 2 and is_target != sorted(is_target):
-        order = np.argsort(is_target, kind="stable")
+    shapes = [getattr(part, "shape", ()) for part in parts]
+    is_target = [shape[1:] in ((), (1,)) for shape in shapes]
+    if sum(is_target) != 2 or not all(shapes):
+        return
+    if is_target != sorted(is_target) or shapes[0][0] != shapes[2][0]:
+        order = sorted(range(4), key=lambda place: (is_target[place], -shapes[place][0]))
         notebook.update(zip(names, (parts[place] for place in order), strict=True))
-        print("Your four parts were in another order. The rest of the lab has them in this one.")
+        print(
+            "Your four parts were in the wrong order. They are now right for the later exercises.\n"
+            "Correct your own cell too, since Exercise 14 is graded as you wrote it."
+        )
 
 
 def insurance_checkpoint(name: str, notebook: dict[str, Any]) -> None:
@@ -97,9 +103,9 @@ def insurance_checkpoint(name: str, notebook: dict[str, Any]) -> None:
         check(notebook.get(name, ...))
     except t._Brief:
         notebook[name] = stand_in()
-        print(f"`{name}` is not right yet, so the rest of the lab will use a stand-in.")
+        print(f"`{name}` is not right yet, so the rest of the lab will use a substitute.")
     else:
-        print(f"Carrying on with your own `{name}`.")
+        print(f"Continuing with your own `{name}`.")
 
 
 def insurance_check_table(name: str, table: Any, columns: list[str], advice: str) -> None:
@@ -131,7 +137,7 @@ def insurance_check_table(name: str, table: Any, columns: list[str], advice: str
     charges = table["charges"].to_numpy(dtype=float)
     t.require(
         not t.close(charges, charges.round(INSURANCE_DECIMALS[name]), rtol=0),
-        f"The charges in `{name}` are rounded, as they are in the checkpoint's stand-in.",
+        f"The charges in `{name}` are rounded, as they are in the checkpoint's substitute.",
         "run your own cell again, then this one.",
     )
 
@@ -182,7 +188,7 @@ def check_compute_mse(compute_mse: Any) -> None:
 
     t.require(
         compute_mse is not insurance_stand_in_mse,
-        "`compute_mse` is now the checkpoint's stand-in, and not your answer.",
+        "`compute_mse` is now the checkpoint's substitute, and not your answer.",
         "run your own cell again, then this one.",
     )
     for kind, actual, predicted in [
@@ -212,8 +218,8 @@ def lecture_wave() -> tuple[np.ndarray, np.ndarray]:
 
 
 LECTURE_LEAKS = [
-    ("is scored on the training rows", "score on the test rows."),
-    ("comes from a model that saw the test rows", "fit a new model on each round's training rows."),
+    ("is scored on the training rows", "score on the validation rows."),
+    ("comes from a model that saw the validation rows", "fit on each round's training rows only."),
 ]
 
 

@@ -1,4 +1,4 @@
-# `holdout release` writes this file. Staff: edit the notebook. Checksum: 2342c3637938f9aba194aef6
+# `holdout release` writes this file. Staff: edit the notebook. Checksum: 3a4f0343363495d9de0ce60e
 """Self-checks for this lab. In its notebook: `import tests as t`.
 
 A check says "not attempted", "right", or what is probably wrong. It holds no answers.
@@ -1977,14 +1977,20 @@ def insurance_stand_in_mse(actual: Any, predicted: Any) -> float:
 
 
 def insurance_order_split(notebook: dict[str, Any]) -> None:
-    """Put the two tables of inputs before the two targets. That earns no points."""
+    """If the four parts do not pair up, put features first, and the larger part first."""
     names = ["X_train", "X_test", "y_train", "y_test"]
     parts = [notebook.get(name) for name in names]
-    is_target = [getattr(part, "shape", ())[1:] in ((), (1,)) for part in parts]
-    if sum(is_target) == 2 and is_target != sorted(is_target):
-        order = np.argsort(is_target, kind="stable")
+    shapes = [getattr(part, "shape", ()) for part in parts]
+    is_target = [shape[1:] in ((), (1,)) for shape in shapes]
+    if sum(is_target) != 2 or not all(shapes):
+        return
+    if is_target != sorted(is_target) or shapes[0][0] != shapes[2][0]:
+        order = sorted(range(4), key=lambda place: (is_target[place], -shapes[place][0]))
         notebook.update(zip(names, (parts[place] for place in order), strict=True))
-        print("Your four parts were in another order. The rest of the lab has them in this one.")
+        print(
+            "Your four parts were in the wrong order. They are now right for the later exercises.\n"
+            "Correct your own cell too, since Exercise 14 is graded as you wrote it."
+        )
 
 
 def insurance_checkpoint(name: str, notebook: dict[str, Any]) -> None:
@@ -2004,9 +2010,9 @@ def insurance_checkpoint(name: str, notebook: dict[str, Any]) -> None:
         check(notebook.get(name, ...))
     except t._Brief:
         notebook[name] = stand_in()
-        print(f"`{name}` is not right yet, so the rest of the lab will use a stand-in.")
+        print(f"`{name}` is not right yet, so the rest of the lab will use a substitute.")
     else:
-        print(f"Carrying on with your own `{name}`.")
+        print(f"Continuing with your own `{name}`.")
 
 
 def insurance_check_table(name: str, table: Any, columns: list[str], advice: str) -> None:
@@ -2038,7 +2044,7 @@ def insurance_check_table(name: str, table: Any, columns: list[str], advice: str
     charges = table["charges"].to_numpy(dtype=float)
     t.require(
         not t.close(charges, charges.round(INSURANCE_DECIMALS[name]), rtol=0),
-        f"The charges in `{name}` are rounded, as they are in the checkpoint's stand-in.",
+        f"The charges in `{name}` are rounded, as they are in the checkpoint's substitute.",
         "run your own cell again, then this one.",
     )
 
@@ -2089,7 +2095,7 @@ def check_compute_mse(compute_mse: Any) -> None:
 
     t.require(
         compute_mse is not insurance_stand_in_mse,
-        "`compute_mse` is now the checkpoint's stand-in, and not your answer.",
+        "`compute_mse` is now the checkpoint's substitute, and not your answer.",
         "run your own cell again, then this one.",
     )
     for kind, actual, predicted in [
@@ -2172,13 +2178,13 @@ def check_charges_plot(charges_plot):
     )
     t.require(
         t.close(points, expected[:, :2], atol=0.1),
-        "The plot does not have `age` across and `charges` up.",
+        "The plot does not have `age` on the x-axis and `charges` on the y-axis.",
         "check `x` and `y`.",
     )
     smokes = expected[:, 2] == 1
     t.require(
         not np.isin(colours[smokes], colours[~smokes]).any(),
-        "Some smokers and non-smokers share a colour.",
+        "Some smokers and non-smokers have the same colour.",
         "set `hue` to the column that tells them apart.",
     )
     t.require(axes.get_xlabel() and axes.get_ylabel(), "An axis has no label.", "label both.")
@@ -2200,7 +2206,7 @@ def insurance_check_fit(name, result, inputs, terms):
     t.require(
         not t.close(fitted, inputs @ np.linalg.pinv(inputs).dot(charges), atol=0.1),
         f"`{name}` has no intercept.",
-        "wrap the inputs in `sm.add_constant`. `sm.OLS` adds none by itself.",
+        "wrap the features in `sm.add_constant`. `sm.OLS` adds none by itself.",
     )
     t.require(
         t.insurance_fits(fitted, inputs, charges),
@@ -2385,7 +2391,7 @@ def check_mse_steps(errors, squared_errors, mse_lm, lm):
 def check_lm_full(lm_full, mse_full):
     t.attempted(lm_full=lm_full, mse_full=mse_full)
     inputs = t.insurance_columns(*t.INSURANCE_INPUTS)
-    t.insurance_check_fit("lm_full", lm_full, inputs, "and all eight columns of `X`")
+    t.insurance_check_fit("lm_full", lm_full, inputs, "and all eight features of `X`")
     advice = "compare `y` with the fitted values of `lm_full`."
     t.insurance_check_mse("`mse_full`", mse_full, np.asarray(lm_full.resid), advice)
 
@@ -2407,7 +2413,7 @@ def check_backward_eliminate(backward_eliminate):
         t.require(
             np.ndim(names) == 1 and all(isinstance(name, str) for name in names),
             "The result is not a list of column names.",
-            "return the names of the dropped columns, and nothing else.",
+            "return the names of the dropped features, and nothing else.",
         )
         t.require(
             not {"const", "Intercept"} & set(names),
@@ -2426,10 +2432,13 @@ def check_backward_eliminate(backward_eliminate):
         "The result grows when the function is called again.",
         "start the list inside the function. One that is made outside keeps earlier calls' names.",
     )
-    found, refit = dropped(0.05), "drop only the worst column, then fit again for new p-values."
+    found, refit = (
+        dropped(0.05),
+        "drop only the feature with the largest p-value, then fit again for new p-values.",
+    )
     for wrong, problem, advice in [
-        (found == ["a"], "You return the columns that are kept.", "return the dropped ones."),
-        (found == ["b"], "Only one column is dropped.", "go on until no p-value is above alpha."),
+        (found == ["a"], "You return the features that are kept.", "return the dropped ones."),
+        (found == ["b"], "Only one feature is dropped.", "go on until no p-value is above alpha."),
         (found == ["b", "c", "e"], "Your fits have no intercept.", "use `sm.add_constant`."),
         (sorted(found) == list("abcde"), "All the p-values come from the first fit.", refit),
     ]:
@@ -2464,14 +2473,14 @@ def insurance_check_parts(X_train, X_test, y_train, y_test):
     )
     t.require(
         np.shape(X_train)[1] == np.shape(X_test)[1] == len(t.INSURANCE_INPUTS),
-        f"The inputs have {np.shape(X_test)[1]} columns and not 8.",
+        f"The features have {np.shape(X_test)[1]} columns and not 8.",
         "split `X` as it is given. It must not hold `charges`.",
     )
     # Adding up each row accepts the columns in any order.
     totals = np.vstack([X_train, X_test]).astype(float).sum(axis=1) + np.append(y_train, y_test)
     t.require(
         t.close(np.sort(totals), np.sort(whole.sum(axis=1)), atol=0.1),
-        "The inputs do not belong to the same customers as the targets.",
+        "The features do not belong to the same customers as the targets.",
         "split `X` and `y` together, in one call.",
     )
 
@@ -2708,7 +2717,7 @@ def check_residual_plot(residual_plot, band_edge, smoker_residuals):
     )
     t.require(
         t.close(np.sort(points[:, 1]), np.sort(smoker_residuals["residual"]), atol=0.1),
-        "The plot does not have `residual` up.",
+        "The plot does not have `residual` on the y-axis.",
         "check `x` and `y`.",
     )
     across, above = points[:, 0], points[:, 1] > 0
@@ -2717,19 +2726,19 @@ def check_residual_plot(residual_plot, band_edge, smoker_residuals):
             t.close(np.sort(across), np.sort(smoker_residuals[name]))
             for name in ("age", "children", "bmi")
         ),
-        "The column across is not one of the three that the task names.",
-        "check `x`. Only an input can help to predict a new customer's charges.",
+        "The feature on the x-axis is not one of the three that the task names.",
+        "check `x`. Only a feature can help to predict a new customer's charges.",
     )
     t.require(
         max(np.mean((across >= edge) == above) for edge in across) > 0.9,
-        "The column across does not separate the two bands.",
+        "The feature on the x-axis does not separate the two bands.",
         "try another. You want the lower band on the left and the upper band on the right.",
     )
     t.attempted(residual_plot=points, band_edge=band_edge)
     t.require(
         t.matches("band_edge", t.number("band_edge", band_edge)),
         "`band_edge` is not where the residuals jump.",
-        "read it off the horizontal axis, to the nearest whole number.",
+        "read it off the x-axis, to the nearest whole number.",
     )
 
 
@@ -2748,8 +2757,12 @@ def check_in_upper_band(in_upper_band):
     )
     for wrong, problem, advice in [
         ([0, 1, 0, 1, 1, 1], "Non-smokers are in the band too.", "require both conditions."),
-        ([0, 1, 1, 1, 1, 1], "One of the conditions is enough.", "`|` is or, and `&` is and."),
-        ([0, 0, 0, 1, 0, 1], "A smoker right at the edge is left out.", "compare with `>=`."),
+        (
+            [0, 1, 1, 1, 1, 1],
+            "One of the conditions is treated as enough.",
+            "`|` is or, and `&` is and.",
+        ),
+        ([0, 0, 0, 1, 0, 1], "A smoker exactly at the edge is left out.", "compare with `>=`."),
         ([0, 0, 0, 1, 0, 0], "The result is wrong for an edge of 25.", "use the argument `edge`."),
     ]:
         t.require(not t.close(found, wrong), problem, advice)

@@ -1,4 +1,4 @@
-# `holdout release` writes this file. Staff: edit the notebook. Checksum: a4584683c38695f45e02dc2f
+# `holdout release` writes this file. Staff: edit the notebook. Checksum: c4613d0b15040f0a17186a37
 """Self-checks for this lab. In its notebook: `import tests as t`.
 
 A check says "not attempted", "right", or what is probably wrong. It holds no answers.
@@ -1952,8 +1952,8 @@ def lecture_wave() -> tuple[np.ndarray, np.ndarray]:
 
 
 LECTURE_LEAKS = [
-    ("is scored on the training rows", "score on the test rows."),
-    ("comes from a model that saw the test rows", "fit a new model on each round's training rows."),
+    ("is scored on the training rows", "score on the validation rows."),
+    ("comes from a model that saw the validation rows", "fit on each round's training rows only."),
 ]
 
 
@@ -1986,7 +1986,7 @@ def check_fold_size(fold_size, train_size):
     t.require(
         t.matches("fold_size", t.number("fold_size", fold_size)),
         f"Four folds of {fold_size} do not make 12 points.",
-        "share the points equally among the folds.",
+        "divide the points equally among the folds.",
     )
     t.require(
         t.matches("train_size", t.number("train_size", train_size)),
@@ -1997,7 +1997,7 @@ def check_fold_size(fold_size, train_size):
 
 @t.shared
 def lecture_rounds(mykfold, n, k):
-    """The training and test rows of `mykfold(n, k)`, if they have the right form and size."""
+    """The training and validation rows of `mykfold(n, k)`, if they have the right form and size."""
     call, rounds = f"mykfold({n}, {k})", t.returned(mykfold, n, k)
     t.require(
         isinstance(rounds, list | tuple),
@@ -2019,11 +2019,11 @@ def lecture_rounds(mykfold, n, k):
         t.require(
             all(r.ndim == 1 and (r.dtype.kind in "iu" or not r.size) for r in (train, test)),
             f"In {call}, 'train' and 'test' are not both flat lists or arrays of integers.",
-            "give row numbers. Sets, floats, True/False masks and lists of lists will not do.",
+            "give row numbers. Sets, floats, True/False masks and lists of lists are not accepted.",
         )
         t.require(
             len(test) == n // k,
-            f"In {call}, a test fold has {len(test)} rows and not {n // k}.",
+            f"In {call}, a validation fold has {len(test)} rows and not {n // k}.",
             "'train' and 'test' look swapped."
             if len(train) == n // k
             else "work the size out from the arguments n and k, and check where each slice ends.",
@@ -2045,13 +2045,13 @@ def lecture_check_round(call, train, test, n):
     if (both := np.intersect1d(train, test)).size:
         problem = f"In {call}, row {both[0]} is in both 'train' and 'test' of one round."
         t.require(
-            False, problem, "take the test rows out of 'train', by value and not by position."
+            False, problem, "take the validation rows out of 'train', by value and not by position."
         )
     uses = np.bincount(rows, minlength=n)
     t.require(
         uses.min() == 1,
         f"In {call}, row {uses.argmin()} is in neither 'train' nor 'test' of one round.",
-        "train on the rows before the test slice and on those after it.",
+        "train on the rows before the validation slice and on those after it.",
     )
 
 
@@ -2064,15 +2064,15 @@ def check_mykfold(mykfold):
             fold_of_row[test] = fold
         t.require(
             fold_of_row.min() >= 0,
-            f"In {call}, row {fold_of_row.argmin()} is in no test fold, and another is in several.",
+            f"In {call}, row {fold_of_row.argmin()} is in no validation fold.",
             "shuffle once, before the loop, and take a different slice in each round.",
         )
     # After a shuffle, about 59 of these 299 pairs of neighbours share a fold, give or take 7.
     together = np.count_nonzero(fold_of_row[1:] == fold_of_row[:-1])
     t.require(
         10 < together < 130,
-        "The rows are dealt into folds in their original order.",
-        "shuffle all the row numbers before you cut, and slice the shuffled ones.",
+        "The rows are put into folds in their original order.",
+        "shuffle all the row numbers before you divide them, and slice the shuffled ones.",
     )
     t.require_own_splitter(mykfold)
 
@@ -2122,7 +2122,7 @@ def check_default_tests(default_tests):
     )
     t.require(
         all(len(test) == 2 and np.ndim(test[0]) == 0 for test in default_tests),
-        "Each test fold should be one array of two row numbers.",
+        "Each validation fold should be one array of two row numbers.",
         "`split` gives (train, test) pairs. Keep only the second of each pair.",
     )
     rows = np.concatenate([np.asarray(test) for test in default_tests])
@@ -2173,7 +2173,7 @@ def check_split_grid(split_grid):
     t.require(not t.close(grid, 1 - expected), "The ones mark the training points.", "mark `test`.")
     t.require(
         t.close(grid, expected),
-        f"The rounds test [2, 5], [1, 3] and [0, 4], but your grid is {grid.tolist()}.",
+        f"The rounds hold out [2, 5], [1, 3] and [0, 4], but your grid is {grid.tolist()}.",
         "split with the `splitter` argument, and put each round's ones in that round's row.",
     )
 
@@ -2194,7 +2194,7 @@ def check_fold_mses(fold_mses, mean_mse):
         f"`fold_mses` should hold 5 numbers, and it holds {np.size(fold_mses)}.",
         "start an empty list just before the loop, and append to it in each round.",
     )
-    advice = "split with `five_folds`, fit on the training rows, and score on the test rows."
+    advice = "split with `five_folds`, fit on the training rows, and score on the validation rows."
     t.lecture_judge("fold_mses", fold_mses, advice, leaks=True)
     t.require(
         t.close(t.number("mean_mse", mean_mse), np.mean(fold_mses), atol=1e-3),
@@ -2272,7 +2272,7 @@ def check_degree_gaps(gaps_3, gaps_6):
         t.require(
             not t.close(rows[degree] + np.ravel(gaps), rows[4], atol=1e-3),
             f"{name} has the wrong sign.",
-            "subtract degree 4 from the other degree, so that a positive gap means that 4 won.",
+            "subtract degree 4 from the other degree, so that a positive gap favours degree 4.",
         )
         t.require(
             t.close(rows[4] + np.ravel(gaps), rows[degree], atol=1e-3),
