@@ -203,7 +203,17 @@ def test_the_seed_decides_the_theories_and_the_size_of_the_errors():
     assert len({tuple(truth["theories"]) for truth in truths}) > 10
     scales = [truth["scale"] for truth in truths]
     assert max(scales) > 2 * min(scales)
-    assert simulator.files(2**100) == simulator.files(2**100)
+
+
+def test_a_draw_can_be_repeated_and_only_the_archive_has_reposts_and_comments():
+    draw = runpy.run_path(str(REPOSITORY / "staff" / "draws" / f"{LAB}.py"))["draw"]
+    files = draw(2**100)
+    archive, sample = files["train.csv"], files["new-sample.csv"]
+    assert archive.equals(draw(2**100)["train.csv"])
+    assert (len(archive), archive["story"].nunique()) == (5_000, 1_000)
+    assert [*sample, "shares"] == list(archive) and not sample["story"].isin(archive["story"]).any()
+    assert archive["nb_comments"].corr(archive["shares"], method="spearman") > 0.8
+    assert not sample["nb_comments"].any()
 
 
 @pytest.mark.parametrize("seed", [2, 3, 2**100])

@@ -3,7 +3,6 @@
 The hidden tests run this file to make the private rows. docs/challenge.md gives the reasons.
 """
 
-import json
 from typing import Any
 
 import numpy as np
@@ -168,17 +167,17 @@ def archive(truth: Truth, seed: int) -> tuple[pd.DataFrame, pd.Series]:
     return posts.assign(nb_comments=comments), shares
 
 
-def new_articles(truth: Truth, random: RandomState, count: int) -> tuple[pd.DataFrame, pd.Series]:
+def _new_articles(truth: Truth, random: RandomState, count: int) -> tuple[pd.DataFrame, pd.Series]:
     """One post each of stories that are not in the archive."""
     stories, effect = _stories(random, truth, count)
     rows = stories.assign(story=STORIES + np.arange(count), site=random.randint(SITES, size=count))
     return _posts(random, truth, rows, effect)
 
 
-def private_rows(truth: Truth, seed: int) -> tuple[pd.DataFrame, np.ndarray, np.ndarray]:
+def _private_rows(truth: Truth, seed: int) -> tuple[pd.DataFrame, np.ndarray, np.ndarray]:
     """The articles, their shares, and which of them are the public leaderboard's."""
     random = _random(seed, 2)
-    articles, shares = new_articles(truth, random, PUBLIC_ROWS + FINAL_ROWS)
+    articles, shares = _new_articles(truth, random, PUBLIC_ROWS + FINAL_ROWS)
     public = np.arange(len(shares)) < PUBLIC_ROWS
     noise = public * random.normal(0, truth["scale"] * PUBLIC_NOISE, len(shares))
     return articles, shares.to_numpy() * np.exp(noise), public
@@ -205,8 +204,13 @@ def reference(theories: Any) -> Any:
     return TransformedTargetRegressor(steps, func=np.log1p, inverse_func=np.expm1)
 
 
+def sample(truth: Truth, seed: int) -> pd.DataFrame:
+    """The new articles that students get, without their shares."""
+    return _new_articles(truth, _random(seed, 3), SAMPLE_ROWS)[0]
+
+
 def for_grading(truth: Truth, seed: int, posts: pd.DataFrame, known: pd.Series) -> dict[str, Any]:
-    articles, shares, public = private_rows(truth, seed)
+    articles, shares, public = _private_rows(truth, seed)
     baselines = {
         "constant": np.full(len(shares), np.expm1(np.log1p(known).mean())),
         "reference": reference(truth["theories"]).fit(posts, known).predict(articles),
@@ -217,17 +221,4 @@ def for_grading(truth: Truth, seed: int, posts: pd.DataFrame, known: pd.Series) 
         "shares": shares,
         "public": public,
         "baselines": baselines,
-    }
-
-
-def files(seed: int) -> dict[str, str]:
-    """The lab's data, and the truth that only the hidden tests read."""
-    truth = draw_truth(seed)
-    posts, shares = archive(truth, seed)
-    sample, _ = new_articles(truth, _random(seed, 3), SAMPLE_ROWS)
-    return {
-        "data/train.csv": posts.assign(shares=shares).to_csv(index=False, lineterminator="\n"),
-        "data/new-sample.csv": sample.to_csv(index=False, lineterminator="\n"),
-        "data/features.txt": "".join(f"{name:<18}{text}\n" for name, text in FEATURES.items()),
-        "private/truth.json": json.dumps(truth) + "\n",
     }
