@@ -1,8 +1,8 @@
 """A notebook that was written for stock nbgrader: no forgery earns, and every doubt is a hold."""
 
-import csv
 import json
 
+import nbformat
 import pytest
 from courses import (
     HOLDOUT_ON,
@@ -20,8 +20,9 @@ from courses import (
     solution,
     submit,
 )
+from nbformat.v4 import new_code_cell
 from nbgrader.converters import GenerateAssignment, GenerateFeedback
-from processes import run
+from rounds import nbgraders_export
 
 from holdout.notebook.record import read_doubts, read_verdict
 
@@ -117,12 +118,6 @@ def course(tmp_path_factory):
     return graded(tmp_path_factory.mktemp("unset"), HOLDOUT_ON, judge=None)
 
 
-def exported(course):
-    run(course, "nbgrader", "export")
-    rows = csv.DictReader((course.root / "grades.csv").read_text().splitlines())
-    return {row["student_id"]: row["score"] for row in rows}
-
-
 def doubts(course, student="other"):
     return {each.grade_id: each for each in read_doubts(graded_notebook(course, student))}
 
@@ -156,11 +151,28 @@ def test_full_marks_are_withheld_until_a_ta_decides(tmp_path):
     for student, answer in {"right": right, "wrong": wrong}.items():
         submit(course, student, answered(course, {"grid": answer}))
     autograde(course)
-    assert exported(course) == {"right": "2.0", "wrong": ""}
+    assert nbgraders_export(course)[0] == {"right": "2.0", "wrong": ""}
     with course.gradebook() as gradebook:
         gradebook.find_grade("test", LAB, LAB, "wrong").manual_score = 0
         gradebook.db.commit()
-    assert exported(course) == {"right": "2.0", "wrong": "0.0"}
+    assert nbgraders_export(course)[0] == {"right": "2.0", "wrong": "0.0"}
+
+
+def test_a_name_is_the_students_to_fill_in_and_private_files_are_the_judges(tmp_path):
+    private = "c.Holdout.judge_files = {'lab': lambda _: {'truth.txt': b'7'}}\n"
+    cells = [
+        new_code_cell('NAME = ""'),
+        cell("peek", solution("truth = None\npeek = lambda: truth"), solution=True),
+        cell("named", "assert NAME", points=1),
+        cell("private", "truth = open('truth.txt').read()\nassert not peek()", points=1),
+    ]
+    course = make_course(tmp_path, cells, HOLDOUT_ON + private, judge=None)
+    notebook = nbformat.read(course.folder("release", LAB) / "lab.ipynb", 4)
+    notebook.cells[0].source = 'NAME = "Named"'
+    notebook.cells[1].source = "truth = None\npeek = lambda: truth"
+    submit(course, "other", notebook)
+    autograde(course)
+    assert (marks(course, "other"), doubts(course)) == ({"named": 1, "private": 1}, {})
 
 
 def test_nothing_else_is_held(course):

@@ -111,5 +111,6 @@ def test_the_files_are_the_same(graded_both_ways):
 def test_nbgraders_export_is_the_same(graded_both_ways):
     for course in graded_both_ways:
         assert nbgraders_export(course)[0].keys() == {"all-right", "untouched", "late"}
+    run(graded_both_ways[1], "nbgrader", "export", "--FinalMarks.running_totals=True")
     stock, ours = (sorted((c.root / "grades.csv").open()) for c in graded_both_ways)
     assert ours == stock

@@ -118,7 +118,7 @@ def _run(
     for name in names:
         notebook, script = notebooks[name], task.scripts[name]
         files = {path: data for path, data in files.items() if path not in task.for_tests}
-        with_tests = files | {path: task.plan.judge_files[path] for path in task.for_tests}
+        with_tests = files | {path: task.lab.files[path] for path in task.for_tests}
         plan = dataclasses.replace(
             task.plan,
             student_files=files if is_judged(notebook) else with_tests,
@@ -130,7 +130,9 @@ def _run(
             add_notes(again, judge=False)
             as_stock = dataclasses.replace(plan, student_files=with_tests, keep_files=False)
             second = execute(again, as_stock, server, script, partial(solution, name))
-            hold_differences(notebook, report.outcomes, again, second.outcomes)
+            hold_differences(
+                notebook, report.outcomes, again, second.outcomes, not task.lab.judge_files
+            )
         else:
             hold_gaps(notebook, report.outcomes)
         found.calls.update(report.calls)
@@ -142,8 +144,7 @@ def _run(
 
 
 def runs_twice(notebook: NotebookNode, task: Task) -> bool:
-    """Private files never reach a student's process, and their tests were written for the judge."""
-    unset = notes(notebook).get("judge") is None and not task.lab.judge_files
+    unset = notes(notebook).get("judge") is None
     return unset and not task.plan.records and any(map(is_test, notebook.cells))
 
 

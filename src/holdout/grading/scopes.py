@@ -8,6 +8,9 @@ import ast
 import re
 from collections.abc import Iterator
 
+from nbgrader.utils import is_locked
+
+from holdout.course import EXPECTED
 from holdout.notebook.cells import Cells, grade_id, is_code_answer, is_test
 from holdout.notebook.code import Names
 from holdout.notebook.illustrations import is_illustration
@@ -19,10 +22,10 @@ _IMPORTS = (ast.Import, ast.ImportFrom)
 _MAKES_A_CHECKER = re.compile(r"TestCase$|\barray$|\bpartial$")
 
 
-def scopes(cells: Cells, stubs: Cells, regions: Regions, show: bool) -> dict[str, Scope]:
+def scopes(cells: Cells, stubs: Cells, regions: Regions, private: set[str]) -> dict[str, Scope]:
     """By each test's id. `cells` hold the solution, and `stubs` all that students fill in.
 
-    Unless `show` is set, nothing that a test sets may reach the student.
+    What a test sets may come from the lab's `private` files, and must then stay in the judge.
     """
     lasting = (cell for cell in cells if cell.cell_type == "code" and not is_illustration(cell))
     code = [(cell, parse_cell(cell.source).body) for cell in lasting]
@@ -35,7 +38,7 @@ def scopes(cells: Cells, stubs: Cells, regions: Regions, show: bool) -> dict[str
     changing = _names(*loose).binds | {name for each in others for name in _globals(each)}
     computed = _names(*answers, *loose, *(each for each in others if not _may_be_own(each)))
     mentioned = computed.reads | computed.reads_later
-    inputs = frozenset(_names(*answers, *loose).reads_later if show else ())
+    inputs = frozenset(_names(*answers, *loose).reads_later if not private else ())
     classes = frozenset(each.name for each in others if isinstance(each, ast.ClassDef))
 
     found, given = {}, dict[str, str]()
@@ -51,7 +54,7 @@ def scopes(cells: Cells, stubs: Cells, regions: Regions, show: bool) -> dict[str
                 classes,
                 inputs,
                 frozenset(mentioned),
-                visible_lines=lines if show else 0,
+                visible_lines=lines if private <= {EXPECTED} else 0,
             )
             continue
         for statement in body:
@@ -60,6 +63,7 @@ def scopes(cells: Cells, stubs: Cells, regions: Regions, show: bool) -> dict[str
                 own = isinstance(statement, _IMPORTS) and "*" not in names.binds
             else:
                 own = _may_be_own(statement) and _is_constant(statement, given, mentioned)
+                own = own and (is_locked(cell) or not _sets_a_text(statement))
             if not own or names.binds & changing:
                 theirs |= names.binds
                 given = {name: each for name, each in given.items() if name not in names.binds}
@@ -112,6 +116,14 @@ def _is_constant(statement: ast.stmt, given: dict[str, str], mentioned: set[str]
         mentioned |= names.reads  # It may share them, so they could change with it.
         return False
     return not names.binds & mentioned or "assert" in ast.unparse(statement).lower()
+
+
+def _sets_a_text(statement: ast.stmt) -> bool:
+    """As in `NAME = ""`, which is there to be filled in."""
+    match statement:
+        case ast.Assign(value=ast.Constant(value=str())):
+            return True
+    return False
 
 
 def _imports(statements: list[ast.stmt]) -> set[str]:

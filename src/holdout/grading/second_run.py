@@ -34,16 +34,21 @@ def hold_gaps(notebook: NotebookNode, outcomes: Outcomes) -> None:
 
 
 def hold_differences(
-    notebook: NotebookNode, outcomes: Outcomes, again: NotebookNode, second: Outcomes
+    notebook: NotebookNode,
+    outcomes: Outcomes,
+    again: NotebookNode,
+    second: Outcomes,
+    complete: bool,
 ) -> None:
+    """Unless it is `complete`, the second run lacked the judge's files, and may fail for that."""
     for index, outcome in outcomes.items():
         if not is_test(cell := notebook.cells[index]):
             continue
         gain = (score(again.cells[index]) or 0) - (score(cell) or 0)
-        if abs(gain) > 1e-9:
+        if (abs(gain) if complete else gain) > 1e-9:
             cause = outcome.gap or outcome.limit or outcome.likely_gap or _CAUSE
             _hold(notebook, index, f"{_MORE if gain > 0 else _LESS} {cause}")
-        elif outcome.gap and (second[index].barrier or second[index].limit):
+        elif outcome.gap and (not complete or second[index].barrier or second[index].limit):
             _hold(notebook, index, outcome.gap)
 
 

@@ -128,6 +128,7 @@ def _solutions(course: Course, lab: Lab) -> dict[str, NotebookNode]:
 def _script(course: Course, lab: Lab, name: str, solution: NotebookNode | None) -> Script:
     answers = filter(is_code_answer, solution.cells if solution else [])
     code = (cell for cell in lab.masters[name].cells if cell.cell_type == "code")
+    private = {*lab.judge_files, *(path for path in lab.for_tests if path.startswith("private/"))}
     skipped = lab.settings["skip_tag"]
     run = [
         c
@@ -142,7 +143,7 @@ def _script(course: Course, lab: Lab, name: str, solution: NotebookNode | None) 
         lab.settings["ignored_stderr"],
         settings=settings_before_tests(solution or lab.masters[name]),
         shows_saved=course.settings.reuse_fits,
-        scopes=scopes(run, _stubs(course, lab, name), lab.regions, not lab.judge_files),
+        scopes=scopes(run, _stubs(course, lab, name), lab.regions, private),
         regions=lab.regions,
     )
 
