@@ -24,7 +24,7 @@ def test_a_new_course_passes_its_check_and_its_demo(tmp_path):
     output = holdout(root, "demo")
 
     scores = dict(re.findall(r"^  (\S+) +(\d+) / 8", output, re.MULTILINE))
-    assert scores == {"all-right": "8", "untouched": "0"} | {f"mistake-{n}": "6" for n in (1, 2, 3)}
+    assert scores == {"all-right": "8", "untouched": "0"} | {f"mistake-{n}": "7" for n in (1, 2, 3)}
     assert "all-right" in Path(url2pathname(output.split("file://")[-1].strip())).read_text()
     [feedback] = (root / "demo" / "feedback" / "mistake-1").rglob("*.html")
     assert "subtract before you scale" in feedback.read_text()

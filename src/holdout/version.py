@@ -8,6 +8,9 @@ from pathlib import Path
 from holdout.files import digest
 
 _DECIDE_MARKS = tuple(f"holdout/{name}/" for name in ("notebook", "repair", "runner", "grading"))
+# Those whose version can change an answer. Each module's name, and its package's.
+LIBRARIES = {name: name for name in ("numpy", "pandas", "scipy", "statsmodels", "matplotlib")}
+LIBRARIES |= {"seaborn": "seaborn", "sklearn": "scikit-learn"}
 
 
 def own_code() -> dict[str, bytes]:
@@ -29,6 +32,13 @@ def grader_version() -> str:
     return digest(
         {name: code for name, code in own_code().items() if name.startswith(_DECIDE_MARKS)}
     )
+
+
+@functools.cache
+def short_version(package: str) -> str | None:
+    """Such as "2.3", or None if it is not installed."""
+    found = (each.version for each in metadata.distributions(name=package))
+    return ".".join(next(found, "").split(".")[:2]) or None
 
 
 def installed_packages() -> list[str]:

@@ -10,6 +10,7 @@ from nbformat.v4 import new_code_cell
 from holdout.authoring.drift import drift
 from holdout.authoring.leaks import leaks
 from holdout.authoring.notebooks import Fault, answer_texts, with_answers
+from holdout.authoring.outline import outline_faults
 from holdout.authoring.results import complaint, earned, failure, scores
 from holdout.authoring.running import run_notebooks
 from holdout.authoring.trials import LongNotebook, Trial, tests_below
@@ -59,6 +60,9 @@ def check_lab(
                 raise HoldoutError(f"The bank has no answers for {', '.join(sorted(unknown))}.")
             bank = [a for a in bank if (not cells or a.cell in cells) and (thorough or not a.slow)]
             for notebook, master in draft.masters.items():
+                found.faults += [
+                    replace(f, notebook=notebook) for f in outline_faults(master.cells)
+                ]
                 answers = [answer for answer in bank if _fits(answer, master)]
                 _NotebookCheck(draft, notebook, answers, thorough).add_to(found, cells)
             found.faults += [

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from holdout.authoring.notebooks import Fault
 from holdout.course import SHORTEST_SECRET, TrialRelease, secret_blocks, squeezed
-from holdout.notebook.cells import label
+from holdout.notebook.cells import is_for_staff, label
 from holdout.notebook.regions import Regions
 
 _STAFF_WORDS = re.compile(r"\*\*(model answer|mark scheme)", re.IGNORECASE)
@@ -26,6 +26,7 @@ def leaks(draft: TrialRelease) -> Iterator[Fault]:
         for index, cell in enumerate(draft.source(notebook).cells):
             where = label(cell, index)
             for kind, block in secret_blocks(cell, regions):
-                if len(secret := squeezed(block)) >= SHORTEST_SECRET:
+                # Staff may well try out given code in a cell of their own.
+                if not is_for_staff(cell) and len(secret := squeezed(block)) >= SHORTEST_SECRET:
                     for place in (place for place, text in released if secret in text):
                         yield Fault(where, f"Students can read its {kind} in {place}.", notebook)

@@ -26,7 +26,14 @@ class _Commands(click.Group):
 @click.group(
     cls=_Commands,
     commands=[
-        *(authoring.init, authoring.check, authoring.data, authoring.reseed, authoring.demo),
+        *(
+            authoring.init,
+            authoring.new_lab,
+            authoring.check,
+            authoring.data,
+            authoring.reseed,
+            authoring.demo,
+        ),
         *(handing_out.release, handing_out.handout, handing_out.gradescope),
         *(rounds.import_, rounds.grade, rounds.export, worker.worker),
         *(decisions.decide, decisions.excuse, staff.staff),

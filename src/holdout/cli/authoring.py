@@ -133,3 +133,13 @@ def init(folder: Path) -> None:
     course = start_course(folder)
     click.echo(f"Started a course in {course.root}, with the lab source/{course.labs()[0]}.")
     click.echo(f"Next: cd {shlex.quote(str(folder))} && holdout demo")
+
+
+@click.command("new-lab")
+@click.argument("name")
+def new_lab(name: str) -> None:
+    """Write a small lab with one exercise of each kind, to edit."""
+    from holdout.authoring.scaffold import start_lab
+
+    click.echo(f"Wrote {start_lab(load_course(), name)}, and released it.")
+    click.echo(f"Edit it, then run `holdout release {name}` and `holdout check {name}`.")

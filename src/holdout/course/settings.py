@@ -25,6 +25,8 @@ _IMMATERIAL = {
 
 class Holdout(Configurable):
     enabled = Bool(False, help="Set by `holdout.switch_on`.").tag(config=True)
+    course_name = Unicode("", help="For `{{holdout.course}}` in a lab's text.").tag(config=True)
+    course_staff = Unicode("", help="For `{{holdout.staff}}` in a lab's text.").tag(config=True)
     workers = Int(0, min=0, help="Submissions graded at once; 0 for one a core.").tag(config=True)
     scheduler = Unicode("", help="Address of a Dask scheduler to grade on.").tag(config=True)
     worker = List(Unicode(), help="A command that starts `holdout worker` elsewhere.").tag(

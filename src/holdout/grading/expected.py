@@ -38,7 +38,7 @@ from holdout.notebook.cells import first_error, grade_id, is_test, label
 from holdout.notebook.illustrations import is_illustration
 from holdout.notebook.record import add_notes, notes
 
-_FORMAT = 1  # Of what the kit stores.
+_FORMAT = 2  # Of what the kit stores.
 _RECORDED = "application/vnd.holdout.expected+json"
 _LIBRARIES = ("numpy", "pandas", "scikit-learn", "scipy", "statsmodels")
 

@@ -10,6 +10,7 @@ from holdout.errors import Unreadable
 from holdout.files import digest
 from holdout.grading.running import in_order, run_lab, settle_saved
 from holdout.grading.scoring.points import score
+from holdout.grading.students_versions import doubt_other_versions
 from holdout.grading.task import Task
 from holdout.grading.variants import doubt_other_variants
 from holdout.notebook.cells import grade_id, is_as_released
@@ -41,6 +42,7 @@ def grade(job: Work, task: Task, server: Server) -> Result:
         notebook = repaired.notebook
         if not task.execute:
             settle_saved(notebook, task)
+        doubt_other_versions(notebook, job.files)
         doubt_other_variants(notebook, job.ids)
         write_repairs(notebook, [*repaired.repairs, *missing])
         graded[name] = _marked(notebook)

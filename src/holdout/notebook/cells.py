@@ -23,6 +23,11 @@ def is_test(cell: NotebookNode) -> bool:
     return cell.cell_type == "code" and is_grade(cell) and not is_solution(cell)
 
 
+def is_for_staff(cell: NotebookNode) -> bool:
+    """The release leaves such a cell of the source out."""
+    return "staff-only" in cell.metadata.get("tags", [])
+
+
 def is_question(cell: NotebookNode) -> bool:
     """Whether it has a mark of its own: a test, a written answer or a task."""
     return is_grade(cell) or is_task(cell)

@@ -58,6 +58,7 @@ class Part:
     passed: bool
     reason: str | None = None
     advice: str | None = None
+    tried: bool = True  # False for one that builds on a part which failed.
 
 
 @dataclass(frozen=True)

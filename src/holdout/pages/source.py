@@ -9,7 +9,7 @@ from nbformat.v4 import new_notebook
 from nbgrader import utils
 
 from holdout.files import digest
-from holdout.notebook.cells import Cells, answers_of, grade_id, is_question, is_test
+from holdout.notebook.cells import Cells, answers_of, grade_id, is_for_staff, is_question, is_test
 from holdout.notebook.reading import read_notebook
 from holdout.notebook.record import notes
 from holdout.notebook.regions import Regions
@@ -38,7 +38,8 @@ class SourceNotebook:
 
     def __init__(self, path: Path, regions: Regions) -> None:
         notebook = read_notebook(path) if path.exists() else new_notebook()
-        self.folder, self.regions, self.cells = path.parent, regions, notebook.cells
+        self.folder, self.regions = path.parent, regions
+        self.cells = [cell for cell in notebook.cells if not is_for_staff(cell)]
         self.language = notebook.metadata.get("kernelspec", {}).get("language", "python")
         self.given_texts = {regions.released(cell.source) for cell in self.cells}
         heading = _HEADING.search("".join(self._texts(self.cells)[:1]))

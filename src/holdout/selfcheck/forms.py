@@ -11,8 +11,8 @@ from holdout.selfcheck.answers import attempted, choice, number
 from holdout.selfcheck.messages import NotAttempted, NotRight, require
 
 _LEARNED = (
-    *("coef_", "intercept_", "feature_importances_", "theta_", "feature_log_prob_", "mean_"),
-    *("cluster_centers_", "explained_variance_", "dual_coef_", "best_score_", "n_samples_fit_"),
+    *("coef_", "dual_coef_", "intercept_", "theta_", "var_", "feature_log_prob_", "mean_"),
+    *("scale_", "cluster_centers_", "explained_variance_", "best_score_"),
 )
 _FREE_SETTINGS = ("n_jobs", "verbose", "copy", "copy_X")  # They do not change what is learned.
 
@@ -100,8 +100,13 @@ def _settings(model: Any) -> dict[str, str]:
 
 
 def _learned(model: Any) -> list[float]:
-    found = (getattr(_last_step(model), name, ()) for name in _LEARNED)
-    return [float(each) for values in found for each in np.ravel(values)]
+    last = _last_step(model)
+    found = [getattr(last, name, None) for name in _LEARNED]
+    if hasattr(last, "tree_"):
+        found += [last.tree_.feature, last.tree_.threshold, last.tree_.value]
+    elif np.size(importances := getattr(last, "feature_importances_", ())) > 1:
+        found.append(importances)
+    return [float(each) for values in found if values is not None for each in np.ravel(values)]
 
 
 def axes_of(name: str, plot: Any) -> Any:
@@ -150,7 +155,9 @@ def _form_of(value: Any) -> dict[str, Any]:
     if isinstance(value, set | frozenset):
         return {"kind": "set"}
     if hasattr(value, "get_params"):
-        return {"kind": "model", "class": kind, "learns": bool(_learned(value))}
+        if not _learned(value):
+            raise TypeError(f"this {kind} shows nothing that it has learned. Give `inputs` for it")
+        return {"kind": "model", "class": kind}
     if hasattr(value, "get_xlabel") or hasattr(value, "savefig"):
         axes = axes_of("", value)
         labels = [side for side in "xy" if getattr(axes, f"get_{side}label")()]
@@ -219,8 +226,7 @@ def _contents(name: str, value: Any, form: Mapping[str, Any]) -> dict[str, list[
             return {key: _flat(list(each)) for key, each in (index | columns).items()}
         case "model":
             require_fitted(name, value, form["class"])
-            learned = _learned(value) if form["learns"] else list(_settings(value).values())
-            return {f"What {called} has learned": _flat(learned)}
+            return {f"What {called} has learned": _flat(_learned(value))}
     axes = axes_of(name, value)
     points, bars = plotted_points(axes), _bars(axes)
     if not len(points) and not bars:

@@ -11,6 +11,7 @@ from nbformat import NotebookNode
 
 from holdout.course.folders import Course
 from holdout.errors import HoldoutError
+from holdout.notebook.cells import is_for_staff
 
 EXPECTED = "private/expected.json"  # As the tests find it.
 _STORES = re.compile(r"\bt\.(like_solution|remember|fingerprint|claim)\(")
@@ -58,10 +59,13 @@ def source_cells(course: Course, lab: str) -> dict[str, list[NotebookNode]]:
     """Each notebook's code cells. It does not validate them, which would take a second."""
     found = {}
     for path in sorted(course.folder("source", lab).glob("[!.]*.ipynb")):
-        with contextlib.suppress(ValueError, LookupError, TypeError):  # Releasing will report it.
+        with contextlib.suppress(
+            ValueError, LookupError, TypeError, AttributeError
+        ):  # Releasing will report it.
             found[path.stem] = [
                 nbformat.from_dict({**cell, "source": "".join(cell["source"]), "outputs": []})
                 for cell in json.loads(path.read_bytes())["cells"]
                 if cell["cell_type"] == "code"
             ]
+            found[path.stem] = [cell for cell in found[path.stem] if not is_for_staff(cell)]
     return found

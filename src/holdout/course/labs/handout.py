@@ -2,6 +2,8 @@
 
 import contextlib
 import io
+import re
+import sys
 import zipfile
 from collections.abc import Mapping
 from pathlib import Path
@@ -16,8 +18,10 @@ from holdout.files import replace_file
 from holdout.notebook.cells import is_as_released
 from holdout.notebook.packed import unpacking_cell, without_unpacking
 from holdout.notebook.reading import read_notebook
+from holdout.version import LIBRARIES, short_version
 
 _ENVIRONMENT = "environment.yml"
+_PYTHON = f"{sys.version_info.major}.{sys.version_info.minor}"
 _CELL_IDS_SINCE = 5  # nbformat's minor version.
 
 
@@ -25,8 +29,26 @@ def write_zip(course: Course, lab: str, path: Path) -> None:
     course.require_own_file(path)
     files = course.files(course.folder("release", lab))
     if (environment := course.root / _ENVIRONMENT).is_file():
-        files.setdefault(_ENVIRONMENT, environment.read_bytes())
+        files.setdefault(_ENVIRONMENT, _pinned(environment.read_bytes()))
+    code = b" ".join(data for name, data in files.items() if name.endswith((".ipynb", ".py")))
+    imported = {name.decode() for name in re.findall(rb"\b(?:import|from) (\w+)", code)}
+    packages = (LIBRARIES[module] for module in sorted(imported & LIBRARIES.keys()))
+    if pins := [f"{name}=={short_version(name)}.*\n" for name in packages if short_version(name)]:
+        python = f"# The versions that grade this lab, with Python {_PYTHON}.\n"
+        files.setdefault("requirements.txt", "".join([python, "jupyterlab\n", *pins]).encode())
     replace_file(path, zipped({f"{lab}/{name}": content for name, content in files.items()}))
+
+
+def _pinned(environment: bytes) -> bytes:
+    """With the versions that are installed here, since those will grade the work."""
+    versions = {package: short_version(package) for package in LIBRARIES.values()}
+    versions |= {"python": _PYTHON, "matplotlib-base": versions["matplotlib"]}
+
+    def pin(line: re.Match[bytes]) -> bytes:
+        version = versions.get(line[2].decode())
+        return b"%s%s==%s.*" % (line[1], line[2], version.encode()) if version else line[0]
+
+    return re.sub(rb"(?m)^( *- *)([\w-]+) *(?:>=?[\d.]+)?(?=\s*(?:#.*)?$)", pin, environment)
 
 
 def write_single_file(course: Course, lab: str, path: Path) -> None:

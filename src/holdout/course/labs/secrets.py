@@ -19,7 +19,7 @@ from holdout.course.folders import Course
 from holdout.course.labs import file_names
 from holdout.course.labs.markers import marker_lines
 from holdout.errors import HoldoutError
-from holdout.notebook.cells import Cells, grade_id, is_code_answer, is_question
+from holdout.notebook.cells import Cells, grade_id, is_code_answer, is_for_staff, is_question
 from holdout.notebook.mentions import asked_for
 from holdout.notebook.reading import read_notebook
 from holdout.notebook.regions import Region, Regions
@@ -40,6 +40,8 @@ def squeezed(text: str | bytes) -> bytes:
 
 def secret_blocks(cell: NotebookNode, regions: Regions) -> Iterator[tuple[str, str]]:
     """Each kind and text that the release takes out of a cell."""
+    if is_for_staff(cell):
+        yield "staff-only cell", cell.source
     for region in regions:
         blocks = region.split(cell.source)[1]
         yield from ((region.kind, block) for block in blocks if not _is_all_lifted(block))
@@ -172,6 +174,8 @@ class Secrets:
         return asked_for(self._files, self._texts[region.kind, True])
 
     def _given_text(self, cell: NotebookNode) -> str:
+        if is_for_staff(cell):
+            return ""
         if is_solution(cell) and self._regions.solution.begin not in cell.source:
             return ""
         return self._regions.solution.split(self._regions.released(cell.source))[0]

@@ -27,11 +27,12 @@ from holdout.course.gradebook.stored_cells import Rows, wanted_cells
 from holdout.course.labs.lab import Lab, assemble_lab
 from holdout.course.labs.leaks import Leak, screen
 from holdout.course.labs.markers import unpaired_marker
+from holdout.course.labs.placeholders import fill_in
 from holdout.course.labs.secrets import Secrets
 from holdout.course.labs.selfchecks import self_checks
 from holdout.errors import HoldoutError
 from holdout.files import replace_file
-from holdout.notebook.cells import label
+from holdout.notebook.cells import is_for_staff, label
 from holdout.notebook.reading import read_notebook
 from holdout.notebook.regions import Regions
 
@@ -114,6 +115,11 @@ def _convert(
     mistakes: list[str] = []
     unpaired: dict[str, str] = {}
 
+    def for_students(notebook: NotebookNode, resources: dict) -> tuple[NotebookNode, dict]:
+        notebook.cells = [cell for cell in notebook.cells if not is_for_staff(cell)]
+        fill_in(notebook, course, lab)
+        return notebook, resources
+
     def check_markers(notebook: NotebookNode, resources: dict) -> tuple[NotebookNode, dict]:
         name = resources["nbgrader"]["notebook"]
         for index, cell in enumerate(notebook.cells):
@@ -155,7 +161,7 @@ def _convert(
     steps = []
     for step in aside.preprocessors:
         if step in (ClearSolutions, "nbgrader.preprocessors.ClearSolutions"):
-            steps.append(check_markers)
+            steps += [for_students, check_markers]
         steps.append(
             keep_master if step in (SaveCells, "nbgrader.preprocessors.SaveCells") else step
         )

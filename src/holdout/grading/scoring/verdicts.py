@@ -143,7 +143,9 @@ def _part(reported: ReportedPart) -> Part:
     if reported.failure is None:
         return Part(reported.title, reported.points, True)
     reason, _, advice = reported.failure.message.partition(_TRY)
-    return Part(reported.title, reported.points, False, reason, advice or None)
+    return Part(
+        reported.title, reported.points, False, reason, advice or None, reported.failure.tried
+    )
 
 
 def _error(failure: Failure) -> str:
