@@ -1,4 +1,4 @@
-# `holdout release` writes this file. Staff: edit the notebook. Checksum: 57f7f9060bd03a9b1eb9b918
+# `holdout release` writes this file. Staff: edit the notebook. Checksum: 0f515c3e825127f447bfafcd
 """Self-checks for this lab. In its notebook: `import tests as t`.
 
 A check says "not attempted", "right", or what is probably wrong. It holds no answers.
@@ -1184,8 +1184,8 @@ import numpy as np
 
 
 _LEARNED = (
-    *("coef_", "intercept_", "feature_importances_", "theta_", "feature_log_prob_", "mean_"),
-    *("cluster_centers_", "explained_variance_", "dual_coef_", "best_score_", "n_samples_fit_"),
+    *("coef_", "dual_coef_", "intercept_", "theta_", "var_", "feature_log_prob_", "mean_"),
+    *("scale_", "cluster_centers_", "explained_variance_", "best_score_"),
 )
 _FREE_SETTINGS = ("n_jobs", "verbose", "copy", "copy_X")  # They do not change what is learned.
 
@@ -1273,8 +1273,13 @@ def _settings(model: Any) -> dict[str, str]:
 
 
 def _learned(model: Any) -> list[float]:
-    found = (getattr(_last_step(model), name, ()) for name in _LEARNED)
-    return [float(each) for values in found for each in np.ravel(values)]
+    last = _last_step(model)
+    found = [getattr(last, name, None) for name in _LEARNED]
+    if hasattr(last, "tree_"):
+        found += [last.tree_.feature, last.tree_.threshold, last.tree_.value]
+    elif np.size(importances := getattr(last, "feature_importances_", ())) > 1:
+        found.append(importances)
+    return [float(each) for values in found if values is not None for each in np.ravel(values)]
 
 
 def axes_of(name: str, plot: Any) -> Any:
@@ -1323,7 +1328,9 @@ def _form_of(value: Any) -> dict[str, Any]:
     if isinstance(value, set | frozenset):
         return {"kind": "set"}
     if hasattr(value, "get_params"):
-        return {"kind": "model", "class": kind, "learns": bool(_learned(value))}
+        if not _learned(value):
+            raise TypeError(f"this {kind} shows nothing that it has learned. Give `inputs` for it")
+        return {"kind": "model", "class": kind}
     if hasattr(value, "get_xlabel") or hasattr(value, "savefig"):
         axes = axes_of("", value)
         labels = [side for side in "xy" if getattr(axes, f"get_{side}label")()]
@@ -1392,8 +1399,7 @@ def _contents(name: str, value: Any, form: Mapping[str, Any]) -> dict[str, list[
             return {key: _flat(list(each)) for key, each in (index | columns).items()}
         case "model":
             require_fitted(name, value, form["class"])
-            learned = _learned(value) if form["learns"] else list(_settings(value).values())
-            return {f"What {called} has learned": _flat(learned)}
+            return {f"What {called} has learned": _flat(_learned(value))}
     axes = axes_of(name, value)
     points, bars = plotted_points(axes), _bars(axes)
     if not len(points) and not bars:
@@ -1424,7 +1430,6 @@ def _require_count(called: str, found: int, wanted: int, things: str) -> None:
 
 # %% Compares answers with the solution's values, which the release has stored.
 
-import copy
 import functools
 import hashlib
 import inspect
@@ -1490,7 +1495,11 @@ def _to_json(value: Any) -> Any:
     kind = type(value).__name__
     if kind == "DataFrame":
         return {"frame": value.to_dict("split")}
-    if isinstance(value, np.ndarray) or kind in ("Series", "Index"):
+    if kind == "Series":
+        return {
+            "series": {"data": value.tolist(), "index": value.index.tolist(), "name": value.name}
+        }
+    if isinstance(value, np.ndarray) or kind == "Index":
         return {"array": value.tolist()}
     if isinstance(value, dict):
         return {"dict": [_to_json(list(item)) for item in value.items()]}
@@ -1505,10 +1514,10 @@ def _to_json(value: Any) -> Any:
 
 def _from_json(value: Any) -> Any:
     match value:
-        case {"frame": parts}:
+        case {"frame": parts} | {"series": parts}:
             import pandas as pd
 
-            return pd.DataFrame(**parts)
+            return (pd.DataFrame if "frame" in value else pd.Series)(**parts)
         case dict():
             [(kind, members)] = value.items()
             kinds: dict[str, Any] = {"array": np.array, "dict": dict, "set": set, "tuple": tuple}
@@ -1587,7 +1596,7 @@ def like_solution(
     points: float,
     *,
     mistakes: Mapping[str, Callable[..., Any]] | None = None,
-    inputs: Sequence[tuple] = (),
+    inputs: Sequence[tuple] | Callable[[], Sequence[tuple]] = (),
     options: Any = None,
     form_only: bool | None = None,
     rtol: float = 1e-6,
@@ -1596,19 +1605,20 @@ def like_solution(
 ) -> float | None:
     """A part that `name` earns by being what it is in the solution. Its self-check is `check`.
 
-    `mistakes` gives a message for each wrong value. A function is called on each of `inputs`.
+    `mistakes` gives a message for each wrong value. A function, or a model's `predict`, is called
+    on each of `inputs`.
     """
     cell, mistakes = sys._getframe(1), mistakes or {}
     if _is_solution():
         form_only = bool(options) if form_only is None else form_only
-        _record_answer(name, mistakes, inputs, options, form_only, rtol, hint)
+        _record_answer(name, mistakes, _solutions(name, inputs), options, form_only, rtol, hint)
     elif name not in _stored():
         _private(name)  # Its error is for the staff, so no part may catch it.
 
     def test() -> None:
         answer, cases = _look_up(name), _private(name)["cases"]
-        for number, (arguments, case) in enumerate(zip(_calls(inputs), cases, strict=True)):
-            called, value = _result(name, answer, arguments, shown=not number)
+        for place, case in enumerate(cases):
+            called, value = _result(name, answer, case["arguments"], shown=not place)
             _compare(called, value, case, list(mistakes), hint, functools.partial(_equals, rtol))
 
     test.__doc__ = title or f"`{name}` is right."
@@ -1624,7 +1634,7 @@ def check(*names: str) -> Any:
         attempted(**answers)
         for name, answer in answers.items():
             known = _public(name)
-            called, value = _result(name, answer, _from_json(known["arguments"]), shown=True)
+            called, value = _result(name, answer, known["arguments"], shown=True)
             if "right" not in known:
                 _contents(called, value, known["form"])
                 continue
@@ -1638,18 +1648,16 @@ def check(*names: str) -> Any:
     return _run(sys._getframe(1), lambda: _check(compare, (), {}), form_only)
 
 
-def _calls(inputs: Sequence[tuple]) -> Sequence[tuple | None]:
-    """None stands for an answer that is compared as it is."""
-    return inputs if inputs else (None,)
-
-
-def _result(name: str, answer: Any, arguments: tuple | None, shown: bool) -> tuple[str, Any]:
-    """What to call the value that is compared, and the value."""
-    if arguments is None:
+def _result(name: str, answer: Any, stored: Any, shown: bool) -> tuple[str, Any]:
+    """What to call the value that is compared, and the value. `stored` are a call's arguments."""
+    if (arguments := _from_json(stored)) is None:
         return name, answer
+    if hasattr(answer, "fit"):
+        require_fitted(name, answer)
+        return f"{name}.predict(…)", answer.predict(*arguments)
     listed = ", ".join(map(repr, arguments))
     brief = shown and len(listed) < 60 and "\n" not in listed
-    return f"{name}({listed if brief else '…'})", returned(answer, *copy.deepcopy(arguments))
+    return f"{name}({listed if brief else '…'})", returned(answer, *arguments)
 
 
 def _record_answer(
@@ -1662,16 +1670,19 @@ def _record_answer(
     hint: str,
 ) -> None:
     cases: list[dict[str, Any]] = []
-    for arguments in _calls(inputs):
+    if not all(isinstance(each, tuple) for each in inputs):
+        raise TypeError("each of `inputs` must be a tuple of arguments, as in `[(1,), (2,)]`")
+    for arguments in [json.loads(json.dumps(_to_json(each))) for each in inputs] or [None]:
         with quietly():
             value = _result(name, _look_up(name), arguments, shown=True)[1]
-            made = [each(*copy.deepcopy(arguments or ())) for each in mistakes.values()]
+            made = [each(*_from_json(arguments) or ()) for each in mistakes.values()]
         form = {"kind": "choice", "options": options} if options else _form_of(value)
         right = list(_contents(name, value, form).values())
         wrong = [list(_contents(name, each, form).values()) for each in made]
         settings = _settings(value) if form["kind"] == "model" else {}
         hashed = {key: _hash(key, setting) for key, setting in settings.items()}
         cases.append({"form": form, "right": right, "wrong": wrong, "settings": hashed})
+        cases[-1]["arguments"] = arguments
     for number, message in enumerate(mistakes):
         pairs = (zip(case["wrong"][number], case["right"], strict=True) for case in cases)
         same = all(_equals(rtol, *pair) for each in pairs for pair in each)
@@ -1684,7 +1695,7 @@ def _record_answer(
         return [next(_fingerprints(name, each, rtol / 2)) for each in contents]
 
     first = cases[0]
-    public = {"form": first["form"], "arguments": _to_json(tuple(inputs[0]) if inputs else None)}
+    public = {"form": first["form"], "arguments": first["arguments"]}
     if not form_only:
         public |= {side: marks(first[side]) for side in ("right", "sorted")}
         public |= {"wrong": list(map(marks, first["wrong"])), "settings": first["settings"]}
