@@ -197,6 +197,12 @@ def test_an_authors_mistake_is_named(course, added, message):
     assert message in holdout(course, "release", status=1)
 
 
+def test_the_values_outlast_a_source_that_cannot_be_read(course):
+    source_of(course).write_text("{")
+    holdout(course, "release", status=1)
+    assert "mean" in json.loads(read_lab(course, LAB).files["private/expected.json"])["private"]
+
+
 def test_an_edit_to_the_generated_file_is_not_overwritten(course):
     replace_in(course.folder("source", LAB) / "tests.py", "_SLOW_SECONDS = 30", "_SLOW_SECONDS = 9")
     assert "was edited" in holdout(course, "release", status=1)

@@ -1,4 +1,4 @@
-# `holdout release` writes this file. Staff: edit the notebook. Checksum: e36ffefd25c2e883ba304e70
+# `holdout release` writes this file. Staff: edit the notebook. Checksum: 4b40d904aa384b62e1f16642
 """Self-checks for this lab. In its notebook: `import tests as t`.
 
 A check says "not attempted", "right", or what is probably wrong. It holds no answers.
@@ -1036,7 +1036,7 @@ _SLOW_SECONDS = 30
 _ENDLESS = "look for a loop that never ends, such as a `while` whose condition never changes."
 _LIBRARIES = ("numpy", "pandas", "sklearn", "scipy", "statsmodels", "matplotlib", "seaborn")
 _RIGHT = "✓ Right. Grading also tries other inputs."
-_WELL_FORMED = "✓ The answer has the right form. Only grading tells whether it is right."
+_WELL_FORMED = "○ Answered. Only its form is checked here: grading tells whether it is right."
 
 
 def self_check(check: Any = None, *, form_only: bool = False) -> Any:

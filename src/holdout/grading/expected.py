@@ -70,8 +70,11 @@ def store_expected(course: Course, lab: str) -> bool:
     """The solution runs only after a change to its code, data or libraries. Tells if values did."""
     old, path, inputs = read_expected(course, lab), expected_file(course, lab), _inputs(course, lab)
     if inputs is None:
-        path.unlink(missing_ok=True)
-        return bool(old)
+        # The released tests still need the values while the source is away or cannot be read.
+        notebooks = list(course.folder("source", lab).glob("[!.]*.ipynb"))
+        if unused := bool(old) and 0 < len(notebooks) == len(source_cells(course, lab)):
+            path.unlink()
+        return unused
     versions = {name: installed_version(name) for name in _LIBRARIES}
     # Where other versions give the same values, that is noted here, and no tracked file changes.
     note, noted = course.state / f"expected-{lab}.json", json.dumps([old, versions]).encode()

@@ -29,7 +29,7 @@ _SLOW_SECONDS = 30
 _ENDLESS = "look for a loop that never ends, such as a `while` whose condition never changes."
 _LIBRARIES = ("numpy", "pandas", "sklearn", "scipy", "statsmodels", "matplotlib", "seaborn")
 _RIGHT = "✓ Right. Grading also tries other inputs."
-_WELL_FORMED = "✓ The answer has the right form. Only grading tells whether it is right."
+_WELL_FORMED = "○ Answered. Only its form is checked here: grading tells whether it is right."
 
 
 def self_check(check: Any = None, *, form_only: bool = False) -> Any:
