@@ -1,5 +1,6 @@
 """An import that is cut short at any point leaves each attempt whole, and is finished later."""
 
+import contextlib
 import errno
 import itertools
 import os
@@ -49,10 +50,10 @@ def test_a_fault_at_each_write_and_rename(course, tmp_path, monkeypatch, fault):
         with monkeypatch.context() as patch:
             for owner, name in [(os, "rename"), (os, "replace"), (pathlib.Path, "write_bytes")]:
                 patch.setattr(owner, name, failing(getattr(owner, name)))
-            try:
+            with contextlib.suppress(AssertionError):  # Not every write is needed.
                 holdout(trial, "import", LAB, second, status=1)
-            except AssertionError:
-                break  # It got through, so every point has been tried.
+        if next(calls) <= number:
+            break  # Every point has been tried.
         assert state(trial) in (before, after)
         holdout(trial, "import", LAB, second)
         assert state(trial) == after
