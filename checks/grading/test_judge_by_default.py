@@ -24,6 +24,7 @@ from nbformat.v4 import new_code_cell
 from nbgrader.converters import GenerateAssignment, GenerateFeedback
 from rounds import nbgraders_export
 
+from holdout.grading.execute import is_judged
 from holdout.notebook.record import read_doubts, read_verdict
 
 GIVEN = """import numpy as np, pandas as pd, unittest
@@ -203,3 +204,14 @@ def test_the_key_chooses_one_run(tmp_path, stock, judge):
         assert doubts(course).keys() == {"equal", "equals", "two-objects", *UNCROSSED}
     else:
         assert (marks(course, "other"), doubts(course)) == (stock, {})
+
+
+def test_tests_that_open_files_from_c_stay_in_the_confined_process():
+    def judged(*cells, **metadata):
+        return is_judged(
+            nbformat.v4.new_notebook(cells=list(cells), metadata={"holdout": metadata})
+        )
+
+    test = cell("test", "from duckdb import sql\nassert sql(query)", points=1)
+    assert not judged(test) and judged(test, judge=True)
+    assert judged(new_code_cell("import duckdb"), cell("own", "import duckdb", solution=True))

@@ -88,6 +88,7 @@ def test_a_real_lab_answered_wholly_in_new_cells(path):
     for name, text in answers.items():
         notebook.cells.insert(index(notebook.cells, name) + 2, new_cell(text))
     cells = by_id(repaired(notebook, lab).notebook)
+    answers.pop("experiments", None)  # It asks for no name, so its code stays where it was typed.
     assert {name: cells[name].source for name in answers} == answers
 
 

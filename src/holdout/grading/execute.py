@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from nbformat import NotebookNode, from_dict
+from nbgrader.utils import is_locked
 
 from holdout.grading.scoring.doubts import explain, flag_barriers
 from holdout.grading.scoring.points import Shown, has_error, settle, shown
@@ -13,12 +14,17 @@ from holdout.grading.scoring.verdicts import Verdicts
 from holdout.notebook.cells import grade_id, is_test
 from holdout.notebook.code import read_code
 from holdout.notebook.illustrations import is_illustration
+from holdout.notebook.imports import imported_modules
 from holdout.notebook.record import add_notes, notes, write_verdict
 from holdout.notebook.regions import Regions
 from holdout.runner.protocol.limits import MB, OUTPUT_IN_CELLS
 from holdout.runner.protocol.plan import Plan, Report, Scope, Step
 from holdout.runner.server import Server
 
+_OPEN_FILES_FROM_C = {
+    *("cv2", "duckdb", "fiona", "geopandas", "h5py", "lxml", "netCDF4", "polars", "psycopg2"),
+    *("pyarrow", "rasterio", "tables", "xarray"),
+}
 _LANGUAGE = {"name": "python", "pygments_lexer": "ipython3", "file_extension": ".py"}
 Solution = Callable[[str], Shown | None]  # What a test shows for the solution, by its id.
 
@@ -90,7 +96,12 @@ def _saved_illustrations(notebook: NotebookNode, plan: Plan, script: Script) -> 
 
 
 def is_judged(notebook: NotebookNode) -> bool:
-    return notes(notebook).get("judge") is not False
+    """Unless it says, all but those whose tests could get past the judge's guard."""
+    if (chosen := notes(notebook).get("judge")) is not None:
+        return bool(chosen)
+    given = (c.source for c in notebook.cells if c.cell_type == "code" and is_locked(c))
+    imported = {name.partition(".")[0] for source in given for name in imported_modules(source)}
+    return imported.isdisjoint(_OPEN_FILES_FROM_C)
 
 
 def steps_of(notebook: NotebookNode, script: Script) -> list[Step]:

@@ -144,7 +144,7 @@ def _run(
 
 
 def runs_twice(notebook: NotebookNode, task: Task) -> bool:
-    unset = notes(notebook).get("judge") is None
+    unset = notes(notebook).get("judge") is None and is_judged(notebook)
     return unset and not task.plan.records and any(map(is_test, notebook.cells))
 
 

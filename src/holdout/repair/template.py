@@ -10,13 +10,13 @@ from nbformat import NotebookNode
 from nbgrader import utils
 
 from holdout.notebook.cells import exercises, is_code_answer, is_test
-from holdout.notebook.code import Code, read_code
+from holdout.notebook.code import Code, read_code, text_of
 from holdout.notebook.record import notes
 from holdout.notebook.regions import Regions
 
 Lines = tuple[str, ...]
 
-_BUILTINS = frozenset(dir(builtins))
+_BUILTINS = frozenset([*dir(builtins), "display", "get_ipython"])
 
 
 def lines_of(text: str) -> Lines:
@@ -102,6 +102,8 @@ class Template:
                 functions = [each.names.binds for each in code.statements if each.is_definition]
                 found[slot] = TestedAnswer(code.blanks.union(*functions), slot.index + 1, set())
             elif answer := tested.get(slot.index):
+                # A claim about the data is checked on the solution alone, and may use its names.
+                code = read_code(text_of([s for s in code.statements if "t.claim(" not in s.text]))
                 used = (code.needs | code.needs_later) - code.defines
                 so_far = found[answer]
                 wanted = so_far.wanted | (used - known) | (used & answer.code.defines)
