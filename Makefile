@@ -5,7 +5,7 @@ export DENO_NO_UPDATE_CHECK := 1
 
 MARKS ?= not images
 
-.PHONY: help demo release check test test-quick lint bench
+.PHONY: help demo release check site test test-quick lint bench
 
 help:
 	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/make \1	\2/p' Makefile | expand -t 18
@@ -18,6 +18,9 @@ release: .venv/installed ## Update release/ and the gradebook from source/ and t
 
 check: .venv/installed ## Test the labs, or one with LAB=name
 	$(BIN)/holdout check $(LAB) $(ARGS)
+
+site: .venv/installed-site ## Build the students' site in site/, or with LAB="one two" only those labs
+	$(BIN)/python staff/site/build.py $(LAB)
 
 # In the files' own order, which starts the slowest, the labs, first.
 test: .venv/installed-dev ## Test the grader and the labs; MARKS= adds containers and gVisor
@@ -49,6 +52,10 @@ $(BIN)/pip:
 	@echo "Installing nbgrader and the labs' libraries into .venv. This takes a minute or two, once."
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable .
 	@-git config diff.notebook.textconv "python3 staff/notebook_text.py" 2>/dev/null
+	@touch $@
+
+.venv/installed-site: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[site]'
 	@touch $@
 
 .venv/installed-dev: pyproject.toml | $(BIN)/pip
