@@ -528,10 +528,10 @@ def sms_check_metric(name: str, function: Any, reminder: str) -> None:
         "precision": p,
         "recall": r,
         "f1": 2 * tp / (spam + flagged),
-        "the share of mistakes": (fp + fn) / total,
-        "the share of spam, whatever is predicted": spam / total,
-        "the share of all messages that are flagged": flagged / total,
-        "the caught spam as a share of all the messages": tp / total,
+        "the fraction of mistakes": (fp + fn) / total,
+        "the fraction of spam, whatever is predicted": spam / total,
+        "the fraction of all messages that are flagged": flagged / total,
+        "the caught spam as a fraction of all the messages": tp / total,
         "a count of the right predictions": tn + tp,
         "a count of the caught spam": tp,
         "divided by the size of the test set, not of the arguments": (tn + tp) / len(y_test),
@@ -540,13 +540,13 @@ def sms_check_metric(name: str, function: Any, reminder: str) -> None:
         "the F1 of ham, but the positive class is spam": 2 * tn / (2 * tn + fp + fn),
         "every right prediction, ham too, over the flags": (tn + tp) / flagged,
         "every right prediction, ham too, over the spam": (tn + tp) / spam,
-        "the share of false alarms among the flags": fp / flagged,
-        "the share of the spam that is missed": fn / spam,
+        "the fraction of false alarms among the flags": fp / flagged,
+        "the fraction of the spam that is missed": fn / spam,
         "every flag, right or wrong, over the spam": flagged / spam,
         "all the spam, caught or not, over the flags": spam / flagged,
-        "TP / TP + FP, with no brackets round the denominator": 1 + fp,
-        "TP / TP + FN, with no brackets round the denominator": 1 + fn,
-        "2 P R / P + R, with no brackets round the denominator": 3 * r,
+        "TP / TP + FP, with no brackets around the denominator": 1 + fp,
+        "TP / TP + FN, with no brackets around the denominator": 1 + fn,
+        "2 P R / P + R, with no brackets around the denominator": 3 * r,
         "the ordinary mean of P and R": (p + r) / 2,
         "the geometric mean of P and R": np.sqrt(p * r),
         "half of F1, without the factor 2": tp / (spam + flagged),
@@ -639,7 +639,7 @@ def sol_eight(eight_sol: Any, score_table: Any) -> None:
         t.require(
             t.close(table[metric].get(model), table[metric].max()),
             f"By your table, another model serves {situation!r} better than {model}.",
-            "decide which one metric fits the situation, then find the top of that column.",
+            "decide which one metric fits the situation, then find its highest score.",
         )
 
 
@@ -999,26 +999,6 @@ def _challenge_one_core(seconds: float) -> Iterator[None]:
 
 
 # %% Lab: 6-calibration-and-intervals
-
-
-@functools.cache
-def rand_rows() -> Any:
-    """The notebook's split of the RAND data, made afresh so that no check needs your variables."""
-    from sklearn.model_selection import GroupShuffleSplit
-    from sklearn.utils import Bunch
-    from statsmodels.datasets import randhie
-
-    X = randhie.load_pandas().data
-    visits = X.pop("mdvis").to_numpy()
-    groups = X.groupby(list(X.columns)).ngroup().to_numpy()
-    train, test = next(GroupShuffleSplit(1, test_size=0.4, random_state=0).split(X, None, groups))
-    return Bunch(
-        X_train=X.iloc[train],
-        X_test=X.iloc[test],
-        y_train=(visits[train] >= 5).astype(int),
-        level_train=np.digitize(visits[train], [1, 10]),
-        groups_train=groups[train],
-    )
 
 
 def on_arrays(function: Any, *arguments: Any) -> Any:

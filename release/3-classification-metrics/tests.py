@@ -1,4 +1,4 @@
-# `holdout release` writes this file. Staff: edit the notebook. Checksum: 0b7442b7bfbfe9cec758541b
+# `holdout release` writes this file. Staff: edit the notebook. Checksum: aa8024ac41ba8612ada7efa2
 """Self-checks for this lab. In its notebook: `import tests as t`.
 
 A check says "not attempted", "right", or what is probably wrong. It holds no answers.
@@ -2226,10 +2226,10 @@ def sms_check_metric(name: str, function: Any, reminder: str) -> None:
         "precision": p,
         "recall": r,
         "f1": 2 * tp / (spam + flagged),
-        "the share of mistakes": (fp + fn) / total,
-        "the share of spam, whatever is predicted": spam / total,
-        "the share of all messages that are flagged": flagged / total,
-        "the caught spam as a share of all the messages": tp / total,
+        "the fraction of mistakes": (fp + fn) / total,
+        "the fraction of spam, whatever is predicted": spam / total,
+        "the fraction of all messages that are flagged": flagged / total,
+        "the caught spam as a fraction of all the messages": tp / total,
         "a count of the right predictions": tn + tp,
         "a count of the caught spam": tp,
         "divided by the size of the test set, not of the arguments": (tn + tp) / len(y_test),
@@ -2238,13 +2238,13 @@ def sms_check_metric(name: str, function: Any, reminder: str) -> None:
         "the F1 of ham, but the positive class is spam": 2 * tn / (2 * tn + fp + fn),
         "every right prediction, ham too, over the flags": (tn + tp) / flagged,
         "every right prediction, ham too, over the spam": (tn + tp) / spam,
-        "the share of false alarms among the flags": fp / flagged,
-        "the share of the spam that is missed": fn / spam,
+        "the fraction of false alarms among the flags": fp / flagged,
+        "the fraction of the spam that is missed": fn / spam,
         "every flag, right or wrong, over the spam": flagged / spam,
         "all the spam, caught or not, over the flags": spam / flagged,
-        "TP / TP + FP, with no brackets round the denominator": 1 + fp,
-        "TP / TP + FN, with no brackets round the denominator": 1 + fn,
-        "2 P R / P + R, with no brackets round the denominator": 3 * r,
+        "TP / TP + FP, with no brackets around the denominator": 1 + fp,
+        "TP / TP + FN, with no brackets around the denominator": 1 + fn,
+        "2 P R / P + R, with no brackets around the denominator": 3 * r,
         "the ordinary mean of P and R": (p + r) / 2,
         "the geometric mean of P and R": np.sqrt(p * r),
         "half of F1, without the factor 2": tp / (spam + flagged),
@@ -2337,7 +2337,7 @@ def sol_eight(eight_sol: Any, score_table: Any) -> None:
         t.require(
             t.close(table[metric].get(model), table[metric].max()),
             f"By your table, another model serves {situation!r} better than {model}.",
-            "decide which one metric fits the situation, then find the top of that column.",
+            "decide which one metric fits the situation, then find its highest score.",
         )
 
 
@@ -2424,7 +2424,7 @@ def check_predictions(preds_nb, preds_bag, preds_rf, preds_ada, preds_svm):
 
 @t.self_check
 def check_accuracy(accuracy):
-    reminder = "Accuracy is the share of all predictions that are right, ham and spam alike."
+    reminder = "Accuracy is the fraction of all predictions that are right, ham and spam alike."
     t.sms_check_metric("accuracy", accuracy, reminder)
     t.sms_require_by_hand("accuracy", accuracy)
 
@@ -2471,14 +2471,14 @@ def check_confusion(tn, fp, fn, tp, preds_ada):
 
 @t.self_check
 def check_precision(precision):
-    reminder = "Precision asks what share of the flagged messages really is spam."
+    reminder = "Precision asks what fraction of the flagged messages really is spam."
     t.sms_check_metric("precision", precision, reminder)
     t.sms_require_by_hand("precision", precision)
 
 
 @t.self_check
 def check_recall(recall):
-    t.sms_check_metric("recall", recall, "Recall asks what share of the real spam was flagged.")
+    t.sms_check_metric("recall", recall, "Recall asks what fraction of the real spam was flagged.")
     t.sms_require_by_hand("recall", recall)
 
 
@@ -2525,7 +2525,7 @@ def check_sklearn_scores(sklearn_scores, preds_nb):
             t.sms_fits(metric, actual, flags),
             f"That is not the {metric} of naive Bayes on the test set.",
             "call the function of that name on the test labels and `preds_nb`.",
-            {"precision and recall have changed places: the truth comes first.": swapped},
+            {"precision and recall are swapped: the truth comes first.": swapped},
         )
 
 
@@ -2540,7 +2540,7 @@ def sms_require_layout(score_table):
     t.require(
         rows.isdisjoint(t.SMS_METRICS),
         "`score_table` has the metrics as rows and the models as columns.",
-        "turn it round with `.T`.",
+        "transpose it with `.T`.",
     )
     for model in t.SMS_MODELS:
         t.require(
@@ -2570,7 +2570,7 @@ def check_score_table(score_table, val_predictions):
             t.sms_fits(metric, actual, flags)(value, 5e-4)
             or t.close(value, t.sms_result(t.own(metric), actual, flags), atol=5e-4),
             f"{value:.4g} is not the {metric} of {model} on the validation set.",
-            "precision and recall have changed places: the truth comes first."
+            "precision and recall are swapped: the truth comes first."
             if swapped
             else "score that row's `val_predictions` against `y_val`, unrounded. If you changed "
             "a function, run the cell that makes `metric_functions` again.",
@@ -2584,7 +2584,7 @@ def check_fbeta(f1_again, f_half, f_two, preds_rf):
     t.attempted(**answers)
     t.sms_require_earlier("2a", preds_rf=preds_rf)
     flags, actual = t.sms_flags("preds_rf", preds_rf), t.sms_data().y_test
-    mirrored = "the truth comes first. If it does, see whether your two betas have changed places."
+    mirrored = "the truth comes first. If it does, see whether your two betas are swapped."
     for power, (name, answer) in enumerate(answers.items(), start=-1):
         value = t.number(name, answer)
         t.sms_diagnose(
@@ -2612,7 +2612,7 @@ def sms_toy_problem(seed, training, testing):
 
 @t.shared
 def sms_ranks_as(value, actual, scores, tolerance=1e-6):
-    """Whether spam outscores ham in that share of their pairs, with a tie as a half."""
+    """Whether spam outscores ham in that fraction of their pairs, with a tie as a half."""
     is_spam = np.asarray(actual) == 1
     lead = np.sign(scores[is_spam, None] - scores[~is_spam]).mean()
     return t.close(2 * value - 1, lead, atol=2 * tolerance)
@@ -2646,7 +2646,7 @@ def check_roc_auc(build_roc_auc, auc_rf, auc_other):
                 "rounded scores tie. Use them unrounded.": any(
                     fits(values, digits=digits) for digits in range(1, 5)
                 ),
-                "the curve is upside down. Which column is the probability of spam?": fits(
+                "the ranking is reversed. Which column is the probability of spam?": fits(
                     1 - values
                 ),
                 "that is the AUC on the training set.": fits(values, part=1),
@@ -2749,9 +2749,9 @@ def check_total_cost(total_cost):
     settings = [(0.6, 10, 1), (0.35, 10, 1), (0.25, 7, 3), (0.7, 7, 3), (0.8, 2, 5)]
     right = np.array([12, 22, 17, 13, 10])
     slips = {
-        "the costs have changed places. A false positive is a blocked ham.": [21, 22, 13, 17, 4],
+        "the costs are swapped. A false positive is a blocked ham.": [21, 22, 13, 17, 4],
         "weigh each kind of mistake by its cost.": [3, 4, 3, 3, 2],
-        "use `threshold`, not a fixed cut at 0.5.": [12, 12, 13, 13, 12],
+        "use `threshold`, not a fixed threshold of 0.5.": [12, 12, 13, 13, 12],
         "use the costs that are passed in, not fixed ones.": [12, 22, 21, 12, 2],
         "a score that equals the threshold is flagged too.": [12, 22, 17, 6, 15],
         "give the total, not the mean for a message.": right / len(actual),
@@ -2767,7 +2767,7 @@ def check_total_cost(total_cost):
             f"and {fn_cost}, `total_cost` gives {values[at]:g}, not {right[at]}.",
             made[0]
             if made
-            else "mark the flagged messages on paper, and price the mistakes alone.",
+            else "mark the flagged messages on paper, and add up the costs of the errors.",
         )
 
     cases = [t.sms_forms(actual, scores, *each) for each in settings]
@@ -2784,7 +2784,7 @@ def check_threshold(best_threshold, test_cost, val_scores, test_scores):
     t.require(
         chosen.any(),
         "`best_threshold` is not one of the nine `thresholds`.",
-        "give the threshold itself, not its position or its cost. If another cell has set "
+        "give the threshold itself, not its index or its cost. If another cell has set "
         "`thresholds` since, run the cell that lists them again.",
     )
 
@@ -2807,14 +2807,14 @@ def check_threshold(best_threshold, test_cost, val_scores, test_scores):
     t.require(
         is_cheapest(*validation),
         "Another threshold is cheaper on the validation set.",
-        "yours is the cheapest on the test set, which must have no say in the choice."
+        "yours is the cheapest on the test set, which must not influence the choice."
         if is_cheapest(*test)
         else "take the lowest cost on `y_val` and `val_scores`, with `fp_cost` 10 and `fn_cost` 1.",
     )
     t.require(
         any(t.close(t.number("test_cost", test_cost), costs[chosen]) for costs in bills(*test)),
         "`best_threshold` is right, but `test_cost` is not what it costs on the test set.",
-        "price that one threshold again, with the test set's labels and scores.",
+        "compute the cost of that one threshold, with the test set's labels and scores.",
     )
 
 
@@ -2843,7 +2843,7 @@ def check_repeats(seen_before, recall_seen, recall_new, preds_rf):
     )
     t.sms_require_earlier("2a", preds_rf=preds_rf)
     flags = t.sms_flags("preds_rf", preds_rf)
-    advice = "select the same rows of the labels and of `preds_rf`. `~` turns a mask round."
+    advice = "select the same rows of the labels and of `preds_rf`. `~` inverts a mask."
     t.sms_check_recall("recall_seen", recall_seen, flags, seen, advice)
     t.sms_check_recall("recall_new", recall_new, flags, ~seen, advice)
 
@@ -2867,7 +2867,7 @@ def check_without_copies(keep, clean_forest, recall_seen_clean, seen_before):
     t.require(
         tested.isdisjoint(data.X_train[kept]),
         "`keep` keeps messages whose text is in the test set.",
-        "`~` turns a mask round."
+        "`~` inverts a mask."
         if tested.issuperset(data.X_train[kept])
         else "compare the texts, with `isin`. `in` on a Series searches its index.",
     )

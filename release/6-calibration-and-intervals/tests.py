@@ -1,4 +1,4 @@
-# `holdout release` writes this file. Staff: edit the notebook. Checksum: 4b40d904aa384b62e1f16642
+# `holdout release` writes this file. Staff: edit the notebook. Checksum: fe2e76e85e534ccbc00d0e85
 """Self-checks for this lab. In its notebook: `import tests as t`.
 
 A check says "not attempted", "right", or what is probably wrong. It holds no answers.
@@ -1943,26 +1943,6 @@ import numpy as np
 
 
 
-@functools.cache
-def rand_rows() -> Any:
-    """The notebook's split of the RAND data, made afresh so that no check needs your variables."""
-    from sklearn.model_selection import GroupShuffleSplit
-    from sklearn.utils import Bunch
-    from statsmodels.datasets import randhie
-
-    X = randhie.load_pandas().data
-    visits = X.pop("mdvis").to_numpy()
-    groups = X.groupby(list(X.columns)).ngroup().to_numpy()
-    train, test = next(GroupShuffleSplit(1, test_size=0.4, random_state=0).split(X, None, groups))
-    return Bunch(
-        X_train=X.iloc[train],
-        X_test=X.iloc[test],
-        y_train=(visits[train] >= 5).astype(int),
-        level_train=np.digitize(visits[train], [1, 10]),
-        groups_train=groups[train],
-    )
-
-
 def on_arrays(function: Any, *arguments: Any) -> Any:
     """Call the student's function with an array in place of each list."""
     arrays = (np.array(each) if isinstance(each, list) else each for each in arguments)
@@ -2010,20 +1990,20 @@ def resampled(function: Any, *data: Any, n_resamples: int = 700) -> np.ndarray:
 
 
 @t.self_check
-def check_share_positive(share_positive):
+def check_fraction_positive(fraction_positive):
     actual, probs = [1, 0, 1, 0, 1, 1, 1, 1], [0.9, 0.8, 0.7, 0.75, 0.65, 0.6, 0.2, 0.55]
     t.require_result(
-        f"For the classes {actual} and the probabilities {probs}, the share above 0.6",
-        t.on_arrays(share_positive, actual, probs, 0.6),
+        f"For the classes {actual} and the probabilities {probs}, the fraction above 0.6",
+        t.on_arrays(fraction_positive, actual, probs, 0.6),
         0.6,
         [
-            (3, "comes out as a count", "divide by the number of rows above the cut-off."),
+            (3, "comes out as a count", "divide by the number of rows above the threshold."),
             (60, "comes out as a percentage", "return a number from 0 to 1."),
-            (3 / 8, "is divided by all the rows", "divide by the rows above the cut-off."),
-            (3 / 6, "is divided by all the positives", "divide by the rows above the cut-off."),
+            (3 / 8, "is divided by all the rows", "divide by the rows above the threshold."),
+            (3 / 6, "is divided by all the positives", "divide by the rows above the threshold."),
             (5 / 8, "ignores the true classes", "look at `actual` in the rows that you pick."),
             (0.76, "is a mean of probabilities", "average `actual` in the rows that you pick."),
-            (4 / 6, "counts a row that is exactly at the cut-off", "compare with `>`."),
+            (4 / 6, "counts a row that is exactly at the threshold", "compare with `>`."),
         ],
         "use all three arguments, and none of the notebook's variables.",
     )
@@ -2048,8 +2028,8 @@ def check_reliability(reliability):
         [[0.25, 0.5], [0.3, 0.65]],
         [
             ([[0.3, 0.65], [0.25, 0.5]], "is in the wrong order", "return `observed` first."),
-            ([[1, 1], [0.3, 0.65]], "counts the positives", "give their share of the bin."),
-            ([[0.5, 0.25], [0.65, 0.3]], "starts at the highest bin", "sort the bin numbers."),
+            ([[1, 1], [0.3, 0.65]], "counts the positives", "give their fraction of the bin."),
+            ([[0.5, 0.25], [0.65, 0.3]], "starts at the highest bin", "sort the bin indices."),
             ([[0.25, 0.5], [0.25, 0.75]], "holds the bins' middles", "average their `probs`."),
             (
                 [[0, 2 / 3], [0.25, 7 / 12]],
@@ -2119,6 +2099,26 @@ def check_proper_scores(brier, logloss):
 
 
 @t.shared
+@functools.cache
+def rand_split():
+    """The notebook's split of the RAND data, made afresh so that no check needs your variables."""
+    import pandas as pd
+    from sklearn.model_selection import GroupShuffleSplit
+    from sklearn.utils import Bunch
+
+    X = pd.read_csv(t.data_path("rand.csv")).drop(columns="black")
+    groups, visits = X.pop("person").to_numpy(), X.pop("mdvis").to_numpy()
+    train, test = next(GroupShuffleSplit(1, test_size=0.4, random_state=0).split(X, None, groups))
+    return Bunch(
+        X_train=X.iloc[train],
+        X_test=X.iloc[test],
+        y_train=(visits[train] >= 5).astype(int),
+        level_train=np.digitize(visits[train], [1, 10]),
+        groups_train=groups[train],
+    )
+
+
+@t.shared
 def require_wrapped_bayes(name, model, kind):
     """Stop unless `model` is a `kind` around a GaussianNB, fitted on the training rows."""
     from sklearn.naive_bayes import GaussianNB
@@ -2142,7 +2142,7 @@ def require_wrapped_bayes(name, model, kind):
     # Each of k rounds trains on all the folds but one, so together they see each row k - 1 times.
     counts = sum(np.asarray(fit.class_count_) for fit in fits) / max(len(fits) - 1, 1)
     t.require(
-        t.close(counts, np.bincount(t.rand_rows().y_train)),
+        t.close(counts, np.bincount(t.rand_split().y_train)),
         f"`{name}` was not fitted on the training rows.",
         "fit it on `X_train` and `y_train`. If you reused those names, run their cell again.",
     )
@@ -2153,12 +2153,12 @@ def require_group_folds(name, cv):
     """Stop unless `cv` keeps each group of the training rows on one side of every round."""
     from sklearn.model_selection import GroupKFold
 
-    groups = t.rand_rows().groups_train
+    groups = t.rand_split().groups_train
     rounds = cv if isinstance(cv, list | tuple) else []
     apart = [set(groups[train]).isdisjoint(groups[test]) for train, test in rounds]
     t.require(
         isinstance(cv, GroupKFold) or (apart and all(apart)),
-        f"The folds of `{name}` can put one person on both sides of a round.",
+        f"The folds of `{name}` can put one person in both the training and the validation rows.",
         "pass the notebook's `group_folds` as `cv`.",
     )
 
@@ -2167,7 +2167,7 @@ def require_group_folds(name, cv):
 def require_test_probabilities(model, probs):
     """Stop unless `probs` is what `model` gives the test rows for class 1."""
     t.attempted(p_calibrated=probs)
-    both = np.asarray(model.predict_proba(t.rand_rows().X_test))
+    both = np.asarray(model.predict_proba(t.rand_split().X_test))
     for holds, problem, advice in [
         (np.shape(probs) != both.shape, "has two columns", "keep only the one for class 1."),
         (np.size(probs) == len(both), "has not one number for each test row", "use `X_test`."),
@@ -2212,7 +2212,7 @@ def check_cost_threshold(cost_threshold):
     )
     t.require(
         threshold(1, 9) < 0.5,
-        "Your threshold rises when a miss gets dearer, so that even more people are missed.",
+        "Your threshold rises when a miss costs more, so that even more people are missed.",
         "check which cost goes with p, and which with 1 - p.",
     )
     t.require(
@@ -2233,17 +2233,18 @@ def probe_scorer(scorer):
 
 
 @t.shared
-def require_cost_scorer(scorer):
+def require_cost_scorer(scorer, either_sign=False):
     """Stop unless `scorer` gives minus the clinic's mean cost."""
     t.attempted(cost_scorer=scorer)
     t.require(
         callable(scorer) and not hasattr(scorer, "__name__"),
         "`cost_scorer` is not a scorer.",
-        "hand `mean_cost` itself, without calling it, to `make_scorer`, and keep the result.",
+        "pass `mean_cost` itself, without calling it, to `make_scorer`, and keep the result.",
     )
+    score = t.probe_scorer(scorer)
     t.require_result(
         "For two false alarms and one miss among five people, the score",
-        t.probe_scorer(scorer),
+        -abs(score) if either_sign else score,
         -28,
         [(28, "rises with the cost", "tell `make_scorer` that greater is not better.")],
         "make the scorer from `mean_cost`, and let it judge the classes that `predict` gives.",
@@ -2252,13 +2253,15 @@ def require_cost_scorer(scorer):
 
 @t.shared
 def require_tuned_by_cost(model):
-    """Stop unless the tuner's scorer is the right one, or the student's own `cost_scorer`."""
+    """Stop unless the tuner searches for the lowest cost."""
+    score = t.probe_scorer(model.scoring) if callable(model.scoring) else np.nan
     t.require(
-        callable(model.scoring)
-        and (
-            t.close(t.probe_scorer(model.scoring), -28)
-            or t.close(t.probe_scorer(model.scoring), t.probe_scorer(t.own("cost_scorer")))
-        ),
+        not t.close(score, 28),
+        "`tuned_bayes` searches for the highest cost.",
+        "tell `make_scorer` that greater is not better, and fit again.",
+    )
+    t.require(
+        t.close(score, -28),
         "`tuned_bayes` does not search by the clinic's costs.",
         "pass `cost_scorer` as its `scoring`.",
     )
@@ -2301,6 +2304,33 @@ def require_draws(means, units, case, advice):
     )
 
 
+@t.shared
+def draws_with_rng(function, n_arrays):
+    """Whether the seed of `rng` decides the results. The data are one or two losses, and groups."""
+    values, groups = np.random.RandomState(0).uniform(size=12), np.arange(12)
+    data = {1: [values], 2: [values, groups], 3: [values, values**2, groups]}[n_arrays]
+    first, again, other = (
+        t.on_arrays(function, *data, 20, np.random.default_rng(seed)) for seed in (1, 1, 2)
+    )
+    return t.close(first, again) and not t.close(first, other)
+
+
+@t.shared
+def require_rng(function, n_arrays):
+    """Stop unless it draws with `rng`, or an earlier exercise has lost points for the same."""
+    if t.draws_with_rng(function, n_arrays):
+        return
+    for size, name in enumerate(["bootstrap_means", "group_bootstrap_means"][: n_arrays - 1], 1):
+        with contextlib.suppress(Exception):  # An unfinished function excuses nothing.
+            if not t.draws_with_rng(t.own(name), size):
+                return
+    t.require(
+        False,
+        "The seed of `rng` does not decide your resamples, so the caller cannot reproduce them.",
+        "draw with the argument `rng`. Do not use `np.random` or make a generator of your own.",
+    )
+
+
 @t.self_check
 def check_bootstrap_means(bootstrap_means, middle_95):
     t.require_written("bootstrap_means", beside="middle_95")
@@ -2311,11 +2341,12 @@ def check_bootstrap_means(bootstrap_means, middle_95):
         "From the values [0, 3, 30]",
         "draw as many values as there are, from all of them, and take their mean.",
     )
+    t.require_rng(bootstrap_means, 1)
     t.require_written("middle_95", beside="bootstrap_means")
     interval = t.on_arrays(middle_95, np.random.default_rng(0).permutation(1001).astype(float))
     t.require(np.size(interval) == 2, "`middle_95` does not return two numbers.", "give both ends.")
     for wrong, problem, advice in [
-        ([50, 950], "keeps only 90% of the scores", "share the other 5% between the two ends."),
+        ([50, 950], "keeps only 90% of the scores", "split the other 5% between the two ends."),
         ([975, 25], "gives the high end first", "return `(low, high)`."),
         ([0.25, 9.75], "gives two very low scores", "`np.percentile` counts from 0 to 100."),
     ]:
@@ -2356,6 +2387,7 @@ def check_group_bootstrap_means(group_bootstrap_means):
             f"From the values {values.tolist()} in the groups {groups}",
             advice,
         )
+    t.require_rng(group_bootstrap_means, 2)
 
 
 @t.shared
@@ -2410,6 +2442,7 @@ def check_paired_gaps(paired_gaps):
         "The gaps do not vary as much as they would over resamples of whole groups.",
         "resample groups and not rows, as in Exercise 10.",
     )
+    t.require_rng(paired_gaps, 3)
 
 
 @t.shared
@@ -2441,19 +2474,19 @@ def check_depth_curve(train_briers, valid_briers, best_depth):
     )
     t.require(
         train[-1].mean() < valid[-1].mean(),
-        "The deepest tree does better on held-out rows than on its own.",
+        "The deepest tree does better on validation rows than on its own.",
         "check the order of the two tables that `validation_curve` returns.",
     )
     t.require(
         t.matches("stump", valid[0].max()),
         "These are not the scores from `group_folds` on the training rows.",
-        "pass `X_train`, `y_train` and `cv=group_folds`. Other folds put a person on both sides.",
+        "pass `X_train`, `y_train` and `cv=group_folds`. Other folds can divide a person's rows.",
     )
     t.require(
         t.number("best_depth", best_depth)
         == [1, 2, 3, 4, 6, 8, 12, 20][valid.mean(axis=1).argmin()],
-        f"Depth {best_depth} does not have the lowest mean score on the held-out rows.",
-        "find the position of the lowest mean of `valid_briers`, and look it up in `depths`.",
+        f"Depth {best_depth} does not have the lowest mean score on the validation rows.",
+        "find the index of the lowest mean of `valid_briers`, and look it up in `depths`.",
     )
 
 
@@ -2469,7 +2502,7 @@ def check_learning_scores(learning_scores):
     t.require(
         hasattr(result, "__len__") and len(result) == 2,
         "`learning_scores` does not return two things.",
-        "return the training means and the held-out means, without the sizes.",
+        "return the training means and the validation means, without the sizes.",
     )
     for scores in result:
         t.require(
@@ -2503,7 +2536,11 @@ def check_averages(macro_recall, micro_recall):
         t.on_arrays(macro_recall, actual, preds),
         0.7,
         [
-            (0.625, "gives each row a vote", "work out each class's recall, and average those."),
+            (
+                0.625,
+                "gives each row the same weight",
+                "work out each class's recall, and average those.",
+            ),
             (7 / 12, "averages precisions", "divide by the rows that truly belong to the class."),
             (2.1, "adds the recalls up", "divide by the number of classes."),
             (0.6, "stops after the first class", "return after the loop."),
@@ -2524,7 +2561,7 @@ def check_averages(macro_recall, micro_recall):
         t.on_arrays(micro_recall, actual, preds),
         0.625,
         [
-            (0.7, "gives each class a vote", "add up the counts first, and divide once."),
+            (0.7, "gives each class the same weight", "add up the counts first, and divide once."),
             (5, "gives a count", "divide by the number of rows."),
         ],
         "count the rows that are found, in all classes together, and divide by all the rows.",
@@ -2532,8 +2569,9 @@ def check_averages(macro_recall, micro_recall):
     t.require_own_metric(micro_recall)
 
 
-@t.self_check
-def check_weighted_model(weighted_model):
+@t.shared
+def require_equal_weights(weighted_model):
+    """Stop unless it was fitted with the same total weight for each class."""
     from sklearn.linear_model import LogisticRegression
     from sklearn.pipeline import Pipeline
 
@@ -2547,14 +2585,14 @@ def check_weighted_model(weighted_model):
     t.require(
         hasattr(weighted_model, "classes_"), "The model has not been fitted.", "call its `fit`."
     )
-    rows = t.rand_rows()
+    rows = t.rand_split()
     probs = np.asarray(weighted_model.predict_proba(rows.X_train))
     t.require(
         probs.shape[1] == 3,
         f"The model knows {probs.shape[1]} classes and not 3.",
         "fit it on `level_train`.",
     )
-    # A logistic regression's mean probabilities match the shares that it was fitted on.
+    # A logistic regression's mean probabilities match the rates that it was fitted on.
     t.require(
         not t.close(probs.mean(axis=0), np.bincount(rows.level_train) / len(probs), atol=0.01),
         "The model still gives every row the same weight.",
@@ -2566,6 +2604,24 @@ def check_weighted_model(weighted_model):
         "The three classes do not have the same total weight in the training rows.",
         "read which word `class_weight` takes, and fit on `X_train` and `level_train`.",
     )
+
+
+@t.shared
+def require_scaler(weighted_model):
+    """Stop unless the features are standardised before the last step."""
+    from sklearn.preprocessing import StandardScaler
+
+    t.require(
+        any(isinstance(step, StandardScaler) for _, step in getattr(weighted_model, "steps", [])),
+        "The model does not standardise its features.",
+        "put a `StandardScaler()` before the logistic regression, in one pipeline.",
+    )
+
+
+@t.self_check
+def check_weighted_model(weighted_model):
+    t.require_equal_weights(weighted_model)
+    t.require_scaler(weighted_model)
 
 
 @t.shared
@@ -2611,17 +2667,40 @@ def check_subgroup_rates(subgroup_rates):
         "pick out each subgroup's rows that are truly 1, and take the mean of their flags.",
     )
     t.require_result(
-        f"{case} the false alarm rate",
-        t.subgroup_column(table, "false_alarm_rate", ["south", "north"]),
+        f"{case} the false positive rate",
+        t.subgroup_column(table, "false_positive_rate", ["south", "north"]),
         [0.4, 1.0],
         [
             ([2 / 3, 2 / 5], "is divided by the flagged rows", within.format(0)),
             ([2 / 7, 2 / 6], "is divided by the whole subgroup", within.format(0)),
             ([0.6, 0], "is the specificity", "count the rows that are flagged."),
-            ([0.5, 0.25], "is the share of misses", "look at the rows that are truly 0."),
+            ([0.5, 0.25], "is the fraction of misses", "look at the rows that are truly 0."),
         ],
         "pick out each subgroup's rows that are truly 0, and take the mean of their flags.",
     )
+
+
+@t.shared
+def chosen_shift(shift_kinds, key):
+    """The kind of shift that the answer gives to one situation."""
+    t.require(
+        isinstance(shift_kinds, dict) and key in shift_kinds,
+        f"`shift_kinds` is not a dict with the key {key!r}.",
+        "keep the keys as they were given, and replace only each `...`.",
+    )
+    kinds = {
+        "covariate": ["covariate shift"],
+        "label": ["label shift", "prior", "prior shift"],
+        "concept": ["concept shift", "concept drift"],
+    }
+    return t.choice(f"shift_kinds[{key!r}]", shift_kinds[key], kinds)
+
+
+@t.self_check(form_only=True)
+def check_shift_kinds(shift_kinds):
+    t.attempted(shift_kinds=shift_kinds)
+    for key in ("flu", "loans", "travel", "factory"):
+        t.chosen_shift(shift_kinds, key)
 
 
 @t.self_check
@@ -2645,4 +2724,5 @@ _start({'lab': '6-calibration-and-intervals',
  'source': 'source/6-calibration-and-intervals',
  'variants': 0,
  'public': {'divided_by_ten': {'form': {'kind': 'choice', 'options': 'abcd'}, 'arguments': None},
-            'stump': {'right': '51b79180f28c', 'rtol': 1e-06, 'atol': 0.0005, 'long': False}}})
+            'interval_meaning': {'form': {'kind': 'choice', 'options': 'abcd'}, 'arguments': None},
+            'stump': {'right': '1aabf3f91338', 'rtol': 1e-06, 'atol': 0.0005, 'long': False}}})
