@@ -1,6 +1,9 @@
 """`holdout reseed`, claims, and a variant for each student."""
 
 import json
+import shutil
+import subprocess
+import sys
 
 import nbformat
 import pytest
@@ -110,3 +113,18 @@ def test_work_on_another_students_variant_is_held(course, tmp_path):
         "untouched": (0, False),
     }
     assert "It has submissions" in holdout(course, "reseed", status=1)
+
+
+@pytest.mark.parametrize(("typed", "notes"), [("4711", 0), ("a-friend", 1)])
+def test_gradescope_tells_the_staff_of_another_students_variant(course, tmp_path, typed, notes):
+    holdout(course, "gradescope", LAB, "--no-check", "-o", archive := tmp_path / "grader.zip")
+    shutil.unpack_archive(archive, tmp_path / "source")
+    (tmp_path / "submission").mkdir()
+    answers = {"size": SIZE, "id": f"student_id = {typed!r}", "case": CASE}
+    nbformat.write(answered(course, answers), tmp_path / "submission" / "lab.ipynb")
+    users = [{"email": "me@example.org", "id": 1, "sid": "4711"}]
+    (tmp_path / "submission_metadata.json").write_text(json.dumps({"users": users}))
+    subprocess.run([sys.executable, "-m", "holdout.cli.autograder", "grade", tmp_path], check=True)
+    results = json.loads((tmp_path / "results" / "results.json").read_text())
+    assert results["score"] == 4
+    assert sum(test["visibility"] == "hidden" for test in results["tests"]) == notes
