@@ -643,7 +643,7 @@ def sol_eight(eight_sol: Any, score_table: Any) -> None:
         )
 
 
-# %% Lab: 4-kfold-lab
+# %% Lab: 4-kfold-lab, 4b-tuning-and-leakage
 
 
 @functools.cache
@@ -673,11 +673,6 @@ def news_baseline() -> tuple[np.ndarray, np.ndarray, list[str]]:
     days = np.eye(7)[table.pop("weekday")]
     names = [*table.columns, *(f"weekday_{day}" for day in range(7))]
     return np.hstack([table, days]), np.digitize(news_shares(), [1800]), names
-
-
-def news_noise() -> tuple[np.ndarray, np.ndarray]:
-    """100 rows of 2,000 random numbers, and labels that have nothing to do with them."""
-    return np.random.RandomState(0).standard_normal((100, 2000)), np.arange(100) % 2
 
 
 def news_cv() -> Any:
@@ -717,7 +712,7 @@ def news_pairs(folds: Any) -> list[tuple[np.ndarray, np.ndarray]]:
     )
     t.require(
         not any(isinstance(part, set | tuple) for pair in folds for part in pair),
-        "`train` and `test` should be lists or arrays: a set or a tuple cannot pick rows.",
+        "`train` and `test` should be lists or arrays: a set or a tuple cannot select rows.",
         "turn each into a list.",
     )
     pairs = [(np.array(list(train)), np.array(list(test))) for train, test in folds]
@@ -730,14 +725,14 @@ def news_pairs(folds: Any) -> list[tuple[np.ndarray, np.ndarray]]:
         )
         t.require(
             part.ndim == 1 and part.dtype.kind in "iu",
-            "`train` and `test` should each be a flat sequence of whole row numbers.",
+            "`train` and `test` should each be a flat sequence of whole row indices.",
             "print one pair. Joining an empty list to an array turns its integers into floats.",
         )
     return pairs
 
 
 def news_partition(folds: Any, n: int, k: int) -> np.ndarray:
-    """Require k folds that test each of n rows once. Gives the number of each row's fold."""
+    """Require k folds that test each of n rows once. Gives the index of each row's fold."""
     pairs = news_pairs(folds)
     t.require(
         len(pairs) == k,
@@ -747,12 +742,12 @@ def news_partition(folds: Any, n: int, k: int) -> np.ndarray:
     t.require(
         k < 3 or any(len(train) >= len(test) for train, test in pairs),
         "In every pair, the first part is the smaller one.",
-        "mind the order: `(train, test)`.",
+        "check the order: `(train, test)`.",
     )
     tested = np.concatenate([test for _, test in pairs])
     t.require(
         tested.min() >= 0 and tested.max() < n,
-        f"Row numbers should run from 0 to {n - 1}, and yours run from {tested.min()} to "
+        f"Row indices should run from 0 to {n - 1}, and yours run from {tested.min()} to "
         f"{tested.max()}.",
         "count from 0, up to the number of rows that you were given.",
     )
@@ -774,26 +769,34 @@ def news_partition(folds: Any, n: int, k: int) -> np.ndarray:
         fold_of[test] = number
         t.require(
             not np.isin(test, train).any(),
-            f"Round {number} trains on some of its own test rows.",
-            "leave the test rows out of `train`. Mind that positions are not row numbers.",
+            f"Round {number + 1} trains on some of its own test rows.",
+            "leave the test rows out of `train`. Note that a position is not a row index.",
         )
         t.require(
             np.array_equal(np.sort(np.concatenate([train, test])), np.arange(n)),
-            f"Round {number} does not train on every other row exactly once.",
+            f"Round {number + 1} does not train on every other row exactly once.",
             "put every row that is not in `test` into `train`.",
         )
     return fold_of
 
 
 def news_is_auc(auc: float, scores: Any) -> bool:
-    """Whether `auc` is the share of (popular, unpopular) pairs that the scores put in order."""
+    """Whether `auc` is the fraction of (popular, unpopular) pairs that the scores put in order."""
     scores, labels = np.ravel(scores).astype(float), news_baseline()[1]
     negatives, positives = np.sort(scores[labels == 0]), scores[labels == 1]
     beaten = sum(np.searchsorted(negatives, positives, side).mean() for side in ("left", "right"))
     return t.close(auc, beaten / 2 / len(negatives), atol=1e-4)
 
 
+# %% Lab: 4b-tuning-and-leakage
+
+
 NEWS_CODES = ["weekday", "category"]
+
+
+def news_noise() -> tuple[np.ndarray, np.ndarray]:
+    """100 rows of 2,000 random numbers, and labels that have nothing to do with them."""
+    return np.random.RandomState(0).standard_normal((100, 2000)), np.arange(100) % 2
 
 
 # %% Lab: 5-challenge

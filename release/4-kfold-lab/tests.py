@@ -1,4 +1,4 @@
-# `holdout release` writes this file. Staff: edit the notebook. Checksum: 2203be491b7e4f27a76b78c4
+# `holdout release` writes this file. Staff: edit the notebook. Checksum: eb3a3c04ea5d3fa0d0411f0d
 """Self-checks for this lab. In its notebook: `import tests as t`.
 
 A check says "not attempted", "right", or what is probably wrong. It holds no answers.
@@ -1979,11 +1979,6 @@ def news_baseline() -> tuple[np.ndarray, np.ndarray, list[str]]:
     return np.hstack([table, days]), np.digitize(news_shares(), [1800]), names
 
 
-def news_noise() -> tuple[np.ndarray, np.ndarray]:
-    """100 rows of 2,000 random numbers, and labels that have nothing to do with them."""
-    return np.random.RandomState(0).standard_normal((100, 2000)), np.arange(100) % 2
-
-
 def news_cv() -> Any:
     """A fresh copy of the notebook's `cv`."""
     from sklearn.model_selection import StratifiedKFold
@@ -2021,7 +2016,7 @@ def news_pairs(folds: Any) -> list[tuple[np.ndarray, np.ndarray]]:
     )
     t.require(
         not any(isinstance(part, set | tuple) for pair in folds for part in pair),
-        "`train` and `test` should be lists or arrays: a set or a tuple cannot pick rows.",
+        "`train` and `test` should be lists or arrays: a set or a tuple cannot select rows.",
         "turn each into a list.",
     )
     pairs = [(np.array(list(train)), np.array(list(test))) for train, test in folds]
@@ -2034,14 +2029,14 @@ def news_pairs(folds: Any) -> list[tuple[np.ndarray, np.ndarray]]:
         )
         t.require(
             part.ndim == 1 and part.dtype.kind in "iu",
-            "`train` and `test` should each be a flat sequence of whole row numbers.",
+            "`train` and `test` should each be a flat sequence of whole row indices.",
             "print one pair. Joining an empty list to an array turns its integers into floats.",
         )
     return pairs
 
 
 def news_partition(folds: Any, n: int, k: int) -> np.ndarray:
-    """Require k folds that test each of n rows once. Gives the number of each row's fold."""
+    """Require k folds that test each of n rows once. Gives the index of each row's fold."""
     pairs = news_pairs(folds)
     t.require(
         len(pairs) == k,
@@ -2051,12 +2046,12 @@ def news_partition(folds: Any, n: int, k: int) -> np.ndarray:
     t.require(
         k < 3 or any(len(train) >= len(test) for train, test in pairs),
         "In every pair, the first part is the smaller one.",
-        "mind the order: `(train, test)`.",
+        "check the order: `(train, test)`.",
     )
     tested = np.concatenate([test for _, test in pairs])
     t.require(
         tested.min() >= 0 and tested.max() < n,
-        f"Row numbers should run from 0 to {n - 1}, and yours run from {tested.min()} to "
+        f"Row indices should run from 0 to {n - 1}, and yours run from {tested.min()} to "
         f"{tested.max()}.",
         "count from 0, up to the number of rows that you were given.",
     )
@@ -2078,50 +2073,27 @@ def news_partition(folds: Any, n: int, k: int) -> np.ndarray:
         fold_of[test] = number
         t.require(
             not np.isin(test, train).any(),
-            f"Round {number} trains on some of its own test rows.",
-            "leave the test rows out of `train`. Mind that positions are not row numbers.",
+            f"Round {number + 1} trains on some of its own test rows.",
+            "leave the test rows out of `train`. Note that a position is not a row index.",
         )
         t.require(
             np.array_equal(np.sort(np.concatenate([train, test])), np.arange(n)),
-            f"Round {number} does not train on every other row exactly once.",
+            f"Round {number + 1} does not train on every other row exactly once.",
             "put every row that is not in `test` into `train`.",
         )
     return fold_of
 
 
 def news_is_auc(auc: float, scores: Any) -> bool:
-    """Whether `auc` is the share of (popular, unpopular) pairs that the scores put in order."""
+    """Whether `auc` is the fraction of (popular, unpopular) pairs that the scores put in order."""
     scores, labels = np.ravel(scores).astype(float), news_baseline()[1]
     negatives, positives = np.sort(scores[labels == 0]), scores[labels == 1]
     beaten = sum(np.searchsorted(negatives, positives, side).mean() for side in ("left", "right"))
     return t.close(auc, beaten / 2 / len(negatives), atol=1e-4)
 
 
-NEWS_CODES = ["weekday", "category"]
-
-
 # %% This lab's own.
 
-
-
-@t.self_check
-def check_new_articles(new_articles):
-    t.attempted(new_articles=new_articles)
-    t.require(
-        list(getattr(new_articles, "columns", [])) == list(t.news_articles().columns),
-        "`new_articles` should be a DataFrame with the same columns as `articles`.",
-        "mind the separator, the column names, and the id that becomes the index.",
-    )
-    t.require(
-        not new_articles.isna().all(axis=None),
-        "The table is empty: each line of the file was read as one value.",
-        "tell `read_csv` what separates the values.",
-    )
-    t.require(
-        t.close(new_articles.reset_index(), np.loadtxt(t.data_path("test-val.csv"))),
-        f"These {len(new_articles):,} rows are not the rows of test-val.csv.",
-        "check the file's name, and that its first line is not taken for a header.",
-    )
 
 
 @t.self_check
@@ -2154,8 +2126,8 @@ def news_majority(majority_accuracy):
         and any(
             t.close(abs(given - 0.5), abs(each.mean() - 0.5), atol=1e-4) for each in labellings
         ),
-        "`majority_accuracy` is not the accuracy of always naming the commoner class.",
-        "find which class is commoner, and give its share of the rows, between 0 and 1.",
+        "`majority_accuracy` is not the accuracy of always predicting the majority class.",
+        "find the majority class, and give its fraction of the rows, between 0 and 1.",
     )
 
 
@@ -2208,8 +2180,8 @@ def news_shuffled(folds, n, k):
     fold_of = t.news_partition(folds, n, k)
     t.require(
         0.3 / k < np.mean(fold_of[1:] == fold_of[:-1]) < 0.8,
-        "The rows were dealt to the folds in their original order.",
-        "shuffle the row numbers before you cut them into folds.",
+        "The rows were assigned to the folds in their original order.",
+        "shuffle the row indices before you cut them into folds.",
     )
 
 
@@ -2271,7 +2243,7 @@ def news_own_loop(cross_validate):
     """Require that `cross_validate` does without `cross_val_predict`."""
     # With no classifier, a loop of the student's own stops before it fits anything.
     arguments = np.eye(3), np.array([0, 1, 0]), None, [(np.arange(2), np.array([2]))]
-    advice = "write the loop yourself. `cross_val_predict` comes in Part 3."
+    advice = "write the loop yourself. `cross_val_predict` comes in Part 4."
     t.require_own_work(cross_validate, arguments, "cross_val_predict", advice)
 
 
@@ -2292,7 +2264,7 @@ def check_cross_validate(cross_validate):
     arguments = np.eye(12), labels, DummyClassifier(), folds
     t.require_no_memory(cross_validate, arguments, arguments)
 
-    # This classifier answers with the share of positives among the rows that it was fitted on.
+    # This classifier answers with the fraction of positives among the rows that it was fitted on.
     expected = np.array([3, 3, 2, 3, 2, 3, 3, 2, 3, 2, 3, 3]) / 8
     probs = run(DummyClassifier(), folds)
     if not t.close(probs, expected) and t.close(run(DummyClassifier(), swapped), expected):
@@ -2305,7 +2277,7 @@ def check_cross_validate(cross_validate):
     t.require(
         np.squeeze(probs).shape == (12,),
         f"For 12 rows the result should be 12 numbers, and it has shape {probs.shape}.",
-        "keep one probability a row, and use the function's arguments, not `X` and `y`.",
+        "keep one probability for each row, and use the function's arguments, not `X` and `y`.",
     )
     probs = np.ravel(probs)
     t.require(
@@ -2337,7 +2309,7 @@ def check_cross_validate(cross_validate):
     t.require(
         t.close(run(KNeighborsClassifier(3), folds), expected),
         "With a classifier that looks at the features, some rows get another row's probability.",
-        "fit the `classifier` that is passed in, and keep features, labels and results in step.",
+        "fit the `classifier` that is passed in, and use the same row order throughout.",
     )
     t.require(
         t.close(run(KNeighborsClassifier(3), folds, quiet=0.001), expected),
@@ -2413,7 +2385,7 @@ def check_naive_bayes_parameters(nb_model, n_parameters):
     t.require(
         t.matches("per_column", each),
         f"The model does not learn {n_parameters} numbers.",
-        "count what describes one bell curve, then how many bell curves `X` needs.",
+        "count the parameters of one normal distribution, then the distributions.",
     )
     t.require(
         rest in (1, 2),
@@ -2426,7 +2398,7 @@ def check_naive_bayes_parameters(nb_model, n_parameters):
 def check_class_probability(class_probability):
     from sklearn.dummy import DummyClassifier
 
-    # This classifier gives every row the share of each class among its training labels.
+    # This classifier gives every row the fraction of each class among its training labels.
     for labels in (["popular"] + ["unpopular"] * 3, [5, 2, 2, 9, 9, 9]):
         model = DummyClassifier().fit(np.zeros((len(labels), 1)), labels)
         for label in sorted(set(labels)):
@@ -2439,7 +2411,7 @@ def check_class_probability(class_probability):
             t.require(
                 t.close(probs, [labels.count(label) / len(labels)] * 7),
                 f"With the classes {sorted(set(labels))}, this is not the column of {label!r}.",
-                "find where `label` stands in `model.classes_`.",
+                "find the index of `label` in `model.classes_`.",
             )
 
 
@@ -2455,7 +2427,7 @@ def check_regression_scores(regression_scores):
     for score, expected, name, advice in [
         (mse, 7.5, "MSE", "square the errors, then take their mean, with no root."),
         (mae, 2, "MAE", "drop the errors' signs before you take their mean."),
-        (r2, 13 / 28, "R²", "compare with the spread of `actual`, not of `predicted`."),
+        (r2, 13 / 28, "R²", "compare with the variance of `actual`, not of `predicted`."),
     ]:
         t.require(
             t.close(score, expected),
@@ -2477,9 +2449,9 @@ NEWS_MEASURES = t.shared(
 def check_error_measures(measure_for):
     t.attempted(measure_for=measure_for)
     for situation, advice in [
-        ("big_misses", "see which measure grows fastest with one large error."),
-        ("average_miss", "work out the unit of each measure."),
-        ("across_sites", "see which one survives multiplying by 1,000."),
+        ("large_errors", "see which metric grows fastest with one large error."),
+        ("average_error", "work out the unit of each metric."),
+        ("against_mean", "see which formula contains the mean of the true values."),
     ]:
         t.require(
             situation in measure_for,
@@ -2502,7 +2474,7 @@ def check_sensitivity_specificity(sensitivity, specificity):
         t.require(
             t.close(value, expected),
             f"With TP = 3, FN = 1, FP = 2 and TN = 5, the {name} is not {value}.",
-            f"among the rows that really are {rows}, find the share that is predicted {rows}.",
+            f"among the rows that really are {rows}, find the fraction that is predicted {rows}.",
         )
 
 
@@ -2538,7 +2510,7 @@ def check_training_scores(train_accuracy, train_auc, train_ax, nb_model):
         t.close(
             t.number("train_accuracy", train_accuracy), nb_model.score(features, labels), atol=1e-4
         ),
-        "`train_accuracy` is not the share of the rows of `X` that `nb_model` classifies rightly.",
+        "`train_accuracy` is not the fraction of the rows of `X` that `nb_model` gets right.",
         "compare the model's predicted classes with `y`.",
     )
     probs = np.asarray(nb_model.predict_proba(features))[:, -1]
@@ -2641,6 +2613,50 @@ def check_two_splitters(
     t.news_curves(cv_ax, own_auc, kfold_auc)
 
 
+@t.shared
+def news_random_labels():
+    """Fresh copies of `null_X`, `null_y` and `null_folds`."""
+    features, labels, _ = t.news_baseline()
+    labels = np.random.RandomState(0).permutation(labels[:500])
+    return features[:500], labels, list(t.news_cv().split(labels, labels))
+
+
+@t.shared
+def news_from_own_loop(null_probs):
+    """Whether the student's `cross_validate` gives these. Its fault is charged once."""
+    from sklearn.neighbors import KNeighborsClassifier
+
+    features, labels, folds = t.news_random_labels()
+    with contextlib.suppress(Exception):
+        own = t.own("cross_validate")(features, labels, KNeighborsClassifier(1), folds)
+        return t.close(null_probs, own) and np.ptp(null_probs) > 0
+    return False
+
+
+@t.shared
+def news_null_auc(null_probs, null_auc):
+    from sklearn.metrics import roc_auc_score
+
+    area = roc_auc_score(t.news_random_labels()[1], np.ravel(null_probs))
+    t.require(
+        t.close(t.number("null_auc", null_auc), area, atol=1e-4),
+        "`null_auc` is not the AUC of `null_probs`.",
+        "compare the probabilities with `null_y`, not with the real labels.",
+    )
+
+
+@t.self_check
+def check_random_labels(null_probs, null_auc):
+    t.attempted(null_probs=null_probs, null_auc=null_auc)
+    probs = np.ravel(t.require_array("null_probs", null_probs, (500,)))
+    t.require(
+        t.matches("null_probs", probs @ np.arange(500)) or t.news_from_own_loop(probs),
+        "`null_probs` are not the out-of-fold probabilities for the random labels.",
+        "pass `null_X`, `null_y`, the classifier and `null_folds` to your `cross_validate`.",
+    )
+    t.news_null_auc(probs, null_auc)
+
+
 @t.self_check
 def check_fold_aucs(fold_aucs, mean_auc):
     t.attempted(fold_aucs=fold_aucs, mean_auc=mean_auc)
@@ -2663,11 +2679,11 @@ def check_fold_aucs(fold_aucs, mean_auc):
 
 
 @t.self_check
-def check_smoothing(n_swamped, exact_aucs):
-    t.attempted(n_swamped=n_swamped, exact_aucs=exact_aucs)
+def check_smoothing(n_below_epsilon, exact_aucs):
+    t.attempted(n_below_epsilon=n_below_epsilon, exact_aucs=exact_aucs)
     t.require(
-        t.matches("n_swamped", t.number("n_swamped", n_swamped)),
-        f"The number of swamped columns is not {n_swamped}.",
+        t.matches("n_below_epsilon", t.number("n_below_epsilon", n_below_epsilon)),
+        f"The number of columns below ε is not {n_below_epsilon}.",
         "count the columns whose variance, not standard deviation, is below the fitted `epsilon_`.",
     )
     t.news_five_scores("exact_aucs", exact_aucs)
@@ -2689,7 +2705,7 @@ def check_pooled_auc(pooled_probs, pooled_auc, pooled_accuracy):
     labels, probs = t.news_baseline()[1], np.ravel(pooled_probs)
     t.require(
         len(probs) == len(labels),
-        f"`pooled_probs` should be one number a row, and has shape {np.shape(pooled_probs)}.",
+        f"`pooled_probs` should hold one number per row, but has shape {np.shape(pooled_probs)}.",
         "keep only the column of class 1.",
     )
     t.require(
@@ -2700,7 +2716,7 @@ def check_pooled_auc(pooled_probs, pooled_auc, pooled_accuracy):
     t.require(
         t.matches("pooled_probs", probs @ labels),
         "These are not naive Bayes's out-of-fold probabilities of class 1 for the folds of `cv`.",
-        "use a plain `GaussianNB()`, pass `cv=cv`, and check which column you keep.",
+        "use a default `GaussianNB()`, pass `cv=cv`, and check which column you keep.",
     )
     t.news_auc_of("pooled", pooled_auc, probs)
     t.require(
@@ -2710,657 +2726,49 @@ def check_pooled_auc(pooled_probs, pooled_auc, pooled_accuracy):
             atol=1e-4,
         ),
         "`pooled_accuracy` is not the accuracy of `pooled_probs` at a threshold of 0.5.",
-        "turn the probabilities into classes, and find the share of them that agree with `y`.",
+        "turn the probabilities into classes, and find the fraction of them that agree with `y`.",
     )
 
 
 @t.shared
-def news_encoded(one_hot, known, new):
-    result = t.returned(one_hot, known, new)
-    t.require(
-        isinstance(result, list | tuple) and [hasattr(x, "columns") for x in result] == [True] * 2,
-        "The function should return two DataFrames.",
-        "return the encoded `known` and the encoded `new`, in that order.",
-    )
-    # A ColumnTransformer puts this before the names of the columns that it passes through.
-    result = [
-        table.rename(columns=lambda x: str(x).removeprefix("remainder__")) for table in result
-    ]
-    t.require(
-        [len(table) for table in result] == [len(known), len(new)],
-        f"Tables of {len(known)} and {len(new)} rows came back with {len(result[0])} and "
-        f"{len(result[1])}.",
-        "use the function's arguments, and mind that `pd.concat` aligns rows by their index.",
-    )
-    t.require(
-        list(result[0].columns) == list(result[1].columns),
-        "The two tables do not have the same columns in the same order.",
-        "take the columns from `known`, even those for values that never occur in `new`.",
-    )
-    return result
+def news_comparison(names, n_rows, n_folds):
+    """Arguments for `compare_classifiers`."""
+    from sklearn.model_selection import StratifiedKFold
+    from sklearn.naive_bayes import GaussianNB
+    from sklearn.neighbors import KNeighborsClassifier
 
-
-@t.shared
-def news_indicators(tables, known):
-    added = [table.drop(columns=known.columns, errors="ignore") for table in tables]
-    return np.vstack([table.to_numpy(dtype=float) for table in added])
-
-
-@t.shared
-def news_tells(marks, known, new, code):
-    """Whether the indicator columns say which value of `code` each row has, in both tables."""
-    values = np.concatenate([known[code], new[code]])
-    agree = [np.equal(np.nan_to_num(marks).T, values == value) for value in set(known[code])]
-    in_both = sum(rows.all(axis=1).any() for rows in agree)
-    in_known = sum(rows[:, : len(known)].all(axis=1).any() for rows in agree)
-    return in_both == in_known >= len(agree) - 1  # One value may be left out as the reference.
-
-
-@t.shared
-def news_lined_up(one_hot, known, new):
-    marks = t.news_indicators(t.news_encoded(one_hot, known, new), known)
-    t.require(
-        any(t.news_tells(marks, known, new, code) for code in t.NEWS_CODES),
-        "No new columns say which `weekday` or `category` each row has.",
-        "give each value a column that means the same in both tables.",
-    )
-
-
-@t.shared
-def news_complete(one_hot, known, new):
-    tables = t.news_encoded(one_hot, known, new)
-    marks = t.news_indicators(tables, known)
-    for code in t.NEWS_CODES:
-        t.require(
-            code not in tables[0],
-            f"The column `{code}` is still there.",
-            "replace both `weekday` and `category` by their indicator columns.",
-        )
-        t.require(
-            t.news_tells(marks, known, new, code),
-            f"The new columns do not say which `{code}` each row has.",
-            "give each value a column that means the same in both tables.",
-        )
-    for table, original in zip(tables, (known, new), strict=True):
-        t.news_columns_kept(original.drop(columns=t.NEWS_CODES), table)
-    t.require(
-        np.isin(marks, [0, 1]).all(),
-        "The new columns hold values other than 0 and 1, such as NaN.",
-        "fill a column with 0 where its value never occurs.",
-    )
-
-
-@t.shared
-def news_only_known(one_hot, known, new):
-    alone, beside = t.news_encoded(one_hot, known, known), t.news_encoded(one_hot, known, new)
-    t.require(
-        list(alone[0].columns) == list(beside[0].columns),
-        "The columns change when `new` has a value that `known` lacks.",
-        "take the list of columns from `known` alone, not from both tables joined.",
-    )
-
-
-@t.shared
-def news_columns_kept(original, result):
-    names = list(original.columns)
-    t.require(
-        set(names) <= set(result.columns) and t.close(result[names], original),
-        "Some of the other columns were lost or changed.",
-        "keep them as they are, under their own names.",
-    )
+    random = np.random.RandomState(n_rows)
+    features = random.normal(size=(n_rows, 3))
+    labels = (features[:, 0] + random.normal(size=n_rows) > 0).astype(int)
+    models = [GaussianNB(), KNeighborsClassifier(5), KNeighborsClassifier(11)]
+    splitter = StratifiedKFold(n_folds, shuffle=True, random_state=n_folds)
+    return dict(zip(names, models, strict=False)), features, labels, splitter
 
 
 @t.self_check
-def check_one_hot(one_hot):
-    table = t.news_articles()
-    known = table[:42].assign(weekday=np.arange(42) % 7, category=np.arange(42) % 6)
-    new = table[50:53].assign(weekday=[6, 2, 2], category=[1, 4, 5])
-    t.news_lined_up(one_hot, known, new)
-    t.news_complete(one_hot, known, new)
-    t.news_only_known(one_hot, known[known["category"] != 4], new)
-
-
-@t.self_check
-def check_add_features(add_features):
-    # As in `articles`, the rows' labels do not start at 0.
-    table = t.news_articles()[4:8].assign(
-        nb_videos=[0, 1, 2, 9],
-        weekday=[0, 4, 5, 6],
-        nb_links=[5, 1, 0, 3],
-        nb_words_content=[250, 8, 0, 0],
-        subj=[0.5, 0.1, 0, 0.3],
-        polar=[-0.4, 0.5, 0.2, 0.1],
-    )
-    result = t.returned(add_features, table)
+def check_compare_classifiers(compare_classifiers):
+    names = ["bayes", "neighbours"]
+    result = t.returned(compare_classifiers, *t.news_comparison(names, 60, 3))
     t.require(
-        hasattr(result, "columns") and len(result) == len(table),
-        "The result should be a DataFrame with the rows of `table`.",
-        "return the whole copy, and compute it from `table`, not from `articles`.",
+        hasattr(result, "keys") and set(result.keys()) == set(names),
+        f"For classifiers named {names}, the result should be a dict with those keys.",
+        "add an entry for each item of `classifiers`, and return after the loop.",
     )
-    turn = "make the angle, in radians, a full turn in seven days."
-    for name, sources, expected, advice in [
-        ("has_video", ["nb_videos"], [0, 1, 1, 1], "mind that a single video is enough."),
-        ("is_weekend", ["weekday"], [0, 0, 1, 1], "mind that the days count from 0."),
-        ("day_sin", ["weekday"], [0, -0.43388, -0.97493, -0.78183], turn),
-        ("day_cos", ["weekday"], [1, -0.90097, -0.22252, 0.62349], turn),
-        (
-            "link_density",
-            ["nb_links", "nb_words_content"],
-            [2, 12.5, 0, 0],
-            "count links for every 100 words. With no words, 0 / 0 gives NaN and 3 / 0 gives "
-            "infinity, and both should become 0.",
-        ),
-        ("subj_squared", ["subj"], [0.25, 0.01, 0, 0.09], "multiply `subj` by itself."),
-        ("subj_polar", ["subj", "polar"], [-0.2, 0.05, 0, 0.03], "multiply the two, row by row."),
-    ]:
-        if name not in result:
-            raise t.NotFinished(f"There is no column `{name}` yet.\nTry: add it, spelt like that.")
-        inputs = " and ".join(f"`{source}` {table[source].tolist()}" for source in sources)
-        t.require(
-            t.close(result[name], expected, atol=1e-4),
-            f"For {inputs}, `{name}` is not {result[name].round(3).tolist()}.",
-            advice,
-        )
-    t.news_columns_kept(table, result)
-    lent = table.copy()
-    add_features(lent)
+    scores = np.concatenate([np.ravel(result[name]) for name in names])
     t.require(
-        lent.equals(table),
-        "The function changes the table that it is given, and would change `articles`.",
-        "add the columns to `table.copy()`.",
-    )
-
-
-@t.self_check
-def check_fill_and_scale(fill_gaps, standardise):
-    if t.own("fill_gaps"):
-        t.news_fills_gaps(fill_gaps)
-    t.news_both_begun(fill_gaps=fill_gaps, standardise=standardise)
-    t.news_standardises(standardise)
-
-
-@t.shared
-def news_fills_gaps(fill_gaps):
-    known = np.array([[1, 10], [2, np.nan], [9, 30], [np.nan, 80]])
-    filled = t.returned(fill_gaps, known, np.array([[np.nan, 5], [100, np.nan], [200, 7]]))
-    t.require(
-        np.shape(filled) == (3, 2),
-        "The result of `fill_gaps` should have the shape of `new`.",
-        "return the filled `new` alone.",
+        len(scores) == 6,
+        f"With 3 folds, each classifier should have 3 scores, not {np.size(result[names[0]])}.",
+        "use the argument `splitter`, and keep each fold's score, not their mean.",
     )
     t.require(
-        not np.isnan(np.asarray(filled, dtype=float)).any(),
-        "The result still has gaps.",
-        "mind that `known` has gaps too, and that `x == np.nan` is never true.",
+        not t.matches("compared by accuracy", scores),
+        "These are accuracies.",
+        "pass a `scoring` argument.",
     )
     t.require(
-        not t.close(filled, [[4, 5], [100, 40], [200, 7]]),
-        "The gaps were filled with means.",
-        "use medians, which an outlier cannot drag away.",
-    )
-    t.require(
-        t.close(filled, [[2, 5], [100, 30], [200, 7]]),
-        "The gaps do not hold the medians of `known`, or other values have changed.",
-        "take one median for each column, from `known` alone.",
-    )
-
-
-@t.shared
-def news_standardises(standardise):
-    known = np.array([[1.0, 100], [1, 300], [5, 100], [5, 300]])
-    scaled = t.returned(standardise, known, np.array([[3.0, 500], [7, 200], [9, 100]]))
-    t.require(
-        np.shape(scaled) == (3, 2),
-        "The result of `standardise` should have the shape of `new`.",
-        "return the standardised `new` alone.",
-    )
-    t.require(
-        not t.close(np.mean(scaled, axis=0), [0, 0]),
-        "`new` was centred on its own mean.",
-        "take the mean and the standard deviation from `known`.",
-    )
-    expected = np.array([[0, 3], [2, 0], [3, -1]])
-    t.require(
-        t.close(scaled, expected) or t.close(scaled, expected * 0.75**0.5),  # Either ddof will do.
-        "The values are not the distances from the means of `known`, in standard deviations.",
-        "work column by column (`axis=0`), and divide by the standard deviation of `known`.",
-    )
-
-
-@t.self_check
-def check_principal_components(explained, n_components):
-    t.attempted(explained=explained, n_components=n_components)
-    fractions, width = np.ravel(explained), t.news_baseline()[0].shape[1]
-    t.require(
-        len(fractions) == width and t.close(fractions.sum(), 1, atol=1e-4),
-        "`explained` should hold a fraction for every component, and they should add up to 1.",
-        "keep all the components, and take the ratios, not the variances or their running sum.",
-    )
-    t.require(
-        t.matches("explained", fractions @ np.arange(1, width + 1)),
-        "These are not the fractions for the standardised `X`.",
-        "standardise the columns first, or the largest units take over.",
-    )
-    count = int(t.number("n_components", n_components))
-    t.require(
-        fractions[: count - 1].sum() < 0.9 <= fractions[:count].sum(),
-        f"{count} is not the smallest number of components that explain 90%.",
-        "mind that position 0 of the running sum stands for one component.",
-    )
-
-
-NEWS_SHORTLIST = t.shared(
-    [
-        "nb_words_title",
-        "nb_links",
-        "nb_images",
-        "nb_avea_maxk",
-        "nb_avea_avek",
-        "nb_ave_linked",
-    ]
-)
-
-
-@t.shared
-def news_names(name, answer):
-    """The columns of the shortlist that `answer` names, sorted."""
-    t.attempted(**{name: answer})
-    t.require(
-        hasattr(answer, "__iter__"),
-        f"`{name}` should be a list of names.",
-        "keep the names of the chosen columns, not the fitted selector or model.",
-    )
-    names = sorted(str(each) for each in answer)
-    t.require(
-        set(names) <= set(t.NEWS_SHORTLIST),
-        f"`{name}` should hold names of columns of `shortlist`.",
-        "fit on `shortlist`, and turn column numbers, or a mask, into names.",
-    )
-    return names
-
-
-@t.self_check
-def check_best_features(best_features, forward_features, lasso_features):
-    t.attempted(
-        best_features=best_features,
-        forward_features=forward_features,
-        lasso_features=lasso_features,
-    )
-    for name, answer, advice in [
-        (
-            "best_features",
-            best_features,
-            "keep the two largest statistics. `np.argsort` puts the smallest first.",
-        ),
-        (
-            "forward_features",
-            forward_features,
-            "set `n_features_to_select`, and pass `cv` and `scoring` to the selector.",
-        ),
-        (
-            "lasso_features",
-            lasso_features,
-            "check `alpha`, and keep every weight that is not 0, whatever its sign.",
-        ),
-    ]:
-        t.require(
-            t.matches(name, t.news_names(name, answer)),
-            f"`{name}` does not name the columns that its method keeps.",
-            advice,
-        )
-
-
-@t.shared
-def news_toy(names, n_rows, seed):
-    """A table of a code, a count and a column of tiny numbers, and labels that follow all three."""
-    import pandas as pd
-
-    random = np.random.RandomState(seed)
-    code, size, tiny = np.arange(n_rows) % 4, random.exponential(2, n_rows), random.randn(n_rows)
-    labels = 3 * (code % 2) + size + tiny + random.logistic(size=n_rows) > 3.5
-    columns = [code, np.sinh(np.minimum(size, 8)), tiny / 10_000]
-    return pd.DataFrame(dict(zip(names, columns, strict=True))), labels.astype(int)
-
-
-@t.shared
-def news_toy_model(make_model, table, labels):
-    model = t.returned(make_model, [table.columns[0]], [table.columns[1]])
-    t.require(
-        hasattr(model, "fit") and hasattr(model, "predict_proba"),
-        "The result is not a model that gives probabilities.",
-        "return the whole pipeline. `make_pipeline` takes the steps one by one, not in a list.",
-    )
-    try:
-        return model.fit(table, labels)
-    except (KeyError, TypeError, ValueError) as error:
-        advice = (
-            "put the `ColumnTransformer` first, and give it the arguments `codes` and `counts` as "
-            "they are, not the notebook's lists."
-            if re.search("column|unhashable", str(error))
-            else "make each step an object, with brackets, and give the `ColumnTransformer` a list "
-            "of `(name, step, columns)`. A function becomes a step through `FunctionTransformer`."
-        )
-        raise t.NotRight(
-            f"The pipeline cannot be fitted on a table with the columns {list(table.columns)}: "
-            f"{str(error).strip().splitlines()[0]}\nTry: {advice}"
-        ) from None
-
-
-@t.shared
-def news_sums(model, table, column, values):
-    """The model's weighted sum for an ordinary row, as one column takes each of the values."""
-    rows = table.iloc[[0] * len(values)].assign(**{table.columns[1]: 2.0, table.columns[2]: 0.0})
-    probs = np.asarray(model.predict_proba(rows.assign(**{table.columns[column]: values})))
-    return np.log(probs[:, 1] / probs[:, 0])
-
-
-@t.shared
-def news_or_error(compute, problem, advice):
-    try:
-        return compute()
-    except ValueError:
-        raise t.NotRight(f"{problem}\nTry: {advice}") from None
-
-
-@t.shared
-def news_model_encodes(make_model, table, labels):
-    model = t.news_toy_model(make_model, table, labels)
-    t.require(
-        np.array_equal(np.sign(np.diff(t.news_sums(model, table, 0, range(4)))), [1, -1, 1]),
-        "The model cannot follow labels that go up, down and up again along a code.",
-        "one-hot encode the columns in `codes`.",
-    )
-    t.news_or_error(
-        lambda: t.news_sums(model, table, 0, [9]),
-        "A code that the model has never seen raises an error.",
-        "look up `OneHotEncoder`'s argument `handle_unknown`.",
-    )
-
-
-@t.shared
-def news_model_tames(make_model, table, labels):
-    model = t.news_toy_model(make_model, table, labels)
-    steps = np.diff(t.news_sums(model, table, 1, np.sinh([0, 1, 2, 3])))
-    t.require(
-        steps[0] > 0.1 and t.close(steps, [steps[0]] * 3, rtol=1e-3),
-        "The model's weighted sum is not a straight line in the `np.arcsinh` of a count.",
-        "apply `np.arcsinh` to the columns in `counts`, before anything else changes them.",
-    )
-
-
-@t.shared
-def news_model_fills(make_model, table, labels):
-    model = t.news_toy_model(make_model, table, labels)
-    gap, median, other = t.news_or_error(
-        lambda: t.news_sums(model, table, 1, [np.nan, table.iloc[:, 1].median(), 0]),
-        "A row with a gap raises an error.",
-        "put an imputer into the pipeline.",
-    )
-    t.require(
-        t.close(gap, median) and not t.close(gap, other),
-        "A gap is not filled with the training rows' median.",
-        "look up `SimpleImputer`'s argument `strategy`.",
-    )
-
-
-@t.shared
-def news_model_keeps(make_model, table, labels):
-    low, high = t.news_sums(t.news_toy_model(make_model, table, labels), table, 2, [0, 1e-4])
-    t.require(
-        not t.close(low, high, 0, 1e-12),
-        "A column that is in neither list has no effect on the model.",
-        "look up `ColumnTransformer`'s argument `remainder`.",
-    )
-    t.require(
-        high - low > 0.1,
-        "A useful column is all but ignored, because its numbers are tiny.",
-        "standardise every column just before the logistic regression.",
-    )
-
-
-@t.self_check
-def check_make_model(make_model):
-    toy = t.news_toy(["colour", "visits", "rate"], n_rows=301, seed=0)
-    for require_step in (
-        t.news_model_encodes,
-        t.news_model_tames,
-        t.news_model_fills,
-        t.news_model_keeps,
-    ):
-        require_step(make_model, *toy)
-
-
-@t.shared
-def news_round(number):
-    labels = t.news_baseline()[1]
-    return list(t.news_cv().split(labels, labels))[number]
-
-
-@t.shared
-def news_own_model(with_codes, with_counts):
-    """What the student's `make_model` makes: a mistake in it has been charged for already."""
-    make_model = t.own("make_model")
-    t.require(make_model, "This builds on `make_model`, which is empty.", "finish that first.")
-    counts = [name for name in t.news_articles() if name.startswith("nb_")]
-    return t.returned(make_model, t.NEWS_CODES * with_codes, counts * with_counts)
-
-
-@t.shared
-def news_step(step_aucs, step, fold):
-    """Require that one fold's score for `step` is that of the student's own functions."""
-    from sklearn.metrics import roc_auc_score
-
-    t.require(
-        step in step_aucs, f'`step_aucs` has no key "{step}".', "spell the keys as in the task."
-    )
-    t.news_five_scores(f'step_aucs["{step}"]', step_aucs[step])
-    table, labels, scores = t.news_articles(), t.news_baseline()[1], np.ravel(step_aucs[step])
-    if step == "new features":
-        add_features = t.own("add_features")
-        t.require(
-            add_features, "This builds on `add_features`, which is empty.", "finish that first."
-        )
-        table = t.returned(add_features, table)
-    known, held = t.news_round(fold)
-    model = t.news_own_model(step != "plain", step not in ("plain", "one-hot"))
-    probs = np.asarray(model.fit(table.iloc[known], labels[known]).predict_proba(table.iloc[held]))
-    t.require(
-        t.close(scores[fold], roc_auc_score(labels[held], probs.T[-1]), atol=5e-5)
-        and np.ptp(scores),
-        f'The scores under "{step}" are not the AUCs of that model on the folds of `cv`.',
-        "check its two lists and its table, pass `cv=cv`, and score by AUC. If you have changed "
-        "`make_model` or `add_features`, run this cell again.",
-    )
-
-
-@t.self_check
-def check_step_aucs(step_aucs):
-    t.attempted(step_aucs=step_aucs)
-    for step in ("plain", "one-hot", "arcsinh", "new features"):
-        t.news_step(step_aucs, step, 0)
-
-
-@t.shared
-def news_search_fitted(search):
-    t.attempted(search=search)
-    t.require(
-        isinstance(getattr(search, "best_params_", None), dict),
-        "`search` is not a fitted search.",
-        "make a `GridSearchCV`, call its `fit` method, and keep the search itself.",
-    )
-
-
-@t.shared
-def news_search_grid(search):
-    settings = list(search.cv_results_["params"])
-    tried = sorted({each[name] for each in settings for name in each if name.endswith("__C")})
-    t.require(
-        t.close(tried, [0.001, 0.01, 0.1, 1]),
-        f"The search tries {np.array(tried).tolist()} for `C`.",
-        "give it the four values in the task.",
-    )
-    table, labels = t.news_articles(), t.news_baseline()[1]
-    winner = t.news_own_model(True, True).set_params(**search.best_params_).fit(table, labels)
-    t.require(
-        list(getattr(search, "feature_names_in_", [])) == list(table.columns)
-        and t.close(search.predict_proba(table[:50]), winner.predict_proba(table[:50]), atol=1e-3),
-        "The winner is not the task's pipeline, fitted on all of `articles`.",
-        "search over `make_model(code_columns, count_columns)`, and fit on `articles` as it was "
-        "loaded.",
-    )
-
-
-@t.shared
-def news_as_searched(search, table):
-    """A search on the table with the new features is charged for once, by `news_search_grid`."""
-    widened = "has_video" in list(getattr(search, "feature_names_in_", []))
-    return t.returned(t.own("add_features"), table) if widened else table
-
-
-@t.shared
-def news_search_judges(search):
-    table, labels = t.news_articles(), t.news_baseline()[1]
-    splitter = search.cv
-    pairs = splitter.split(labels, labels) if hasattr(splitter, "split") else splitter
-    t.require(
-        hasattr(pairs, "__iter__")
-        # A generator of pairs was used up by the search, and can tell nothing.
-        and all(t.close(test, t.news_round(0)[1]) for _, test in list(pairs)[:1]),
-        "The search does not use the folds of `cv`.",
-        "pass `cv=cv`: a bare `cv=5` makes other folds.",
-    )
-    table = t.news_as_searched(search, table)
-    t.require(
-        t.news_is_auc(search.score(table, labels), np.asarray(search.predict_proba(table)).T[-1]),
-        "The search does not judge by AUC.",
-        "pass it a `scoring` argument.",
-    )
-
-
-@t.shared
-def news_search_predicts(search, new_probs):
-    import pandas as pd
-
-    t.attempted(new_probs=new_probs)
-    rows = pd.DataFrame(
-        np.loadtxt(t.data_path("test-val.csv"))[:, 1:], columns=t.news_articles().columns
-    )
-    loaded = t.own("new_articles")
-    if np.shape(loaded) == rows[1:].shape and np.size(new_probs) == len(loaded):
-        rows = rows[1:]  # A first line that was taken for a header has been charged for already.
-    t.require(
-        np.size(new_probs) == len(rows),
-        f"`new_probs` should be one number an article, and has shape {np.shape(new_probs)}.",
-        "predict `new_articles`, and keep one column.",
-    )
-    rows = t.news_as_searched(search, rows)
-    t.require(
-        t.close(new_probs, np.asarray(search.predict_proba(rows)).T[-1]) and np.ptp(new_probs),
-        "`new_probs` are not the search's probabilities of class 1 for `new_articles`.",
-        "use its `predict_proba`, and check which column you keep.",
-    )
-
-
-@t.self_check
-def check_search(search, new_probs):
-    t.attempted(search=search, new_probs=new_probs)
-    t.news_search_fitted(search)
-    t.news_search_grid(search)
-    t.news_search_judges(search)
-    t.news_search_predicts(search, new_probs)
-
-
-@t.self_check
-def check_honest_scores(honest_scores):
-    t.news_five_scores("honest_scores", honest_scores)
-    t.require(
-        np.mean(honest_scores) < 0.7,
-        "The model still seems to predict pure noise, so the test labels still leak.",
-        "cross-validate the whole pipeline on `noise_X`, not on columns chosen beforehand.",
-    )
-    t.require(
-        t.matches("honest_scores", honest_scores),
-        "These are not the accuracies of the pipeline that the task describes.",
-        "keep 20 features, end with `GaussianNB()`, pass `cv=cv`, and score by accuracy.",
-    )
-
-
-@t.self_check
-def check_nested_scores(nested_scores):
-    from sklearn.dummy import DummyClassifier
-    from sklearn.model_selection import KFold
-
-    # The only setting is which class to name. The best one differs between the outer folds.
-    labels = np.concatenate([np.arange(8) < positives for positives in (7, 5, 2)]).astype(int)
-    model, grid = DummyClassifier(strategy="constant", constant=0), {"constant": [0, 1]}
-    scores = t.returned(nested_scores, model, grid, np.zeros((24, 1)), labels, KFold(2), KFold(3))
-    t.require(
-        np.size(scores) == 3,
-        f"With 3 outer folds there should be 3 scores, not {np.size(scores)}.",
-        "return one accuracy for each fold of `outer_cv`. The search uses `inner_cv`.",
-    )
-    t.require(
-        not t.close(scores, np.array([7, 5, 2]) / 8),
-        "The setting was chosen once, with all the rows in view.",
-        "cross-validate the search itself, not its `best_estimator_`.",
-    )
-    t.require(
-        t.close(scores, np.array([1, 5, 2]) / 8),
-        "These are not the tuned model's accuracies on the outer test folds.",
-        "search `grid` on each outer training set, then score the winner on the outer test fold.",
-    )
-
-
-@t.self_check
-def check_group_folds(group_folds):
-    t.attempted(group_folds=group_folds)
-    copies = t.news_partition(group_folds, 300, 5).reshape(100, 3)
-    divided = np.flatnonzero(np.ptp(copies, axis=1))
-    t.require(
-        not divided.size,
-        f"{divided.size} of the 100 stories have copies in both the training and the test rows.",
-        "use a splitter that knows about groups, and pass it `groups=story`.",
-    )
-
-
-@t.self_check
-def check_time_folds(time_folds):
-    t.attempted(time_folds=time_folds)
-    pairs = t.news_pairs(time_folds)
-    t.require(len(pairs) == 5, f"There are {len(pairs)} pairs.", "make five.")
-    for number, (train, test) in enumerate(pairs):
-        t.require(
-            0 <= train.min() <= train.max() < test.min(),
-            f"Round {number} trains on day {train.max()} and is tested on day {test.min()}.",
-            "train only on days that come before all the test days.",
-        )
-    tested = np.concatenate([test for _, test in pairs])
-    t.require(
-        len(set(tested)) == len(tested) and tested.max() < 120,
-        "Some days are tested twice, or lie beyond the 120 days.",
-        "split `days`, and move the test fold forward from round to round.",
-    )
-
-
-@t.self_check
-def check_compare_models(compare_models):
-    result = t.returned(compare_models, np.array([0.7, 0.6, 0.9]), np.array([0.6, 0.4, 0.6]))
-    t.require(np.shape(result) == (2,), "There should be two numbers.", "return `gain, error`.")
-    gain, error = result
-    t.require(
-        t.close(gain, 0.2),
-        f"The first model wins three folds by 0.1, 0.2 and 0.3, and your gain is {gain:.3g}.",
-        "average `scores_a` minus `scores_b`.",
-    )
-    t.require(
-        not t.close(error, 0.057735, atol=1e-5),
-        "That is the plain standard error, which takes the folds to be independent.",
-        "add the second term in the brackets.",
-    )
-    t.require(
-        t.close(error, 0.091287, atol=1e-5),
-        f"For differences of 0.1, 0.2 and 0.3, the corrected error is not {error:.4g}.",
-        "take the variance of the differences with `ddof=1`, and K from the number of scores.",
+        t.matches("compared by AUC", scores),
+        "These are not the classifiers' AUCs on the test folds.",
+        "cross-validate each classifier on `design_matrix` and `labels`, with `splitter`.",
     )
 
 
@@ -3373,24 +2781,22 @@ _start({'lab': '4-kfold-lab',
             'loo_fits': {'right': '7f1e246e8680', 'rtol': 1e-06, 'atol': 0, 'long': False},
             'why_variable': {'form': {'kind': 'choice', 'options': 'abcd'}, 'arguments': None},
             'per_column': {'right': 'a7df979774ea', 'rtol': 1e-06, 'atol': 0, 'long': False},
-            'big_misses': {'right': 'bc1985bbb64c', 'rtol': 1e-06, 'atol': 0, 'long': False},
-            'average_miss': {'right': '119bec75183b', 'rtol': 1e-06, 'atol': 0, 'long': False},
-            'across_sites': {'right': '20aad537a499', 'rtol': 1e-06, 'atol': 0, 'long': False},
+            'large_errors': {'right': '24831424b8ff', 'rtol': 1e-06, 'atol': 0, 'long': False},
+            'average_error': {'right': '24f7b3bf446d', 'rtol': 1e-06, 'atol': 0, 'long': False},
+            'against_mean': {'right': '1c2aaeba8055', 'rtol': 1e-06, 'atol': 0, 'long': False},
+            'null_probs': {'right': '886c42cf9a71', 'rtol': 1e-06, 'atol': 0, 'long': False},
             'fold_aucs': {'right': '52dbde156742', 'rtol': 1e-06, 'atol': 0.0001, 'long': False},
             'fold_accuracies': {'right': '1685e2a76400',
                                 'rtol': 1e-06,
                                 'atol': 0.0001,
                                 'long': False},
-            'n_swamped': {'right': 'e6cbd6537a53', 'rtol': 1e-06, 'atol': 0, 'long': False},
+            'n_below_epsilon': {'right': 'e19c5ac20265', 'rtol': 1e-06, 'atol': 0, 'long': False},
             'exact_aucs': {'right': '9497624b66ae', 'rtol': 1e-06, 'atol': 0.0001, 'long': False},
             'pooled_probs': {'right': '3382d9ff0c9f', 'rtol': 1e-06, 'atol': 0.01, 'long': False},
             'why_pooled': {'form': {'kind': 'choice', 'options': 'abcd'}, 'arguments': None},
             'stratify_when': {'form': {'kind': 'choice', 'options': 'abcd'}, 'arguments': None},
-            'explained': {'right': 'cb313d616d31', 'rtol': 1e-06, 'atol': 0.01, 'long': False},
-            'best_features': {'right': '0199b2939f29', 'rtol': 1e-06, 'atol': 0, 'long': False},
-            'forward_features': {'right': '14507103d203', 'rtol': 1e-06, 'atol': 0, 'long': False},
-            'lasso_features': {'right': '55002efcdeb6', 'rtol': 1e-06, 'atol': 0, 'long': False},
-            'honest_scores': {'right': 'ef93ffc39683',
-                              'rtol': 1e-06,
-                              'atol': 0.0001,
-                              'long': False}}})
+            'compared by AUC': {'right': '48a2af9237b3', 'rtol': 1e-06, 'atol': 0, 'long': True},
+            'compared by accuracy': {'right': 'e763b276f3c5',
+                                     'rtol': 1e-06,
+                                     'atol': 0,
+                                     'long': False}}})
