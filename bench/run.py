@@ -30,6 +30,7 @@ FLOORS = {  # Times stock: for a class, and for one more student.
     LECTURE: (20, 1.5),
     "3-classification-metrics": (20, 4),
     "4-kfold-lab": (12, 1.5),
+    "4b-tuning-and-leakage": (12, 1.5),
     "6-calibration-and-intervals": (12, 1.5),
 }
 PARTS = [*FLOORS, "container", "round"]

@@ -1,6 +1,6 @@
 """Simulated news articles, with the columns and file layout of the Online News Popularity subset.
 
-`python staff/simulator.py DIR` writes lab 4's four data files into DIR.
+`python staff/simulator.py DIR` writes the four data files of labs 4 and 4b into DIR.
 """
 
 from pathlib import Path

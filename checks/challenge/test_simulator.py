@@ -40,10 +40,11 @@ def test_the_ids_and_columns_are_the_originals(folder, name):
 
 
 @pytest.mark.parametrize("name", ["train.csv", "train-targets.csv", "test-val.csv"])
-def test_lab_4_has_what_the_simulator_writes(folder, name):
-    data = REPOSITORY / "source" / "4-kfold-lab" / "data"
+@pytest.mark.parametrize("lab", ["4-kfold-lab", "4b-tuning-and-leakage"])
+def test_the_news_labs_have_what_the_simulator_writes(folder, lab, name):
+    data = REPOSITORY / "source" / lab / "data"
     if (data / "ORIGINAL.md").exists():
-        pytest.skip("Lab 4 has been switched to the original data.")
+        pytest.skip("The lab has been switched to the original data.")
     assert (folder / name).read_text() == (data / name).read_text()
 
 
