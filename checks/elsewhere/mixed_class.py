@@ -32,8 +32,11 @@ guess = float(forest.predict([[11.5]])[0])
 """
 # A forest that was recorded from the solution fits none of its own trees.
 WATCH_THE_TREES = """\
-from sklearn.tree import DecisionTreeRegressor as Tree
-really_fit, Tree._fit = Tree._fit, lambda *a, **k: print("fitted a tree") or really_fit(*a, **k)
+import sys
+def notice(frame, event, _):
+    if frame.f_code.co_name == "_parallel_build_trees":
+        sys.setprofile(None); print("fitted", "a tree")
+sys.setprofile(notice)
 """
 RIGHT = ANSWERS | {"forest": WATCH_THE_TREES + FOREST.format(seed=0)}
 MISTAKES = {

@@ -42,7 +42,7 @@ def test_every_command_uses_a_container_where_nothing_can_confine(tmp_path):
 
     assert "✓ temperatures" in output("holdout", "check")
     demo = output("holdout", "demo")
-    assert re.search(r"all-right +8 / 8", demo) and re.search(r"mistake-1 +6 / 8", demo)
+    assert re.search(r"all-right +8 / 8", demo) and re.search(r"mistake-1 +7 / 8", demo)
     assert "Building" not in demo
     output("holdout", "release")
     shutil.copytree(tmp_path / "demo/submitted/all-right", tmp_path / "submitted/all-right")

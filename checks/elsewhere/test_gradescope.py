@@ -144,7 +144,7 @@ def test_self_checks_show_at_once_and_marks_wait(course):
 
 
 def test_a_students_text_stays_text(course):
-    results = results_for(course, ANSWERS | {"total": "raise ValueError('<img src=x>')"})
+    results = results_for(course, ANSWERS | {"total": "total = int('<img src=x>')"})
     assert "&lt;img src=x&gt;" in results["tests"][1]["output"]
     assert "<img" not in json.dumps(results)
 
