@@ -180,7 +180,7 @@ def test_a_bank_is_read_as_people_save_it_or_its_mistake_is_named(tmp_path):
     assert read_bank(course, LAB) == clean
     for old, new, message in [
         ("hint = 'is", "hnit = 'is", "double, entry 2: .*unknown field `hnit`"),
-        ("hidden = true", "hidden = 'yes'", "entry 3, hidden: 'yes' is not of type"),
+        ("hidden = true", "hidden = 'yes'", "entry 3, hidden: Expected `bool`"),
         ("[[total]]", "[[total]", "is not TOML.*line"),
     ]:
         path.write_text(text.replace(old, new))

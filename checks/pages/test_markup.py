@@ -94,7 +94,7 @@ CODE = ['"', "'", '"""', "\\", "#", "<b>", "&lt;", "def ", "if", "len", "x1", "1
 @seeded(300)
 def test_coloured_code_reads_as_typed(code):
     shown = BeautifulSoup(f"<pre>|{highlighted(code, 'python')}</pre>", "html.parser")
-    assert shown.text == "|" + code.strip("\n")
+    assert shown.text == "|" + code.rstrip("\n")  # Blank first lines count as lines.
 
 
 def test_python_is_coloured_by_kind():
