@@ -1,12 +1,12 @@
 """The commands that show graded work."""
 
 import contextlib
-import getpass
 from pathlib import Path
 from typing import Any
 
 import click
 
+from holdout.cli.decisions import login
 from holdout.cli.opening import FILE, open_course, open_lab
 from holdout.cli.printing import show_lines, show_names
 from holdout.errors import HoldoutError
@@ -82,12 +82,10 @@ def review(lab: str | None, browser: bool, marker: str | None, **address: Any) -
     from holdout.review.address import Address
     from holdout.review.server import serve
 
-    with contextlib.suppress(KeyError, OSError):  # In a container, the user may have no name.
-        marker = marker or getpass.getuser()
     course = open_course()
     lab = lab and course.require_lab(lab)
     with contextlib.suppress(KeyboardInterrupt):
-        asyncio.run(serve(course, lab, Address(**address), browser, marker or "TA"))
+        asyncio.run(serve(course, lab, Address(**address), browser, marker or login()))
 
 
 @click.command()

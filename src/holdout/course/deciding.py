@@ -3,7 +3,7 @@
 import secrets
 from datetime import datetime
 
-from holdout.course.facts import read_standings
+from holdout.course.facts import Standings, read_standings
 from holdout.course.folders import Course
 from holdout.course.gradebook.acts import Act
 from holdout.course.gradebook.decisions import (
@@ -38,7 +38,7 @@ class Decisions:
 
     def on_lateness(self, student: str, time: datetime | None, waived: bool) -> None:
         """With neither, an earlier decision is withdrawn. It holds for their whole group."""
-        found = read_standings(self._course, self._lab).get(student)
+        found = Standings(self._course, self._lab).read(student).get(student)
         if not found or not found.author:
             raise HoldoutError(f"{student!r} has no work in {self._lab}.")
         if time and not found.timing.due:

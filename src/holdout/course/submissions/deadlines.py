@@ -8,6 +8,7 @@ from traitlets import Dict, Float, Int, TraitError, Unicode, Union
 from traitlets.config import Configurable
 
 from holdout.course.folders import Course
+from holdout.course.gradebook.acts import now
 from holdout.errors import HoldoutError
 
 
@@ -89,7 +90,7 @@ def to_utc(moment: datetime, zone: tzinfo | None = None) -> datetime:
 
 
 def is_over(deadline: datetime | None) -> bool:
-    return deadline is not None and deadline < datetime.now(UTC).replace(tzinfo=None)
+    return deadline is not None and deadline < now()
 
 
 def _zone(name: str) -> ZoneInfo:
